@@ -1,0 +1,91 @@
+"""The one record for everything that we report, and the exception that carries it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import Literal, NamedTuple
+
+from pbtxt.text import Edit, positions
+
+Severity = Literal["error", "warning", "note"]
+
+
+class Fix(NamedTuple):
+    """Only a safe fix, which cannot alter what the author meant, is applied by `--fix`."""
+
+    title: str
+    edits: tuple[Edit, ...]
+    safe: bool = False
+
+
+class Related(NamedTuple):
+    start: int
+    end: int
+    message: str
+
+
+class Diagnostic(NamedTuple):
+    """`start` and `end` are character offsets. Lines and columns count from 1, and are 0 until `located`."""
+
+    rule: str
+    message: str
+    start: int = 0
+    end: int = 0
+    severity: Severity = "error"
+    hint: str = ""
+    fix: Fix | None = None
+    related: tuple[Related, ...] = ()
+    line: int = 0
+    column: int = 0
+    end_line: int = 0
+    end_column: int = 0
+    # Set only where the fault is in another file than the one being read, such as its `.proto`.
+    path: str = ""
+
+    def shifted(self, by: int) -> Diagnostic:
+        fix = self.fix and self.fix._replace(edits=tuple(Edit(a + by, b + by, text) for a, b, text in self.fix.edits))
+        related = tuple(Related(start + by, end + by, message) for start, end, message in self.related)
+        return self._replace(start=self.start + by, end=self.end + by, fix=fix, related=related)
+
+    def __str__(self) -> str:
+        where = ":".join(str(part) for part in (self.path, self.line, self.column) if part)
+        return f"{where}{': ' if where else ''}{self.message}" + (f" ({self.hint})" if self.hint else "")
+
+
+class Error(Exception):
+    """The base of everything that pbtxt raises. `diagnostics` holds the faults that have a place."""
+
+    def __init__(self, message: str = "", diagnostics: Sequence[Diagnostic] = ()) -> None:
+        self.diagnostics = list(diagnostics)
+        if not message:
+            more = len(diagnostics) - 1
+            message = str(diagnostics[0]) + (f", and {more} more" if more else "")
+        super().__init__(message)
+
+
+def located(text: str, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+    """The diagnostics in file order, with their lines and columns."""
+    ordered = sorted(diagnostics, key=lambda diagnostic: diagnostic.start)
+    at = positions(text, {offset for each in ordered for offset in (each.start, each.end)})
+    return [
+        each
+        if each.path
+        else each._replace(
+            line=at[each.start][0], column=at[each.start][1], end_line=at[each.end][0], end_column=at[each.end][1]
+        )
+        for each in ordered
+    ]
+
+
+def nearest(name: str, candidates: Collection[str]) -> str | None:
+    """The candidate that `name` is most likely a slip for. Its cost grows with the number of candidates."""
+    from difflib import get_close_matches
+
+    by_lower_case = {candidate.lower(): candidate for candidate in candidates}
+    matches = get_close_matches(name[:200].lower(), by_lower_case, n=1, cutoff=0.7)
+    return by_lower_case[matches[0]] if matches else None
+
+
+def shorten(text: str, limit: int = 80) -> str:
+    """Users' text, cut to a length that fits in a message."""
+    return text if len(text) <= limit else text[: limit - 3] + "..."

@@ -1,0 +1,59 @@
+"""Spans, edits and line numbers. Offsets count the characters of a `str`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+BYTE_ORDER_MARK = "\ufeff"
+MAX_BYTES = 2**31 - 1
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+def decode(data: bytes) -> str:
+    """Bytes that are not UTF-8 become lone surrogates, which `encode` turns back."""
+    return data.decode("utf-8", "surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def apply_edits(text: str, edits: Iterable[Edit]) -> str:
+    """Apply edits that do not overlap. Insertions at one offset keep their order."""
+    pieces = []
+    done = 0
+    for start, end, replacement in sorted(edits, key=lambda edit: edit[:2]):
+        pieces += [text[done:start], replacement]
+        done = end
+    pieces.append(text[done:])
+    return "".join(pieces)
+
+
+def line_end_of(text: str) -> str:
+    """The line end that a file uses, going by its first line."""
+    first = text.find("\n")
+    return "\r\n" if first > 0 and text[first - 1] == "\r" else "\n"
+
+
+def line_start(text: str, offset: int) -> int:
+    return text.rfind("\n", 0, offset) + 1
+
+
+def positions(text: str, offsets: Iterable[int]) -> dict[int, tuple[int, int]]:
+    """The line and column, counted from 1, of each offset, in one pass over the text."""
+    found = {}
+    line, done = 1, 0
+    start = 1 if text.startswith(BYTE_ORDER_MARK) else 0
+    for offset in sorted(offsets):
+        if breaks := text.count("\n", done, offset):
+            line += breaks
+            start = text.rfind("\n", done, offset) + 1
+        found[offset] = (line, max(offset - start, 0) + 1)
+        done = offset
+    return found

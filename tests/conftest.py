@@ -1,0 +1,25 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real files and recorded verdicts, which is not part of the project."""
+    if "PBTXT_SHARED" not in os.environ:
+        pytest.skip("PBTXT_SHARED is not set")
+    return Path(os.environ["PBTXT_SHARED"])
+
+
+@pytest.fixture(autouse=True, scope="session")
+def private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PBTXT_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield
