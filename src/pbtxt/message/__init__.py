@@ -1,0 +1,1 @@
+"""Trees to messages and back: the binder, the canonical printer, and the binary and JSON bridge."""

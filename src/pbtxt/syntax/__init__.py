@@ -1,0 +1,1 @@
+"""Text to a lossless, error-tolerant tree. Nothing here knows about schemas."""

@@ -1,0 +1,78 @@
+"""Layout options, named as txtpbfmt's directives are, and the header comments that set them."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, NamedTuple
+
+from pbtxt.diagnostics import Diagnostic, nearest, shorten
+
+
+class Options(NamedTuple):
+    disable: bool = False
+    allow_triple_quoted_strings: bool = False
+    allow_unnamed_nodes_everywhere: bool = False
+    expand_all_children: bool = False
+    skip_all_colons: bool = False
+    preserve_angle_brackets: bool = False
+    smartquotes: bool = False
+    sort_fields_by_field_name: bool = False
+    sort_repeated_fields_by_content: bool = False
+    sort_repeated_fields_by_subfield: tuple[str, ...] = ()
+    reverse_sort: bool = False
+    remove_duplicate_values_for_repeated_fields: bool = False
+    wrap_strings_at_column: int = 0
+    wrap_html_strings: bool = False
+    wrap_strings_after_newlines: bool = False
+    wrap_strings_without_wordwrap: bool = False
+
+    @property
+    def sorts_values(self) -> bool:
+        return self.sort_repeated_fields_by_content or bool(self.sort_repeated_fields_by_subfield)
+
+    @property
+    def rearranges(self) -> bool:
+        return self.sorts_values or self.sort_fields_by_field_name or self.remove_duplicate_values_for_repeated_fields
+
+    @property
+    def wraps(self) -> bool:
+        return self.wrap_strings_at_column > 0 or self.wrap_strings_after_newlines
+
+
+DEFAULTS = Options()
+
+
+def with_directives(text: str, options: Options) -> tuple[Options, list[Diagnostic]]:
+    """Apply the `# txtpbfmt:` lines among the comments that open the file. Also returns those that make no sense."""
+    header = re.match(r"\ufeff?(?:#[^\n]*+\n?|\r?\n)*", text)
+    assert header
+    faults: list[Diagnostic] = []
+    if "txtpbfmt" not in header[0]:
+        return options, faults
+    for line in re.finditer(r"^\ufeff?#[ \t]*txtpbfmt[ \t]*:([^\r\n]*)", header[0], re.MULTILINE):
+        for directive in line[1].split(","):
+            key, _, argument = directive.strip().partition("=")
+            try:
+                options = options._replace(**_setting(options, key, argument))
+            except ValueError as error:
+                near = None if key in Options._fields else nearest(key, Options._fields)
+                hint = f"did you mean `{near}`?" if near else ""
+                faults.append(Diagnostic("directive", str(error), *line.span(), hint=hint))
+    return options, faults
+
+
+def _setting(options: Options, key: str, argument: str) -> dict[str, Any]:
+    if key in ("on", "off"):
+        return {}
+    if key not in Options._fields:
+        raise ValueError(f"unknown txtpbfmt directive `{shorten(key)}`")
+    current = getattr(options, key)
+    if isinstance(current, bool):
+        return {key: True}
+    if isinstance(current, int):
+        if not re.fullmatch(r"\s*[-+]?[0-9]{1,9}", argument):
+            raise ValueError(f"`{key}` needs a number, as in `{key}=80`")
+        return {key: int(argument)}
+    if not argument:
+        raise ValueError(f"`{key}` needs a field, as in `{key}=name`")
+    return {key: (*current, argument)}

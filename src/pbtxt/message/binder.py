@@ -1,0 +1,259 @@
+"""A tree and a descriptor to wire bytes, with every fault. Protobuf's own reader then builds the message."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from pbtxt import wire
+from pbtxt.diagnostics import Diagnostic
+from pbtxt.message import fields as kinds
+from pbtxt.message.faults import Complaints
+from pbtxt.message.fields import FieldInfo, MessageInfo, message_info
+from pbtxt.message.scalars import encode_decimals, encode_scalar
+from pbtxt.schema.pool import Descriptor, class_of, find_message
+from pbtxt.syntax.literals import LiteralError, is_string
+from pbtxt.syntax.parse import collector_paused
+from pbtxt.syntax.shortcuts import WINDOW
+from pbtxt.syntax.tokens import bare_name
+from pbtxt.syntax.tree import HOLE, NO_MEMO, Block, Garbled, Item, Run, Scalar, Tree, Variant
+from pbtxt.syntax.view import Node
+from pbtxt.text import encode
+
+# A template's bytes: pairs of bytes that never vary and what follows them with its length, be it a hole (True),
+# a message that has holes, or nothing.
+Mould = list[tuple[bytes, "Mould | bool"]]
+
+ANY = "google.protobuf.Any"
+_HOLE_LITERAL = f'"{HOLE}"'
+
+
+def bind(tree: Tree, descriptor: Descriptor) -> tuple[bytes, list[Diagnostic]]:
+    """Faulty fields are left out, or left empty where they repeat, so that indexes still match the tree."""
+    binder = _Binder(tree.text)
+    with collector_paused():
+        return b"".join(binder.message(tree.root, message_info(descriptor), 0)), binder.complain.faults
+
+
+def any_payload(info: MessageInfo, name: str) -> MessageInfo | None:
+    """The type that `[host/package.Type]` stands for inside an Any."""
+    if info.name != ANY or "/" not in name:
+        return None
+    descriptor = find_message(info.descriptor.file.pool, name[:-1].rpartition("/")[2])
+    return descriptor and message_info(descriptor)
+
+
+def _fill(mould: Mould, strings: Iterator[str]) -> bytes:
+    parts = []
+    for fixed, rest in mould:
+        if rest:
+            body = next(strings).encode() if rest is True else _fill(rest, strings)
+            parts += (fixed, wire.varint(len(body)), body)
+        else:
+            parts.append(fixed)
+    return b"".join(parts)
+
+
+class _Binder:
+    def __init__(self, text: str) -> None:
+        self.complain = Complaints(text)
+        self._moulds: dict[Block, tuple[FieldInfo, Mould | None]] = {}
+        self._keys: dict[Item, list[bytes]] = {}
+        # Blocks known to have no holes.
+        self._solid: set[Block] = set()
+
+    def message(self, block: Block, info: MessageInfo, start: int) -> list[bytes]:
+        fields, parts = info.fields, []
+        # Where each singular field, oneof and map key was set, and by what.
+        seen: dict[object, tuple[Item, int]] = {}
+        at = start + len(block.lead) + len(block.name) + len(block.joint) + len(block.opener)
+        for item in block.items:
+            field = fields.get(item.name) or info.find(bare_name(item.name))
+            if field is None:
+                parts.append(self._unlisted(item, info, at, seen))
+            else:
+                key, encoded = item.memo
+                if key is not field:
+                    encoded = self._field(item, field, at)
+                if field.slot:
+                    if field.slot in seen:
+                        self._set_again(item, field, at, seen, info)
+                    seen[field.slot] = (item, at)
+                elif field.is_map and len(block.items) > 1:
+                    self._note_key(item, field, encoded, at, seen)
+                parts.append(encoded)
+            at += item.width
+        if info.required and not block.flawed:
+            present = {info.find(bare_name(item.name)) for item in block.items}
+            self.complain.missing(block, start, info, [field for field in info.required if field not in present])
+        if block.width > WINDOW and len(block.items) < 64:
+            # Large values would else be held once for each level around them.
+            for item in block.items:
+                if item.width > WINDOW:
+                    item.memo = NO_MEMO
+        return parts
+
+    def _field(self, item: Item, field: FieldInfo, at: int) -> bytes:
+        count = self.complain.count
+        if isinstance(item, Variant):
+            known, mould = self._moulds.get(item.template) or self._new_mould(item, field)
+            if mould and known is field:
+                encoded = _fill(mould, iter(item.strings))
+            else:
+                encoded = self._field(item.block(), field, at)
+        elif isinstance(item, Scalar):
+            encoded = self._scalar(item, field, at)
+        elif isinstance(item, Run):
+            encoded = self._run(item, field, at)
+        elif item.is_list:
+            encoded = self._list(item, field, at)
+        elif field.is_message:
+            encoded = self._nested(field, self.message(item, field.message, at))
+        else:
+            encoded = self._misfit(item, field, at, "expected a value after a colon, not a message")
+        if self.complain.count == count:
+            item.memo = (field, encoded)
+        return encoded
+
+    def _nested(self, field: FieldInfo, parts: list[bytes]) -> bytes:
+        if field.type == kinds.GROUP:
+            return b"".join([field.tag, *parts, wire.tag(field.number, wire.END_GROUP)])
+        if field.in_message_set:
+            return b"\x0b\x10" + wire.varint(field.number) + wire.delimited(b"\x1a", b"".join(parts)) + b"\x0c"
+        return b"".join([field.tag, wire.varint(sum(map(len, parts))), *parts])
+
+    def _scalar(self, scalar: Scalar, field: FieldInfo, at: int) -> bytes:
+        if isinstance(scalar, Garbled) or (scalar.flawed and not is_string(scalar.value)):
+            # The parser has reported it. The best guess at a name keeps its users from being reported too.
+            guess = encode(Node(scalar).scalar()).decode(errors="replace") if not field.is_message else ""
+            return wire.delimited(field.tag, guess.encode()) if field.wire_type == wire.LENGTH else b""
+        if field.is_message:
+            return self._misfit(scalar, field, at, "expected a message in braces")
+        try:
+            return encode_scalar(field, scalar)
+        except LiteralError as error:
+            self.complain.bad_literal(scalar, at, field, error)
+            return _stand_in(field)
+
+    def _misfit(self, item: Scalar | Block, field: FieldInfo, at: int, expected: str) -> bytes:
+        self.complain.misfit(item, at, field, expected)
+        return _stand_in(field)
+
+    def _run(self, run: Run, field: FieldInfo, at: int) -> bytes:
+        if field.repeated and (packed := encode_decimals(field, run.values)):
+            return packed
+        if not field.repeated:
+            first, second = run.scalars()[:2]
+            self.complain.repeated(second, at + first.width, field, (first, at), field)
+        return self._each(run.scalars(), field, at)
+
+    def _each(self, items: Sequence[Item], field: FieldInfo, at: int) -> bytes:
+        parts = []
+        seen: dict[object, tuple[Item, int]] = {}
+        for item in items:
+            key, encoded = item.memo
+            parts.append(encoded if key is field else self._field(item, field, at))
+            if field.is_map:
+                self._note_key(item, field, parts[-1], at, seen)
+            at += item.width
+        return b"".join(parts)
+
+    def _list(self, block: Block, field: FieldInfo, at: int) -> bytes:
+        if not field.repeated:
+            return self._misfit(block, field, at, "it is not repeated, so it cannot take a list")
+        if not field.is_message and not block.items and ":" not in block.joint:
+            self.complain.misfit(block, at, field, "expected `:` before the list")
+        return self._each(block.items, field, at + len(block.lead + block.name + block.joint + block.opener))
+
+    def _unlisted(self, item: Item, info: MessageInfo, at: int, seen: dict[object, tuple[Item, int]]) -> bytes:
+        name = bare_name(item.name)
+        payload = any_payload(info, name)
+        if payload is None or not isinstance(item, Block) or item.is_list or not _is_url(name):
+            self.complain.unknown(item, at, info)
+            return b""
+        for field in info.declared:
+            if field.slot in seen:
+                self._set_again(item, field, at, seen, info)
+                break
+        seen.update({field.slot: (item, at) for field in info.declared})
+        # In its one encoding, since these bytes are the value.
+        value = class_of(payload.descriptor).FromString(b"".join(self.message(item, payload, at)))
+        url = wire.delimited(b"\x0a", name[1:-1].encode())
+        return url + wire.delimited(b"\x12", value.SerializePartialToString(deterministic=True))
+
+    def _set_again(
+        self, item: Item, field: FieldInfo, at: int, seen: dict[object, tuple[Item, int]], info: MessageInfo
+    ) -> None:
+        earlier = seen[field.slot]
+        self.complain.repeated(item, at, field, earlier, info.find(bare_name(earlier[0].name)) or field)
+
+    def _note_key(
+        self, entry: Item, field: FieldInfo, encoded: bytes, at: int, seen: dict[object, tuple[Item, int]]
+    ) -> None:
+        if entry.flawed or isinstance(entry, Scalar | Run):
+            return
+        if (keys := self._keys.get(entry)) is None:
+            keys = self._keys[entry] = [_entry_key(encoded, start, end) for _, start, end in wire.records(encoded)]
+        for key in keys:
+            first = seen.setdefault((field, key), (entry, at))
+            if first[1] != at:
+                self.complain.repeated_key(entry, at, field, first)
+
+    def _new_mould(self, variant: Variant, field: FieldInfo) -> tuple[FieldInfo, Mould | None]:
+        # The template is bound on the side: its faults would have the wrong offsets.
+        complain, self.complain = self.complain, Complaints("", quiet=True)
+        holes: list[Scalar] = []
+        self._field(variant.template, field, 0)
+        mould = None if self.complain.count else self._mould([variant.template], [field], holes)
+        self.complain = complain
+        found = self._moulds[variant.template] = (field, mould if len(holes) == len(variant.strings) else None)
+        return found
+
+    def _mould(self, items: Sequence[Item], fields: Sequence[FieldInfo | None], holes: list[Scalar]) -> Mould | None:
+        mould: Mould = []
+        fixed = b""
+        for item, field in zip(items, fields, strict=True):
+            if field is None:
+                return None
+            key, encoded = item.memo
+            encoded = encoded if key is field else self._field(item, field, 0)
+            count = len(holes)
+            rest: Mould | bool | None = False
+            if isinstance(item, Scalar):
+                if item.value == _HOLE_LITERAL and item.name != "key":
+                    holes.append(item)
+                    rest = True
+            elif isinstance(item, Block) and field.type == kinds.MESSAGE and not item.is_list and item.name[0] != "[":
+                rest = self._inner_mould(item, field, holes)
+            if rest is None:
+                return None
+            if len(holes) > count:
+                mould.append((fixed + field.tag, rest))
+                fixed = b""
+            else:
+                fixed += encoded
+        return [*mould, (fixed, False)] if fixed else mould
+
+    def _inner_mould(self, block: Block, field: FieldInfo, holes: list[Scalar]) -> Mould | bool | None:
+        if block in self._solid:
+            return False
+        count = len(holes)
+        mould = self._mould(block.items, [field.message.fields.get(item.name) for item in block.items], holes)
+        if mould is not None and len(holes) == count:
+            self._solid.add(block)
+        return mould
+
+
+def _entry_key(data: bytes, start: int, end: int) -> bytes:
+    """A key that is absent equals one that is zero or empty."""
+    key = b"".join([data[a:b] for tag, a, b in wire.records(data, start, end) if tag >> 3 == 1])
+    return key if key.strip(b"\0") else b""
+
+
+def _stand_in(field: FieldInfo) -> bytes:
+    return field.tag + b"\0" if field.repeated and field.wire_type == wire.LENGTH else b""
+
+
+def _is_url(name: str) -> bool:
+    """Whether `[prefix/Type]` has a prefix, and two hex digits after every percent sign."""
+    return name[1] != "/" and not re.search("%(?![0-9A-Fa-f]{2})", name)

@@ -1,0 +1,141 @@
+"""Text to its canonical form, with each comment put back at the field that it belonged to."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from typing import Literal
+
+from pbtxt.diagnostics import Diagnostic, Error, located
+from pbtxt.format import proof
+from pbtxt.format.entries import comment_groups
+from pbtxt.format.standard import UNSAFE
+from pbtxt.message.bridge import message_of
+from pbtxt.message.fields import MessageInfo, message_info
+from pbtxt.message.locate import Locator, entry_key, inner_type
+from pbtxt.message.place import Place
+from pbtxt.message.printer import print_chunks
+from pbtxt.schema.pool import Descriptor, Proto
+from pbtxt.syntax.parse import parse
+from pbtxt.syntax.tokens import comments_in, pieces
+from pbtxt.syntax.tree import Block, Compound, Tree
+from pbtxt.syntax.view import Node
+from pbtxt.text import Edit, apply_edits, line_end_of
+
+Side = Literal["above", "opener", "inside", "beside"]
+_FILE_COMMENTS = ("proto-", "txtpbfmt", "pbtxt:", "!")
+
+
+def format_canonical(tree: Tree, descriptor: Descriptor) -> str:
+    """Raises Error rather than lose a comment, a reserved field's value or the layout of an `off` region."""
+    message = message_of(tree, descriptor, refuse=("reserved-field",))
+    text = "".join(print_chunks(message, unknown_fields=False))
+    comments = [comment.rstrip("\r") for comment in proof.comments(tree.root)] if "#" in tree.text else []
+    if "# txtpbfmt: off" in comments:
+        at = tree.text.index("# txtpbfmt: off")
+        problem = "canonical form reorders fields, so it cannot keep this region as it is"
+        raise Error(diagnostics=located(tree.text, [Diagnostic("directive", problem, at, at + 15)]))
+    if comments:
+        text = _with_comments(text, _Comments(tree, descriptor), descriptor)
+    if text != tree.text:
+        _prove(text, message, comments)
+    return text if line_end_of(tree.text) == "\n" else text.replace("\n", "\r\n")
+
+
+def _prove(text: str, message: Proto, comments: list[str]) -> None:
+    tree = parse(text)
+    again = message_of(tree, message.DESCRIPTOR).SerializePartialToString(deterministic=True)
+    kept = sorted(proof.comments(tree.root)) if comments else []
+    if again != message.SerializePartialToString(deterministic=True) or kept != sorted(comments):
+        raise Error(UNSAFE)
+
+
+def _comments(gap: str) -> list[str]:
+    return [comment.rstrip("\r") for comment in comments_in(gap)]
+
+
+class _Comments:
+    """A tree's comments, each by a place and a side of it."""
+
+    def __init__(self, tree: Tree, descriptor: Descriptor) -> None:
+        self._text = tree.text
+        self.placed: list[tuple[Place, Side, list[str]]] = []
+        root = Node(tree.root)
+        self._message(root, message_info(descriptor), ())
+        self.header = self._take_header(tree.root.items[0].lead) if tree.root.items else []
+
+    def _take_header(self, lead: str) -> list[str]:
+        """What is set off from the first field, or speaks of the whole file, stays on top."""
+        *apart, touching = comment_groups(lead.replace("\r", ""))
+        marks = [at for at, line in enumerate(touching) if line[1:].lstrip().startswith(_FILE_COMMENTS)]
+        lines = [line for group in apart for line in group] + (touching[: marks[-1] + 1] if marks else [])
+        count = sum(map(bool, lines))
+        if not count:
+            return []
+        taken = iter(self.placed[0][2][:count])
+        del self.placed[0][2][:count]
+        lines = [line and next(taken) for line in lines]
+        return [*lines[0 if lines[0] else 1 :], ""]
+
+    def _add(self, place: Place, side: Side, gap: str) -> None:
+        if "#" in gap:
+            self.placed.append((place, side, _comments(gap)))
+
+    def _message(self, node: Node, info: MessageInfo | None, place: Place) -> None:
+        counts: Counter[str] = Counter()
+        for child in node.children():
+            field = info and info.find(child.name)
+            name = field.name if field else child.name
+            values = list(child.children()) if child.is_list else [child]
+            first = counts[name]
+            counts[name] += len(values)
+            if self._text.find("#", child.start, child.end) < 0:
+                continue
+            places: list[Place] = [(*place, name)] * max(len(values), 1)
+            if field and field.repeated:
+                keys = [entry_key(each, field) for each in values] if field.is_map else range(first, counts[name])
+                places = [(*place, name, key) for key in keys] or [(*place, name, "" if field.is_map else first)]
+            block = child.field
+            if child.is_list and isinstance(block, Block):
+                self._add(places[0], "above", block.lead + block.name + block.joint + block.opener)
+            for value, value_place in zip(values, places, strict=False):
+                self._field(value, inner_type(info, name), value_place)
+            if child.is_list and isinstance(block, Block):
+                self._add(places[-1], "beside", block.gap + block.trail)
+        assert isinstance(node.field, Block)
+        self._add(place, "inside", node.field.gap)
+
+    def _field(self, node: Node, info: MessageInfo | None, place: Place) -> None:
+        field = node.field
+        between = "".join([gap for gap, _ in pieces(field.value)]) if isinstance(field, Compound) else ""
+        self._add(place, "above", field.lead + field.name + field.joint + between)
+        if isinstance(field, Block):
+            self._add(place, "opener", field.opener)
+            self._message(node, info, place)
+        self._add(place, "beside", field.trail)
+
+
+def _with_comments(text: str, comments: _Comments, descriptor: Descriptor) -> str:
+    locator = Locator(parse(text), descriptor)
+    gathered: defaultdict[tuple[Node, Side], list[str]] = defaultdict(list)
+    for place, side, lines in comments.placed:
+        nodes, whole = locator.trail(place)
+        # A field that is not printed, such as a zero, leaves its comments at the end of the message around it.
+        gathered[nodes[-1], side if whole else "inside"] += lines
+    for (node, side), lines in list(gathered.items()):
+        if side in ("opener", "beside") and len(lines) > 1:
+            gathered[node, "above"] += lines[:-1]
+    header = "".join([line + "\n" for line in comments.header]) if text else ""
+    if not text:
+        gathered[locator.root, "inside"][:0] = filter(None, comments.header)
+    edits = [Edit(0, 0, header)]
+    for (node, side), lines in gathered.items():
+        indent = node.field.lead
+        if side == "above":
+            edits.append(Edit(node.start, node.start, "".join([f"{indent}{line}\n" for line in lines])))
+        elif side == "inside":
+            indent += "  " if node.parent else ""
+            edits.append(Edit(node.body_end, node.body_end, "".join([f"{indent}{line}\n" for line in lines])))
+        else:
+            at = node.value_start + 1 if side == "opener" else node.value_end
+            edits.append(Edit(at, at, "  " + lines[-1]))
+    return apply_edits(text, edits)

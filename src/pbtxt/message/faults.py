@@ -1,0 +1,140 @@
+"""The binder's findings, in plain words and with their spans."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from pbtxt.diagnostics import Diagnostic, Fix, Related, Severity, nearest, shorten
+from pbtxt.message import fields as kinds
+from pbtxt.message.fields import FieldInfo, MessageInfo
+from pbtxt.message.scalars import NotUtf8, OutOfRange, UnknownEnumValue, encode_scalar
+from pbtxt.schema.bundled import is_bundled
+from pbtxt.schema.pool import Descriptor
+from pbtxt.schema.release import TENSORFLOW_VERSION
+from pbtxt.syntax.literals import LiteralError, is_string
+from pbtxt.syntax.tokens import bare_name
+from pbtxt.syntax.tree import Block, Garbled, Item, Run, Scalar
+from pbtxt.syntax.view import Node
+from pbtxt.text import Edit
+
+# Suggestions are slow to find, and nobody reads more than this many.
+_SUGGESTIONS = 200
+
+
+def _node(item: Item, at: int) -> Node:
+    return Node(item.first if isinstance(item, Run) else item, at)
+
+
+def _name_span(item: Item, at: int) -> tuple[int, int]:
+    node = _node(item, at)
+    return node.name_start, max(node.name_end, node.name_start + 1)
+
+
+def _release(descriptor: Descriptor) -> str:
+    return f" in TensorFlow {TENSORFLOW_VERSION}" if is_bundled(descriptor) else ""
+
+
+class Complaints:
+    """Collects faults. When `quiet` it only counts them."""
+
+    def __init__(self, text: str, quiet: bool = False) -> None:
+        self.faults: list[Diagnostic] = []
+        self.count = 0
+        self._text = text
+        self._nearest: dict[tuple[str, str], str | None] = {}
+        self._quiet = quiet
+
+    def _add(self, fault: Diagnostic) -> None:
+        self.count += 1
+        if not self._quiet:
+            self.faults.append(fault)
+
+    def _suggesting(self, fault: Diagnostic, name: str, scope: str, candidates: Collection[str]) -> Diagnostic:
+        if (name, scope) not in self._nearest and len(self._nearest) < _SUGGESTIONS and not self._quiet:
+            self._nearest[name, scope] = nearest(name, candidates)
+        if near := self._nearest.get((name, scope)):
+            fix = Fix(f"Change to `{near}`", (Edit(fault.start, fault.end, near),))
+            return fault._replace(hint=f"did you mean `{near}`?", fix=fix)
+        return fault
+
+    def unknown(self, item: Item, at: int, info: MessageInfo) -> None:
+        name, span = bare_name(item.name), _name_span(item, at)
+        if not name or (isinstance(item, Garbled) and not item.value):
+            return
+        if name in info.reserved_names:
+            message = f"`{name}` is a reserved name in {info.name}, so its value is ignored"
+            self._add(Diagnostic("reserved-field", message, *span, "warning"))
+        elif "/" in name and info.name == "google.protobuf.Any":
+            message = f"`{shorten(name)}` must name a known message type, and be followed by a message"
+            self._add(Diagnostic("unknown-field", message, *span, hint="import its file with `# proto-import:`"))
+        else:
+            what = "extension" if name[0] == "[" else "field"
+            message = f"{info.name} has no {what} `{shorten(name)}`{_release(info.descriptor)}"
+            names = [field.name for field in [*info.declared, *info.extensions()]]
+            self._add(self._suggesting(Diagnostic("unknown-field", message, *span), name, info.name, names))
+
+    def misfit(self, item: Scalar | Block, at: int, field: FieldInfo, expected: str) -> None:
+        node = Node(item, at)
+        end = node.value_start + 1 if node.is_block else node.value_end
+        self._add(Diagnostic("value-type", f"`{field.name}` is {field.type_name}: {expected}", node.value_start, end))
+
+    def bad_literal(self, scalar: Scalar, at: int, field: FieldInfo, error: LiteralError) -> None:
+        node = Node(scalar, at)
+        span, value = (node.value_start, node.value_end), shorten(scalar.value, 60)
+        if isinstance(error, UnknownEnumValue):
+            message = f"`{value}` is not a value of {field.type_name}{_release(field.descriptor)}"
+            fault = Diagnostic("unknown-enum-value", message, *span)
+            self._add(self._suggesting_enum(fault, value, field))
+            return
+        rule = {OutOfRange: "value-range", NotUtf8: "invalid-utf8"}.get(type(error), "value-type")
+        fault = Diagnostic(rule, f"`{field.name}` is {field.type_name}: {error}, found `{value}`", *span)
+        is_text = field.type in (kinds.STRING, kinds.BYTES)
+        if is_text != is_string(scalar.value) and len(scalar.value) < 60:
+            other = f'"{scalar.value}"' if is_text else node.scalar()
+            if other and _fits(field, scalar.with_value(other)):
+                fault = fault._replace(fix=Fix(f"Change to `{other}`", (Edit(*span, other),)), hint=f"write `{other}`")
+        self._add(fault)
+
+    def _suggesting_enum(self, fault: Diagnostic, value: str, field: FieldInfo) -> Diagnostic:
+        ending = [name for name in field.enum_numbers if name.partition("_")[2].lower() == value.lower()]
+        return self._suggesting(fault, ending[0] if ending else value, field.type_name, field.enum_numbers)
+
+    def missing(self, block: Block, at: int, info: MessageInfo, fields: list[FieldInfo]) -> None:
+        for field in fields:
+            message = f"{info.name} lacks its required field `{field.name}`"
+            self._add(Diagnostic("missing-field", message, *_name_span(block, at)))
+
+    def repeated(self, item: Item, at: int, field: FieldInfo, earlier: tuple[Item, int], other: FieldInfo) -> None:
+        if isinstance(item, Garbled) or isinstance(earlier[0], Garbled):
+            return
+        related = (Related(*_name_span(*earlier), "first set here"),)
+        if other is not field:
+            message = f"`{field.name}` cannot be set beside `{other.name}`: both are in one oneof"
+            self._add(Diagnostic("oneof-conflict", message, *_name_span(item, at), related=related))
+            return
+        # Without presence, protobuf cannot tell that a zero was set, and lets it be replaced.
+        severity: Severity = "warning" if not field.descriptor.has_presence and _is_zero(earlier[0], field) else "error"
+        message = f"`{field.name}` is set twice, but is not repeated"
+        self._add(Diagnostic("duplicate-field", message, *_name_span(item, at), severity, related=related))
+
+    def repeated_key(self, entry: Item, at: int, field: FieldInfo, earlier: tuple[Item, int]) -> None:
+        key = shorten(_node(entry, at).text_of("key"))
+        message = f"`{field.name}` has the key {f'`{key}` ' if key else ''}twice; the last entry wins"
+        related = (Related(*_name_span(*earlier), "first set here"),)
+        self._add(Diagnostic("duplicate-key", message, *_name_span(entry, at), "warning", related=related))
+
+
+def _encoded(field: FieldInfo, scalar: Scalar) -> bytes | None:
+    try:
+        return encode_scalar(field, scalar)
+    except ValueError:
+        return None
+
+
+def _fits(field: FieldInfo, scalar: Scalar) -> bool:
+    return _encoded(field, scalar) is not None
+
+
+def _is_zero(item: Item, field: FieldInfo) -> bool:
+    encoded = _encoded(field, item) if isinstance(item, Scalar) and not field.is_message else None
+    return encoded is not None and not encoded[len(field.tag) :].strip(b"\0")

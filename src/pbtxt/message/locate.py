@@ -1,0 +1,130 @@
+"""From places in a message to the text that spells them, and back."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from pbtxt import wire
+from pbtxt.format.options import Options
+from pbtxt.format.standard import format_standard
+from pbtxt.message.binder import any_payload
+from pbtxt.message.fields import FieldInfo, MessageInfo, message_info
+from pbtxt.message.place import Append, Change, Move, Place, Replace
+from pbtxt.message.scalars import encode_scalar, numbers
+from pbtxt.schema.pool import Descriptor
+from pbtxt.syntax import edit
+from pbtxt.syntax.literals import LiteralError
+from pbtxt.syntax.tree import Garbled, Scalar, Tree
+from pbtxt.syntax.view import Node
+from pbtxt.text import Edit
+
+
+def entry_key(entry: Node, field: FieldInfo) -> str | int:
+    key, key_field = entry.get("key"), field.message.by_number[1]
+    if key_field.wire_type == wire.LENGTH:
+        return key.scalar() if key else ""
+    if key is None or not isinstance(key.item, Scalar) or isinstance(key.item, Garbled):
+        return 0
+    try:
+        return int(numbers(key_field, encode_scalar(key_field, key.item)[1:])[0])
+    except LiteralError:
+        return key.scalar()
+
+
+def inner_type(info: MessageInfo | None, name: str) -> MessageInfo | None:
+    """The type of the message that a field of this name holds."""
+    field = info and info.find(name)
+    if field:
+        return field.message if field.is_message else None
+    return info and any_payload(info, name)
+
+
+class Locator:
+    def __init__(self, tree: Tree, descriptor: Descriptor) -> None:
+        self._text = tree.text
+        self.root = Node(tree.root)
+        self._info = message_info(descriptor)
+        self._found: dict[Place, Node | None] = {}
+        self._entries: dict[Place, dict[str | int, Node]] = {}
+
+    def trail(self, place: Place) -> tuple[list[Node], bool]:
+        """The nodes on the way to a place, as far as the text has them; and whether that is all the way."""
+        nodes, at = [self.root], 0
+        info: MessageInfo | None = self._info
+        while at < len(place):
+            name = str(place[at])
+            field = info and info.find(name)
+            subscripted = field if field and field.repeated and at + 1 < len(place) else None
+            at += 2 if subscripted else 1
+            if place[:at] not in self._found:
+                self._found[place[:at]] = self._step(nodes[-1], place[:at], name, subscripted)
+            if (node := self._found[place[:at]]) is None:
+                return nodes, False
+            nodes.append(node)
+            info = inner_type(info, name)
+        return nodes, True
+
+    def _step(self, node: Node, place: Place, name: str, field: FieldInfo | None) -> Node | None:
+        if not node.is_block:
+            return None
+        if field is None:
+            return node.get(name)
+        if not field.is_map:
+            return node.get(name, int(place[-1]))
+        if place[:-1] not in self._entries:
+            self._entries[place[:-1]] = {entry_key(entry, field): entry for entry in node.all(name) if entry.is_block}
+        return self._entries[place[:-1]].get(place[-1])
+
+    def node(self, place: Place) -> Node | None:
+        nodes, whole = self.trail(place)
+        return nodes[-1] if whole else None
+
+    def span(self, place: Place) -> tuple[int, int]:
+        return headline(self.trail(place)[0][-1])
+
+    def edits(self, changes: Iterable[Change]) -> list[Edit] | None:
+        """None if the text does not have a place that the changes need."""
+        edits: list[Edit] = []
+        for change in changes:
+            node = self.node(change.place)
+            if node is None:
+                return None
+            if isinstance(change, Replace):
+                edits.append(edit.replace_value(self._text, node, change.value))
+            elif isinstance(change, Append):
+                edits += append_field(self._text, node, change.field)
+            elif isinstance(change, Move):
+                if (after := self.node(change.after)) is None:
+                    return None
+                edits += edit.move(self._text, node, after)
+            else:
+                edits += edit.remove(self._text, node)
+        return edits
+
+
+def headline(node: Node) -> tuple[int, int]:
+    """The span to point at for a field: a scalar's value, or what a message goes by."""
+    if node.parent is None:
+        label = node.get("name") or (node.child(0) if node.items() else None)
+        return headline(label) if label else (0, 0)
+    label = node if not node.is_block else node.get("name") or node.get("key")
+    if label and not label.is_block and label.value_end > label.value_start:
+        return label.value_start, label.value_end
+    return node.name_start, max(node.name_end, node.name_start + 1)
+
+
+def expanded(field: str) -> str:
+    """A field on one line, laid out over many."""
+    return format_standard(field, Options(expand_all_children=True)).rstrip("\n")
+
+
+def append_field(text: str, message: Node, field: str) -> list[Edit]:
+    """Add a field after the last of its name, or else at the end."""
+    name = field.split(None, 1)[0].rstrip(":")
+    siblings = list(message.children())
+    after = next((each for each in reversed(siblings) if each.name == name), siblings[-1] if siblings else None)
+    if after and after.name == name and after.is_list:
+        items = list(after.children())
+        start = len(name) + (2 if field[len(name)] == ":" else 1)
+        return edit.insert(text, after, items[-1] if items else None, field[start:], expanded(field)[start:])
+    return edit.insert(text, message, after, field, expanded(field))

@@ -1,0 +1,180 @@
+"""Scalar values between their literals and their bytes on the wire."""
+
+from __future__ import annotations
+
+import struct
+import sys
+from array import array
+from collections.abc import Sequence
+
+from google.protobuf.message import DecodeError
+
+from pbtxt import wire
+from pbtxt.message import fields as kinds
+from pbtxt.message.fields import FIXED_CODES, FieldInfo
+from pbtxt.schema.pool import class_of
+from pbtxt.syntax.literals import LiteralError, floating, integer, is_string, quote, quote_bytes, string_bytes, word
+from pbtxt.syntax.tree import Scalar
+
+_RANGES = {
+    **dict.fromkeys((kinds.INT32, kinds.SINT32, kinds.SFIXED32, kinds.ENUM), range(-(2**31), 2**31)),
+    **dict.fromkeys((kinds.INT64, kinds.SINT64, kinds.SFIXED64), range(-(2**63), 2**63)),
+    **dict.fromkeys((kinds.UINT32, kinds.FIXED32), range(2**32)),
+    **dict.fromkeys((kinds.UINT64, kinds.FIXED64), range(2**64)),
+    kinds.BOOL: range(2),
+}
+_BOOLEANS = {"true": 1, "True": 1, "t": 1, "false": 0, "False": 0, "f": 0}
+_ZIGZAG = (kinds.SINT32, kinds.SINT64)
+_FLOATING = (kinds.FLOAT, kinds.DOUBLE)
+
+
+class UnknownEnumValue(LiteralError):
+    pass
+
+
+class OutOfRange(LiteralError):
+    pass
+
+
+class NotUtf8(LiteralError):
+    pass
+
+
+class Unprintable(Exception):
+    """A value that no literal stands for."""
+
+
+def encode_scalar(field: FieldInfo, scalar: Scalar) -> bytes:
+    """The field with its tag. Raises LiteralError."""
+    if field.wire_type == wire.LENGTH:
+        if not is_string(scalar.value):
+            raise LiteralError("expected a string in quotes")
+        value = string_bytes(scalar)
+        encoded = wire.delimited(field.tag, value)
+        if field.type == kinds.STRING and not value.isascii():
+            _require_utf8(field, value, encoded)
+        return encoded
+    literal = word(scalar)
+    if field.type in _FLOATING:
+        return field.tag + _pack(field, [floating(literal)])
+    return field.tag + _pack(field, [_whole_number(field, literal)])
+
+
+def encode_decimals(field: FieldInfo, literals: Sequence[str]) -> bytes | None:
+    """Many decimal numbers for a repeated field at once, or None if they need a closer look."""
+    if field.type in _FLOATING:
+        packed = _pack(field, list(map(float, literals)))
+    elif field.type in _RANGES and field.type not in (kinds.ENUM, kinds.BOOL):
+        try:
+            numbers = list(map(int, literals))
+        except ValueError:
+            return None
+        allowed = _RANGES[field.type]
+        if min(numbers) not in allowed or max(numbers) not in allowed or "-0" in literals:
+            return None
+        packed = _pack(field, numbers)
+    else:
+        return None
+    return wire.delimited(wire.tag(field.number, wire.LENGTH), packed)
+
+
+def _require_utf8(field: FieldInfo, value: bytes, encoded: bytes) -> None:
+    try:
+        value.decode()
+    except UnicodeDecodeError:
+        # Only some editions insist on it, and descriptors do not say which; protobuf's reader knows.
+        try:
+            class_of(field.descriptor.containing_type).FromString(encoded)
+        except DecodeError:
+            raise NotUtf8("the value is not valid UTF-8") from None
+
+
+def _whole_number(field: FieldInfo, literal: str) -> int:
+    is_word = literal[0].isalpha() or literal[0] == "_"
+    if field.type == kinds.ENUM and is_word:
+        if literal not in field.enum_numbers:
+            raise UnknownEnumValue
+        return field.enum_numbers[literal]
+    if field.type == kinds.BOOL and literal in _BOOLEANS:
+        return _BOOLEANS[literal]
+    if field.type == kinds.BOOL and not literal[0].isdigit():
+        raise LiteralError("expected true or false")
+    if field.type == kinds.ENUM and is_string(literal):
+        raise LiteralError("expected an enum value, without quotes")
+    number, allowed = integer(literal), _RANGES[field.type]
+    if number not in allowed or (literal[0] == "-" and allowed.start == 0):
+        raise OutOfRange(f"expected a number from {allowed.start} to {allowed.stop - 1}")
+    if field.type == kinds.ENUM and field.descriptor.enum_type.is_closed and number not in field.enum_names:
+        raise UnknownEnumValue
+    return number
+
+
+def _pack(field: FieldInfo, numbers: list[int] | list[float]) -> bytes:
+    if field.type in FIXED_CODES:
+        # Unlike `struct`, this turns a float that is too large into infinity, as protoc does.
+        packed = array(FIXED_CODES[field.type], numbers)
+        if sys.byteorder == "big":
+            packed.byteswap()
+        return packed.tobytes()
+    whole = list(map(int, numbers))
+    if field.type in _ZIGZAG:
+        whole = [number << 1 ^ number >> 63 for number in whole]
+    return b"".join(map(wire.varint, whole))
+
+
+def string_literal(field: FieldInfo, value: bytes) -> str:
+    if field.type == kinds.STRING:
+        try:
+            text = value.decode()
+        except UnicodeDecodeError:
+            pass
+        else:
+            is_plain = text.isprintable() and '"' not in text and "'" not in text and "\\" not in text
+            return f'"{text}"' if is_plain else quote(text)
+    return quote_bytes(value)
+
+
+def numbers(field: FieldInfo, data: bytes) -> Sequence[int] | Sequence[float]:
+    """The values in the bytes of one number, or of many that are packed."""
+    if field.type in FIXED_CODES:
+        code = FIXED_CODES[field.type]
+        return struct.unpack(f"<{len(data) // struct.calcsize(code)}{code}", data)
+    found = list(data) if data.isascii() else []
+    offset = len(found)
+    while offset < len(data):
+        number, offset = wire.read_varint(data, offset)
+        found.append(number)
+    if field.type in _ZIGZAG:
+        return [number >> 1 ^ -(number & 1) for number in found]
+    return found if _RANGES[field.type].start == 0 else [number - (number >> 63 << 64) for number in found]
+
+
+def number_literals(field: FieldInfo, data: bytes) -> list[str]:
+    values = numbers(field, data)
+    if field.type == kinds.BOOL:
+        return ["true" if value else "false" for value in values]
+    if field.type == kinds.ENUM:
+        return [field.enum_names.get(int(value)) or str(value) for value in values]
+    if field.type not in _FLOATING:
+        return list(map(str, values))
+    literals = float_literals(values, field.type == kinds.FLOAT)
+    if "nan" in literals:
+        size = len(data) // len(values)
+        spellings = {_pack(field, [float(name)]): name for name in ("nan", "-nan")}
+        for index in [index for index, literal in enumerate(literals) if literal == "nan"]:
+            bits = data[index * size : (index + 1) * size]
+            if bits not in spellings:
+                raise Unprintable(f"a NaN with a payload (0x{bits[::-1].hex()})")
+            literals[index] = spellings[bits]
+    return literals
+
+
+def float_literals(values: Sequence[float], single: bool) -> list[str]:
+    """As protoc prints them: with few digits where those read back exactly, and else with all."""
+    short, long, tiny = ("%.6g", "%.9g", 2.0**-126) if single else ("%.15g", "%.17g", 0.0)
+    literals = [short % value for value in values]
+    read_back = array("f" if single else "d", map(float, literals))
+    return [
+        literal if again == value and not 0 < abs(value) < tiny else long % value
+        for value, literal, again in zip(values, literals, read_back, strict=True)
+    ]

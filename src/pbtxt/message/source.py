@@ -1,0 +1,102 @@
+"""A file's content: whether it is text, binary or JSON, and of which type. Protobuf is loaded only if needed."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, Literal, NamedTuple
+
+from pbtxt.diagnostics import Diagnostic, Error, located
+from pbtxt.format.options import DEFAULTS, Options, with_directives
+from pbtxt.schema import detect
+from pbtxt.schema.choose import Choice, Request, choose, find_type, load_schema
+from pbtxt.syntax import foreign
+from pbtxt.syntax.parse import parse
+from pbtxt.syntax.tree import Tree
+from pbtxt.text import BYTE_ORDER_MARK, decode
+
+Format = Literal["txtpb", "binpb", "json"]
+BINARY_SUFFIXES = (".pb", ".binpb", ".meta", ".binaryproto", ".caffemodel", ".bin")
+
+
+class Source(NamedTuple):
+    """Only the member that goes with `format` is set."""
+
+    format: Format
+    path: str | None
+    tree: Tree | None = None
+    data: bytes = b""
+    json: Any = None
+
+
+def text_source(text: str, path: str | None = None, options: Options = DEFAULTS) -> Source:
+    return Source("txtpb", path, parse(text, with_directives(text, options)[0].allow_triple_quoted_strings))
+
+
+def open_source(data: bytes, path: str | None, form: Format | None = None, options: Options = DEFAULTS) -> Source:
+    """Goes by content, unless `form` is given. The name decides only where content cannot."""
+    head = decode(data[:4096])
+    named_binary = path is not None and path.endswith(BINARY_SUFFIXES)
+    if form == "binpb" or (form is None and (foreign.is_binary(head) or (named_binary and not data))):
+        return Source("binpb", path, data=data)
+    named_json = path is not None and path.endswith(".json")
+    if form == "json" or (form is None and re.match(r'\ufeff?\s*\{\s*(?:"|\}\s*\Z)' + r"|\s*\{" * named_json, head)):
+        return Source("json", path, json=_parse_json(data))
+    if form or not (named_binary or re.search(r"[\0-\x08\x0e-\x1f]", head)):
+        text = decode(data)
+        del data
+        return text_source(text, path, options)
+    source = text_source(decode(data), path, options)
+    assert source.tree
+    if (source.tree.errors or not source.tree.root.items) and detect.is_protobuf(data):
+        return Source("binpb", path, data=data)
+    return source
+
+
+def _parse_json(data: bytes) -> Any:
+    import json
+
+    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        value = dict(pairs)
+        if len(value) < len(pairs):
+            repeated = next(key for key, _ in pairs if value.pop(key, pairs) is pairs)
+            raise Error(f"invalid JSON: an object has the key `{repeated}` twice")
+        return value
+
+    try:
+        return json.loads(decode(data).removeprefix(BYTE_ORDER_MARK), object_pairs_hook=without_repeats)
+    except json.JSONDecodeError as error:
+        fault = Diagnostic("syntax", f"invalid JSON: {error.msg}", error.pos, error.pos + 1)
+        raise Error(diagnostics=located(error.doc, [fault])) from None
+    except (RecursionError, ValueError):
+        raise Error("the JSON nests too deeply, or has a number that is too long") from None
+
+
+def choose_type(source: Source, request: Request) -> Choice:
+    if source.tree:
+        return choose(source.tree.text, detect.outline_of_tree(source.tree.root), source.path, request)
+    if source.format == "json":
+        return choose("", detect.outline_of_json(source.json), source.path, request)
+    if request.type:
+        return find_type(request.type, request)
+    own = load_schema(request.schemas, request.import_paths).top_messages() if request.schemas else None
+    fitting = own if own and len(own) == 1 else detect.binary_types(source.data, own)
+    if len(fitting) == 1:
+        return Choice(fitting[0], "its bytes fit this type best")
+    names = " or ".join(each.full_name for each in fitting)
+    return Choice(None, f"its bytes could be {names}" if fitting else "its bytes fit no type that is known")
+
+
+def require_type(source: Source, request: Request) -> Choice:
+    """Like `choose_type`, for work that cannot go on without one."""
+    choice = choose_type(source, request)
+    if choice.descriptor is None:
+        errors = [fault for fault in choice.faults if fault.severity == "error"]
+        if source.tree and (errors := source.tree.errors or errors):
+            raise Error(diagnostics=located(source.tree.text, errors))
+        reason = "; ".join([choice.reason, *(fault.message for fault in choice.faults)])
+        raise UnknownType(f"cannot tell the message type: {reason}. Name it with `--type`")
+    return choice
+
+
+class UnknownType(Error):
+    pass

@@ -1,0 +1,86 @@
+"""`.proto` files to descriptors, through grpcio-tools and a cache keyed by what the files hold."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib.machinery import PathFinder
+
+from pbtxt import wire
+from pbtxt.diagnostics import Diagnostic, Error
+from pbtxt.files import read_bytes, write_atomically
+from pbtxt.text import decode
+
+_DIGEST_SIZE = hashlib.sha256().digest_size
+
+
+def compile_protos(files: Sequence[str], roots: Sequence[str]) -> tuple[bytes, dict[str, str]]:
+    """A descriptor set with comments and imports, and the path of each file in it. All paths given are absolute."""
+    # protoc would split such a folder in two.
+    roots = [root for root in dict.fromkeys([*roots, *_well_known_root()]) if os.pathsep not in root]
+    key = hashlib.sha256(os.fsencode(repr((files, roots)))).hexdigest()
+    entry = os.path.join(_cache_folder(), "schemas", key)
+    with suppress(Error, wire.Malformed, IndexError, ValueError):
+        cached = read_bytes(entry)
+        descriptors = cached[_DIGEST_SIZE:]
+        paths = _paths(descriptors, roots)
+        if cached[:_DIGEST_SIZE] == _digest(descriptors, paths):
+            return descriptors, paths
+    descriptors = _run_protoc(files, roots)
+    paths = _paths(descriptors, roots)
+    with suppress(Error, OSError):
+        os.makedirs(os.path.dirname(entry), exist_ok=True)
+        write_atomically(entry, [_digest(descriptors, paths), descriptors])
+    return descriptors, paths
+
+
+def _cache_folder() -> str:
+    shared = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return os.environ.get("PBTXT_CACHE_DIR") or os.path.join(shared, "pbtxt")
+
+
+def _well_known_root() -> list[str]:
+    spec = PathFinder.find_spec("grpc_tools")
+    return [os.path.join(os.path.dirname(spec.origin), "_proto")] if spec and spec.origin else []
+
+
+def _resolve(name: str, roots: Sequence[str]) -> str:
+    return next((path for root in roots if os.path.isfile(path := os.path.join(root, name))), name)
+
+
+def _paths(descriptors: bytes, roots: Sequence[str]) -> dict[str, str]:
+    names = [decode(wire.values(file, 1)[0]) for file in wire.values(descriptors, 1)]
+    return {name: _resolve(name, roots) for name in names}
+
+
+def _digest(descriptors: bytes, paths: dict[str, str]) -> bytes:
+    digest = hashlib.sha256(descriptors)
+    for path in paths.values():
+        digest.update(hashlib.sha256(read_bytes(path)).digest())
+    return digest.digest()
+
+
+def _run_protoc(files: Sequence[str], roots: Sequence[str]) -> bytes:
+    import subprocess
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as scratch:
+        output = os.path.join(scratch, "descriptors")
+        # -P keeps the user's folder off Python's path. Absolute file names cannot be taken for options.
+        command = [sys.executable, "-P", "-m", "grpc_tools.protoc", "--include_imports", "--include_source_info"]
+        command += [f"--descriptor_set_out={output}", *[f"--proto_path=={root}" for root in roots], *files]
+        result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, cwd=scratch, check=False)
+        if result.returncode == 0:
+            return read_bytes(output)
+    complaints = decode(result.stderr)
+    places = re.findall(r"^(.+?):(\d+):(\d+): (?!warning:)(.*)", complaints, re.MULTILINE)
+    faults = [_fault(_resolve(name, roots), int(line), int(column), message) for name, line, column, message in places]
+    raise Error("" if faults else f"{files[0]}: cannot compile: {complaints.strip()}", faults)
+
+
+def _fault(path: str, line: int, column: int, message: str) -> Diagnostic:
+    return Diagnostic("schema", message, line=line, column=column, end_line=line, end_column=column + 1, path=path)

@@ -1,0 +1,168 @@
+"""Telling a message's type from its content."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from pbtxt import wire
+from pbtxt.diagnostics import nearest
+from pbtxt.syntax.tree import Block, Run, Variant
+
+if TYPE_CHECKING:
+    from pbtxt.schema.pool import Descriptor
+
+# A sample of field names, each with those inside it, or None for a scalar.
+Outline = list[tuple[str, "Outline | None"]]
+
+# For each bundled type, in order of preference: fields that mark it out even among strange ones, and fields that
+# other schemas have too, which count only if nothing else is strange.
+_MARKS = {
+    "GraphDef": ({"node.op", "library.function", "versions.producer"}, {"node", "versions", "library"}),
+    "OpList": ({"op.input_arg", "op.output_arg"}, {"op"}),
+    "ApiDefs": ({"op.graph_op_name"}, set()),
+    "SavedModel": ({"saved_model_schema_version", "meta_graphs"}, set()),
+    "MetaGraphDef": ({"meta_info_def", "graph_def.node"}, set()),
+    "FunctionDefLibrary": ({"function.signature", "function.node_def"}, set()),
+    "FunctionDef": ({"node_def.op"}, {"signature.input_arg", "signature.output_arg"}),
+    "OpDef": ({"input_arg", "output_arg"}, set()),
+    "NodeDef": (set(), {"attr.key", "op"}),
+}
+ROOT_TYPES = tuple(_MARKS)
+_ROOT_NAMES = {mark.partition(".")[0] for marks in _MARKS.values() for mark in marks[0] | marks[1]}
+_BINARY_TYPES = ("GraphDef", "OpList", "SavedModel", "MetaGraphDef", "FunctionDefLibrary", "ApiDefs")
+_SAMPLE = 24
+
+
+def _sample(items: Sequence[Any]) -> Sequence[Any]:
+    return items if len(items) <= _SAMPLE else [*items[: _SAMPLE - 4], *items[-4:]]
+
+
+def outline_of_tree(block: Block, depth: int = 2) -> Outline:
+    outline: Outline = []
+    for item in _sample(block.items) if depth else ():
+        field = item.template if isinstance(item, Variant) else item.first if isinstance(item, Run) else item
+        if not field.name or (field.flawed and not isinstance(field, Block) and ":" not in field.joint):
+            continue
+        if not isinstance(field, Block):
+            outline.append((field.name, None))
+        elif field.is_list:
+            messages = [each for each in field.items[:_SAMPLE] if isinstance(each, Block)]
+            outline += [(field.name, outline_of_tree(each, depth - 1)) for each in messages] or [(field.name, None)]
+        else:
+            outline.append((field.name, outline_of_tree(field, depth - 1)))
+    return outline
+
+
+def outline_of_json(value: Any, depth: int = 2) -> Outline:
+    outline: Outline = []
+    for key, inner in value.items() if isinstance(value, dict) and depth else ():
+        name = re.sub("[A-Z]", lambda capital: "_" + capital[0].lower(), key)
+        for each in _sample(inner) if isinstance(inner, list) and inner else [inner]:
+            outline.append((name, outline_of_json(each, depth - 1) if isinstance(each, dict) else None))
+    return outline
+
+
+class _Fit:
+    """How well an outline fits a type. A slip of the pen counts as the field that was meant."""
+
+    def __init__(self, outline: Outline, descriptor: Descriptor) -> None:
+        self.known = self.slips = self.strange = 0
+        self.paths: set[str] = set()
+        self._meant: dict[tuple[str, str], str | None] = {}
+        self._walk(outline, descriptor, "")
+
+    def _walk(self, outline: Outline, descriptor: Descriptor, prefix: str) -> None:
+        fields = descriptor.fields_by_name
+        for name, inner in outline:
+            field = fields.get(name) if name.isascii() else None
+            if field is None:
+                if (prefix, name) not in self._meant:
+                    self._meant[prefix, name] = nearest(name, list(fields))
+                field = fields.get(self._meant[prefix, name] or "")
+                self.slips += field is not None
+            if field is None or (inner is None) != (field.message_type is None):
+                self.strange += 1
+                continue
+            self.known += 1
+            self.paths.add(prefix + field.name)
+            if inner:
+                self._walk(inner, field.message_type, f"{prefix}{field.name}.")
+
+    @property
+    def score(self) -> int:
+        return 2 * self.known - self.slips - 2 * self.strange
+
+
+def bundled_type(outline: Outline) -> Descriptor | None:
+    names = {name for name, _ in outline}
+    if not names & _ROOT_NAMES and not (len(names) < 4 and any(nearest(name, ("node",)) for name in names)):
+        return None
+    from pbtxt.schema.bundled import message_class
+
+    best, best_score = None, 0
+    for name, (strong, weak) in _MARKS.items():
+        if name != "GraphDef" and not any(mark.partition(".")[0] in names for mark in strong | weak):
+            continue
+        descriptor = message_class(name).DESCRIPTOR
+        fit = _Fit(outline, descriptor)
+        plausible = fit.paths & weak and not fit.strange and fit.known > 2 * fit.slips
+        if name == "NodeDef":
+            plausible = plausible and {"name", "op"} <= fit.paths
+        if (plausible or fit.paths & strong) and fit.score > best_score:
+            best, best_score = descriptor, fit.score
+    return best
+
+
+def best_fit(outline: Outline, candidates: Iterable[Descriptor]) -> Descriptor | None:
+    """The one candidate that fits better than the others, if it fits at all."""
+    ranked = sorted(((_Fit(outline, each).score, each) for each in candidates), key=lambda pair: -pair[0])
+    if len(ranked) == 1 or (ranked and ranked[0][0] > max(ranked[1][0], 0)):
+        return ranked[0][1]
+    return None
+
+
+def is_another_type(outline: Outline, descriptor: Descriptor) -> bool:
+    """Whether nothing in a file fits the type that it was said to be."""
+    return len(outline) > 1 and not _Fit(outline, descriptor).known
+
+
+def is_protobuf(data: bytes) -> bool:
+    """Whether the bytes are a sequence of well-formed fields."""
+    try:
+        return sum(1 for _ in wire.records(data)) > 0
+    except wire.Malformed:
+        return False
+
+
+def binary_types(data: bytes, candidates: Sequence[Descriptor] | None) -> list[Descriptor]:
+    """The candidates, or bundled types, that the bytes fit best. More than one means that they do not tell."""
+    from pbtxt.schema.bundled import message_class
+
+    candidates = candidates or [message_class(name).DESCRIPTOR for name in _BINARY_TYPES]
+    scores = [_binary_score(data, 0, len(data), candidate, 4) for candidate in candidates]
+    return [each for each, score in zip(candidates, scores, strict=True) if score == max(scores) > 0]
+
+
+def _binary_score(data: bytes, offset: int, end: int, descriptor: Descriptor, depth: int) -> int:
+    score = 0
+    try:
+        for key, start, stop in islice(wire.records(data, offset, end), 2 * depth + 2):
+            field = descriptor.fields_by_number.get(key >> 3) if key < 2**32 else None
+            is_delimited = key & 7 == wire.LENGTH
+            if field is None:
+                score -= 1
+            elif field.message_type and is_delimited:
+                score += 1 + (_binary_score(data, start, stop, field.message_type, depth - 1) if depth else 0)
+            elif field.type == field.TYPE_STRING and is_delimited:
+                score += -4 if re.search(rb"[\0-\x08\x0e-\x1f]|\A\n", data[start : min(stop, start + 100)]) else 1
+            elif field.type == field.TYPE_BYTES or field.message_type or field.type == field.TYPE_STRING:
+                score += 1 if is_delimited else -4
+            else:
+                score += -4 if is_delimited and not field.is_repeated else 1
+    except wire.Malformed:
+        # At the top, a file that is cut off still shows what it was.
+        score -= 4 if offset else 0
+    return score

@@ -1,0 +1,117 @@
+"""Text edits that change one field and leave every other line as it is."""
+
+from __future__ import annotations
+
+from pbtxt.syntax.tree import Block
+from pbtxt.syntax.view import Node
+from pbtxt.text import BYTE_ORDER_MARK, Edit, line_end_of, line_start
+
+
+def indent_of(text: str, node: Node) -> str | None:
+    """The indentation of a field that starts its line."""
+    before = text[line_start(text, node.name_start) : node.name_start].removeprefix(BYTE_ORDER_MARK)
+    return None if before.strip(" \t") else before
+
+
+def has_own_lines(text: str, node: Node) -> bool:
+    return (node.field.trail.endswith("\n") or node.end == len(text)) and indent_of(text, node) is not None
+
+
+def indent_step(text: str, node: Node) -> str:
+    """What the file indents a level by, going by the nearest field that shows it."""
+    inner: Node | None = node.child(0) if node.items() else node
+    while inner and inner.parent and inner.parent.parent:
+        deep, shallow = indent_of(text, inner), indent_of(text, inner.parent)
+        if deep and shallow is not None and deep.startswith(shallow) and deep != shallow:
+            return deep[len(shallow) :]
+        inner = inner.parent
+    first = next((child for child in node.children() if child.is_block), None) if node.parent is None else None
+    return (indent_of(text, first.child(0)) if first and first.items() else None) or "  "
+
+
+def reindented(lines: str, indent: str, step: str, text: str) -> str:
+    """Lines in the standard layout, fitted to the file. The first is taken to be indented already."""
+    first, *rest = lines.split("\n")
+    fitted = [indent + step * ((len(line) - len(line.lstrip(" "))) // 2) + line.lstrip(" ") for line in rest]
+    return line_end_of(text).join([first, *fitted])
+
+
+def replace_value(text: str, node: Node, value: str) -> Edit:
+    line = text[line_start(text, node.name_start) : node.name_start]
+    indent = line[: len(line) - len(line.lstrip(" \t"))]
+    colon = "" if value[0] in "{<" or ":" in node.field.joint or not node.item.name else ":"
+    start = node.name_end if colon else node.value_start
+    value = reindented(value, indent, indent_step(text, node), text) if "\n" in value else value
+    return Edit(start, node.value_end, colon + text[start : node.value_start] + value)
+
+
+def insert(text: str, parent: Node, after: Node | None, one_line: str, many_lines: str) -> list[Edit]:
+    """Add a field or list item after a sibling, or to an empty block, in whichever form suits its neighbours."""
+    comma = []
+    if after and parent.is_list:
+        if after.index == len(parent.items()) - 1:
+            comma = [Edit(after.value_end, after.value_end, ",")]
+        else:
+            one_line, many_lines = one_line + ",", many_lines + ","
+    block, line_end, step = parent.field, line_end_of(text), indent_step(text, parent)
+    assert isinstance(block, Block)
+    if after and has_own_lines(text, after):
+        at, indent = after.end, indent_of(text, after) or ""
+        if after.is_block and "\n" not in text[after.name_start : after.value_end]:
+            many_lines = one_line
+    elif after:
+        at = after.value_end + (after.field.trail[:1] in (",", ";"))
+        return [*comma, Edit(at, at, " " + one_line)]
+    elif parent.parent is None:
+        at, indent = len(text), ""
+    elif block.opener.endswith("\n"):
+        at, indent = parent.body_end, (indent_of(text, parent) or "") + step
+    else:
+        padded = one_line if parent.is_list else f" {one_line}" + ("" if block.gap else " ")
+        return [Edit(parent.body_end, parent.body_end, padded)]
+    lines = indent + reindented(many_lines, indent, step, text)
+    at_line_start = text[at - 1 : at] in ("", "\n", BYTE_ORDER_MARK)
+    return [*comma, Edit(at, at, lines + line_end if at_line_start else line_end + lines)]
+
+
+def remove(text: str, node: Node) -> list[Edit]:
+    """Remove a field with the comments in and beside it. Those above it stay."""
+    edits = []
+    previous, parent = node.previous(), node.parent
+    if previous and parent and parent.is_list and node.index == len(parent.items()) - 1:
+        comma = previous.value_end + _separator_end(previous.field.trail) - 1
+        edits.append(Edit(comma, comma + 1, ""))
+    if has_own_lines(text, node):
+        start = max(line_start(text, node.name_start), node.start)
+        return [*edits, Edit(start, node.end, "")]
+    start, end = node.name_start, node.value_end + _separator_end(node.field.trail)
+    if indent_of(text, node) is None and text[start - 1] != "[":
+        start = max(node.start, start - (len(node.field.lead) - len(node.field.lead.rstrip(" \t"))))
+    else:
+        end += text.startswith(" ", end)
+    return [*edits, Edit(start, end, "")]
+
+
+def _separator_end(trail: str) -> int:
+    done = 0
+    for line in trail.split("\n"):
+        code = line.partition("#")[0].rstrip()
+        if code:
+            return done + len(code)
+        done += len(line) + 1
+    return 0
+
+
+def move(text: str, node: Node, after: Node) -> list[Edit]:
+    """Move a field down to just after a sibling, with the comments above and beside it."""
+    own_lines = has_own_lines(text, node) and has_own_lines(text, after)
+    if own_lines and node.item.name and after.item.name:
+        moved = text[node.start : node.end]
+        if not after.field.trail.endswith("\n"):
+            moved = line_end_of(text) + moved.rstrip("\r\n")
+        return [Edit(node.start, node.end, ""), Edit(after.end, after.end, moved)]
+    owner = node.owner
+    assert owner
+    passed = [each for each in owner.all(node.name) if node.start <= each.start <= after.start]
+    values = [text[each.value_start : each.value_end] for each in passed]
+    return [Edit(each.value_start, each.value_end, new) for each, new in zip(passed, [*values[1:], values[0]], strict=True)]

@@ -1,0 +1,56 @@
+"""Files that are not text format at all, so that each gets one message and no cascade of errors."""
+
+from __future__ import annotations
+
+import re
+
+from pbtxt.diagnostics import Diagnostic
+from pbtxt.text import BYTE_ORDER_MARK
+
+_COMPRESSED = ("\x1f\udc8b", "PK\x03\x04", "\udcfd7zXZ")
+
+
+def _is_wide(head: str) -> bool:
+    return bool(re.match(r"\udcff\udcfe|\udcfe\udcff|(?:[\t-~]\0){4}|(?:\0[\t-~]){4}", head))
+
+
+def is_binary(head: str) -> bool:
+    """Whether a text starts as binary protobuf does: with a control character outside any string or comment."""
+    if not re.search(r"[\0-\x08\x0e-\x1f]", head[:300]) or _is_wide(head) or head.startswith(_COMPRESSED):
+        return False
+    return bool(re.search(r"""(?m)^[^"'#\n\0-\x08\x0e-\x1f]*+[\0-\x08\x0e-\x1f]""", head[:300]))
+
+
+def identify(text: str, errors: list[Diagnostic]) -> Diagnostic | None:
+    """What a text with syntax `errors` really is, if that can be told."""
+    head = text[:4096].removeprefix(BYTE_ORDER_MARK)
+    opening = head.lstrip()[:200].lower()
+    start = 0
+    if _is_wide(head):
+        message, hint = "this file is UTF-16 (or UTF-32), and text format is UTF-8", "save it as UTF-8"
+    elif opening.startswith(("<!doctype html", "<html")):
+        message, hint = "this is an HTML page, not text format", "download the raw file, not the page that shows it"
+    elif opening.startswith("version https://git-lfs"):
+        message, hint = "this is a Git LFS pointer, not the file itself", "run `git lfs pull`"
+    elif head.startswith(_COMPRESSED):
+        message, hint = "this is a compressed file, not text format", "unpack it first"
+    elif is_binary(head) or (head[:1] == "\n" and errors[0].start < 300 and "\0" in head):
+        message, hint = "this looks like binary protobuf, not text format", "`pbtxt convert` turns it into text"
+    elif re.match(r'\{\s*"[^"\n]*"\s*:', opening):
+        message, hint = "this is JSON, not text format", "`pbtxt convert` turns it into text"
+    elif "\n=======" in text and (marker := re.search(r"^<{7}(?: |$)", text, re.MULTILINE)):
+        message, hint, start = "this file has merge conflict markers", "resolve the conflict", marker.start()
+    else:
+        return None
+    return Diagnostic("syntax", message, start, start + (7 if start else 1), hint=hint)
+
+
+def swallowed_lines(text: str) -> Diagnostic | None:
+    """With lone carriage returns for line ends, the first comment would silently take the rest of the file."""
+    if "\n" in text or "\r" not in text:
+        return None
+    if not (comment := re.search(r"""(?:^|\r)(?:[^"'#\r]|"[^"\r]*")*#[^\r]*+\r\s*+\S""", text)):
+        return None
+    start = text.index("#", comment.start())
+    message = "lines end with a lone carriage return, so this comment runs to the end of the file"
+    return Diagnostic("syntax", message, start, start + 1, hint="save the file with LF or CRLF line ends")

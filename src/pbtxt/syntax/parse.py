@@ -1,0 +1,74 @@
+"""The way in: text to tree, afresh or after an edit."""
+
+from __future__ import annotations
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from pbtxt.diagnostics import Diagnostic
+from pbtxt.syntax import foreign, notices
+from pbtxt.syntax.braces import BraceRepairs, find_repairs
+from pbtxt.syntax.parser import Parser
+from pbtxt.syntax.recovery import Recovering
+from pbtxt.syntax.reuse import Reuse
+from pbtxt.syntax.shortcuts import Shortcuts
+from pbtxt.syntax.tree import Block, Tree
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Trees hold no cycles, and looking for them among so many new objects would double the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def parse(text: str, triple_quotes: bool = False, *, shortcuts: bool = True) -> Tree:
+    """Any text gives a tree that spells it. Without `shortcuts` the tables alone read it, to the same effect."""
+    with collector_paused():
+        return _parse(text, triple_quotes, _shortcuts_for(text, triple_quotes) if shortcuts else None, None)
+
+
+def reparse(old: Tree, text: str, start: int, old_end: int, new_end: int) -> Tree:
+    """Parse `text`, which is the old text with `[start, old_end)` replaced by what is now `[start, new_end)`."""
+    with collector_paused():
+        reuse = Reuse(old.root, start, old_end, new_end)
+        return _parse(text, old.triple_quotes, _shortcuts_for(text, old.triple_quotes), reuse)
+
+
+def _shortcuts_for(text: str, triple_quotes: bool) -> Shortcuts:
+    def parse_block(template: str) -> Block | None:
+        try:
+            root = Parser(template, triple_quotes, shortcuts).run()
+        except SyntaxError:
+            return None
+        if root.flawed or root.gap or len(root.items) != 1:
+            return None
+        return root.items[0] if isinstance(root.items[0], Block) else None
+
+    shortcuts = Shortcuts(parse_block, len(text))
+    return shortcuts
+
+
+def _parse(text: str, triple_quotes: bool, shortcuts: Shortcuts | None, reuse: Reuse | None) -> Tree:
+    parser = Recovering(text, triple_quotes, shortcuts, reuse, BraceRepairs())
+    root = parser.run()
+    if fault := _foreign(text, parser.faults):
+        return Tree(text, Block("", "", "", "", [], text, "", ""), [fault], triple_quotes, foreign=True)
+    if parser.unclosed or parser.strays:
+        repairs = find_repairs(text, root, parser.strays)
+        if repairs.lost or repairs.extra:
+            parser = Recovering(text, triple_quotes, shortcuts, Reuse(root, len(text), len(text), len(text)), repairs)
+            root = parser.run()
+    faults = sorted(parser.faults, key=lambda fault: fault.start)
+    return Tree(text, root, [notices.byte_order_mark(), *faults] if root.opener else faults, triple_quotes)
+
+
+def _foreign(text: str, faults: list[Diagnostic]) -> Diagnostic | None:
+    errors = [fault for fault in faults if fault.rule == "syntax"]
+    return foreign.swallowed_lines(text) or (foreign.identify(text, errors) if errors else None)

@@ -1,0 +1,221 @@
+"""The shift-reduce loop that runs the grammar's tables and builds the tree."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+
+from pbtxt.diagnostics import Diagnostic
+from pbtxt.syntax import notices
+from pbtxt.syntax.reuse import Reuse
+from pbtxt.syntax.shortcuts import WINDOW, Shortcuts, list_run
+from pbtxt.syntax.tables import REDUCTIONS, SHIFTS, TERMINALS
+from pbtxt.syntax.tokens import ITEM_TRAIL, REST_OF_LINE, TRIPLE_QUOTES, Token, end_of, token_at
+from pbtxt.syntax.tree import MAX_DEPTH, Block, Compound, Garbled, Item, Run, Scalar
+from pbtxt.text import BYTE_ORDER_MARK
+
+_LOOKS_AHEAD = [any(symbol.isupper() for symbol in row) for row in SHIFTS]
+STARTS_FIELD = ["field" in row for row in SHIFTS]
+_FOLLOWS_LIST_COMMA = ["scalar_item" in row and "RSQUARE" not in row for row in SHIFTS]
+_ROOT = SHIFTS[0]["fields"]
+_OPENERS = ("LBRACE", "LANGLE", "LSQUARE")
+_BRACKETED = ("message", "message_list", "scalar_list")
+_ITEMS = ("field", "message_item", "scalar_item")
+_AFTER_FIELD_NAME = re.compile(r"[ \t]*[:{]")
+
+
+class Frame:
+    """A bracket that is open. `begin` is where the lead of its field starts."""
+
+    __slots__ = ("begin", "body", "items", "opener")
+
+    def __init__(self, begin: int, opener: int, body: int) -> None:
+        self.begin = begin
+        self.opener = opener
+        self.body = body
+        self.items: list[Item] = []
+
+
+class Parser:
+    """One pass over a text. It stops at the first error; `recovery.Recovering` goes on."""
+
+    def __init__(
+        self, text: str, triple_quotes: bool = False, shortcuts: Shortcuts | None = None, reuse: Reuse | None = None
+    ) -> None:
+        self.text = text
+        self.triple_quotes = triple_quotes
+        self.shortcuts = shortcuts
+        self.reuse = reuse
+        self.faults: list[Diagnostic] = []
+        start = 1 if text.startswith(BYTE_ORDER_MARK) else 0
+        # Where the next token is sought, and where the next item's lead starts. Skipped text lies between.
+        self.position = self.begin = start
+        self.states = [0]
+        self.spans = [(0, 0)]
+        self.frames = [Frame(0, 0, start)]
+        self.depth = 0
+        # Where the innermost item with the latest fault begins. It and the items around it are flawed.
+        self.flaw = -1
+        # Offsets of tokens that `recover` wants to see even though the tables accept them, in order.
+        self.stops: list[int] = []
+        self._closed = (self.frames[0], "", "")
+        self.scalar_class = Scalar
+
+    def recover(self, token: Token) -> Token | None:
+        """Deal with an unexpected token. Returns one to shift, or None to read on from `position`."""
+        raise SyntaxError
+
+    def note(self, fault: Diagnostic) -> None:
+        self.faults.append(fault)
+        self.flaw = self.begin
+
+    def run(self) -> Block:
+        text, states, spans = self.text, self.states, self.spans
+        token: Token | None = None
+        while True:
+            state = states[-1]
+            reduction = REDUCTIONS[state]
+            if _LOOKS_AHEAD[state]:
+                starts_field = STARTS_FIELD[state]
+                if starts_field and self.position == self.begin and self._take_finished_fields():
+                    token = None
+                elif _FOLLOWS_LIST_COMMA[state]:
+                    self._take_numbers()
+                token = token or self._next_token(starts_field)
+                if reduction is None or starts_field:
+                    if not self._acceptable(token, state):
+                        if token[0] == "END" and state == _ROOT:
+                            return self._root()
+                        token = self.recover(token)
+                    if token:
+                        self._shift(token)
+                    token = None
+                    continue
+                if token[0] in SHIFTS[state]:
+                    self._shift(token)
+                    token = None
+                    continue
+                if token[0] == "LSQUARE":
+                    token = None
+            assert reduction
+            symbol, length, value = reduction
+            span = (spans[-length][0], spans[-1][1]) if length else (0, 0)
+            if symbol in _ITEMS:
+                self._add_item(symbol == "field", spans[-length], spans[value], span[1])
+            elif symbol in _BRACKETED:
+                frame = self.frames.pop()
+                self._closed = (frame, text[self.begin : spans[-1][0]], text[spans[-1][0] : span[1]])
+                self.begin = frame.begin
+                self.depth -= symbol == "message"
+            elif length == 2 and (symbol == "strings" or (symbol == "scalar" and spans[-2][1] < spans[-1][0])):
+                self.scalar_class = Garbled if self.scalar_class is Garbled else Compound
+            if length:
+                del states[-length:], spans[-length:]
+            states.append(SHIFTS[states[-1]][symbol])
+            spans.append(span)
+
+    def _next_token(self, starts_field: bool) -> Token:
+        text = self.text
+        token = kind, start, _ = token_at(text, self.position)
+        if kind == "LSQUARE" and starts_field:
+            if name := re.compile(TERMINALS["EXTENSION"]).match(text, start):
+                return "EXTENSION", start, name.end()
+        elif self.triple_quotes and text.startswith(TRIPLE_QUOTES, start):
+            end = text.find(text[start : start + 3], start + 3)
+            return ("TEMPLATE", start, end + 3) if end > 0 else ("JUNK", start, start)
+        return token
+
+    def _acceptable(self, token: Token, state: int) -> bool:
+        kind, start, end = token
+        if kind not in SHIFTS[state]:
+            return False
+        if STARTS_FIELD[state] and self.stops and self._next_stop() == start:
+            return False
+        if kind == "NAME":
+            # In `a: b: 1` the fault is that `a` has no value, though the tables would only balk at the second colon.
+            return STARTS_FIELD[state] or not _AFTER_FIELD_NAME.match(self.text, end)
+        if kind == "LANGLE" and self.text.startswith("<<", start) and not STARTS_FIELD[state]:
+            return not notices.opens_heredoc(self.text, start)
+        return self.depth < MAX_DEPTH or kind not in ("LBRACE", "LANGLE")
+
+    def _next_stop(self) -> int:
+        index = bisect_left(self.stops, self.position)
+        return self.stops[index] if index < len(self.stops) else len(self.text)
+
+    def _shift(self, token: Token) -> None:
+        kind, start, end = token
+        self.states.append(SHIFTS[self.states[-1]][kind])
+        self.spans.append((start, end))
+        if end > self.position:
+            self.position = end
+        if kind in _OPENERS:
+            self.position = body = end_of(REST_OF_LINE, self.text, end) if end > start else self.position
+            self.frames.append(Frame(self.begin, start, body))
+            self.begin = body
+            self.depth += kind != "LSQUARE"
+        elif kind in notices.KINDS and (notice := notices.for_token(self.text, token)):
+            self.note(notice)
+
+    def _take_finished_fields(self) -> bool:
+        if not self.shortcuts:
+            return False
+        start = position = self.position
+        items, room = self.frames[-1].items, MAX_DEPTH - self.depth
+        stop = self._next_stop() if self.stops else len(self.text)
+        while self.reuse:
+            position = self.reuse.take_fields(position, stop, room, items)
+            # Stop where old fields can be used again, or where the edited field must be entered.
+            boundary = min(stop, self.reuse.next_boundary(position))
+            taken = self.shortcuts.take_fields(self.text, position, boundary, room, items)
+            if taken == position:
+                break
+            position = taken
+        else:
+            position = self.shortcuts.take_fields(self.text, position, stop, room, items)
+        self.position = self.begin = position
+        return position > start
+
+    def _take_numbers(self) -> None:
+        items = self.frames[-1].items
+        if not self.shortcuts or len(items) % 8 != 2 or self.position > self.begin:
+            return
+        last = items[-1]
+        while run := list_run(self.text, self.begin, last.first if isinstance(last, Run) else last):
+            items.append(run)
+            self.position = self.begin = self.begin + run.width
+
+    def _add_item(self, is_field: bool, name: tuple[int, int], value: tuple[int, int], end: int) -> None:
+        text, begin = self.text, self.begin
+        start, name_end = name
+        value_start, value_end = value
+        if name is value:
+            name_end = start
+        if end >= self.position:
+            end = end_of(REST_OF_LINE if is_field else ITEM_TRAIL, text, end)
+        parts = (text[begin:start], text[start:name_end], text[name_end:value_start])
+        frame, gap, closer = self._closed
+        item: Scalar | Block
+        if frame.opener == value_start and frame is not self.frames[0]:
+            if not closer and value_end == self.spans[-1][1]:
+                end = value_end
+            item = Block(*parts, text[value_start : frame.body], frame.items, gap, closer, text[value_end:end])
+            self._closed = (self.frames[0], "", "")
+            if is_field and name is value:
+                self.note(notices.unnamed_message(start))
+        else:
+            item = self.scalar_class(*parts, text[value_start:value_end], text[value_end:end], end - begin)
+        self.scalar_class = Scalar
+        if self.flaw >= begin:
+            item.flawed = True
+        elif self.shortcuts and is_field and end - begin <= WINDOW:
+            self.shortcuts.known[text[begin:end]] = item
+        self.frames[-1].items.append(item)
+        self.begin = end
+        if is_field and end > self.position:
+            self.position = end
+
+    def _root(self) -> Block:
+        frame = self.frames[0]
+        root = Block("", "", "", self.text[: frame.body], frame.items, self.text[self.begin :], "", "")
+        root.flawed = self.flaw >= 0
+        return root

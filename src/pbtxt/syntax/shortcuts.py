@@ -1,0 +1,156 @@
+"""Ways to take whole fields at once. Each gives just what the tables would, which a property test holds them to."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+from pbtxt.syntax.literals import string_end
+from pbtxt.syntax.tables import TERMINALS
+from pbtxt.syntax.tokens import GAP, LINE_REST, end_of
+from pbtxt.syntax.tree import HOLE, Block, Item, Run, Scalar, Variant
+
+# Longer fields are not hashed, and no guess looks further ahead, so wrong guesses stay linear.
+WINDOW = 8192
+
+_NAME = TERMINALS["NAME"]
+_TRAIL = f"[,;]?{LINE_REST}"
+_HEAD = re.compile(
+    rf"({GAP})({_NAME})(?:([ \t]*+:[ \t]*+)"
+    rf'(?:("[^"\\\n\0]*+"|-?{TERMINALS["NUMBER"]}|{_NAME})({_TRAIL})|("))'
+    rf"|[ \t]*+:?[ \t]*+(?:(\{{)\r?\n|(\{{)))"
+)
+_PLAIN_SCALAR, _ESCAPED_STRING, _BLOCK = 5, 6, 7
+_FIELD_TRAIL = re.compile(_TRAIL)
+_CANNOT_CONTINUE = re.compile(rf"{GAP}(?:[A-Za-z_}}>\[]|\Z)")
+# Map keys stay in the template, since they decide what an entry means.
+_VARYING_STRING = re.compile(r': "(?<!key: ")([ !#-&(-\[\]-~]++)"')
+_HOLE_STRING = f': "{HOLE}"'
+_DECIMAL = r"-?(?:0|[1-9][0-9]*+)(?:\.[0-9]*+)?(?:[eE][-+]?[0-9]++)?(?![A-Za-z0-9_.])"
+_SHORTEST_RUN = 8
+_FIELD_RUN = rf"([ \t]*+{_NAME} *+: *+){_DECIMAL}(,?(?:\r?\n)?)(?:\1{_DECIMAL}\2){{{_SHORTEST_RUN},4096}}"
+_LIST_RUN = rf"([ \t]*+){_DECIMAL}(,(?:\r?\n)?)(?:\1{_DECIMAL}\2){{{_SHORTEST_RUN},4096}}"
+_BALANCED = r"[^{}]*+\}"
+for _ in range(9):
+    _BALANCED = rf"[^{{}}]*+(?:\{{{_BALANCED}[^{{}}]*+|(?!))*+\}}"
+
+
+class Shortcuts:
+    """Finished fields by their text. A guess at where a field ends is only a key, so a wrong one costs a miss."""
+
+    def __init__(self, parse_block: Callable[[str], Block | None], text_length: int) -> None:
+        self.known: dict[str, Item] = {}
+        self._templates: dict[str, tuple[Block, int] | None] = {}
+        self._parse_block = parse_block
+        # How much text may be parsed in vain for templates.
+        self._patience = text_length
+        self._in_template = False
+        self._balanced: re.Pattern[str] | None = None
+
+    def take_fields(self, text: str, start: int, stop: int, room: int, items: list[Item]) -> int:
+        """Append the fields from `start` that end by `stop` and are at most `room` high. Returns where they end."""
+        known = self.known
+        head_at = _HEAD.match
+        position = start
+        item: Item | None
+        name, repeats = "", 0
+        while head := head_at(text, position):
+            form = head.lastindex
+            if form == _PLAIN_SCALAR:
+                key = head[0]
+                end = head.end()
+                if (item := known.get(key)) is None:
+                    item = known[key] = Scalar(head[1], head[2], head[3], head[4], head[5], end - position)
+                if item.name != name:
+                    name, repeats = item.name, 0
+                elif (repeats := repeats + 1) % _SHORTEST_RUN == 2 and (run := _run(_FIELD_RUN, text, position, item)):
+                    item, end, repeats = run, position + run.width, 1
+            else:
+                item = self._string(text, head) if form == _ESCAPED_STRING else self._block(text, head)
+                if item is None or item.height > room:
+                    break
+                end = position + item.width
+            if end > stop:
+                break
+            items.append(item)
+            position = end
+        else:
+            # A separator or another string may yet belong to the last field, so let the tables have it.
+            if position > start and not _CANNOT_CONTINUE.match(text, position):
+                position -= items.pop().width
+        return position
+
+    def _string(self, text: str, head: re.Match[str]) -> Item | None:
+        start, quote = head.start(), head.end() - 1
+        value_end, value = string_end(text, quote)
+        if not value_end or text.startswith(":\\", quote + 2):
+            return None
+        end = end_of(_FIELD_TRAIL, text, value_end)
+        scalar = Scalar(head[1], head[2], head[3], text[quote:value_end], text[value_end:end], end - start)
+        if value is None:
+            return self.known.setdefault(text[start:end], scalar)
+        scalar.memo = (bytes, value)
+        return scalar
+
+    def _block(self, text: str, head: re.Match[str]) -> Item | None:
+        start, inside = head.span()
+        if head.lastindex == _BLOCK:
+            lead = head[1]
+            closing = "\n" + lead[lead.rfind("\n") + 1 :] + "}" if lead else "\n}"
+            end = text.find(closing, inside - 1, start + WINDOW)
+            if end < 0:
+                return None
+            end += len(closing)
+        else:
+            self._balanced = self._balanced or re.compile(_BALANCED)
+            if not (body := self._balanced.match(text, inside, start + WINDOW)):
+                return None
+            end = body.end()
+        end = end + 1 if text[end : end + 1] == "\n" else end_of(_FIELD_TRAIL, text, end)
+        key = text[start:end]
+        item = self.known.get(key)
+        if item is not None or self._in_template:
+            return item
+        parts = _VARYING_STRING.split(key)
+        if len(parts) == 1:
+            return None
+        skeleton = _HOLE_STRING.join(parts[::2])
+        template = self._templates.get(skeleton) or self._new_template(skeleton)
+        strings = parts[1::2]
+        if template is None or template[1] != len(strings):
+            return None
+        item = Variant(template[0], strings, end - start)
+        if end - start < 200:
+            self.known[key] = item
+        return item
+
+    def _new_template(self, skeleton: str) -> tuple[Block, int] | None:
+        if skeleton in self._templates or self._patience < 0:
+            return None
+        block = None
+        if "#" not in skeleton or not re.search(f"#[^\n#]*{HOLE}", skeleton):
+            self._in_template = True
+            block = self._parse_block(skeleton)
+            self._in_template = False
+        if block is None:
+            self._patience -= len(skeleton)
+        template = self._templates[skeleton] = block and (block, skeleton.count(HOLE))
+        return template
+
+
+def _run(pattern: str, text: str, start: int, first: Item) -> Run | None:
+    if type(first) is not Scalar or first.flawed or first.value[0] not in "-0123456789":
+        return None
+    match = re.compile(pattern).match(text, start)
+    if not match or match[2] != first.trail or match[1] != first.lead + first.name + first.joint:
+        return None
+    before = match[1]
+    # The last one is left, since what follows it may still be part of it.
+    values = text[start + len(before) : match.end() - len(match[2])].split(match[2] + before)[:-1]
+    width = sum(map(len, values)) + len(values) * (first.width - len(first.value))
+    return Run(first, values, width)
+
+
+def list_run(text: str, start: int, like: Item) -> Run | None:
+    """The numbers from `start` in a list, each with its comma, that are laid out `like` the item before."""
+    return _run(_LIST_RUN, text, start, like)

@@ -1,0 +1,87 @@
+"""Protobuf's binary encoding, one level at a time and without a schema."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+VARINT, FIXED64, LENGTH, START_GROUP, END_GROUP, FIXED32 = range(6)
+_SMALL = [bytes([number]) for number in range(128)]
+_MAX_GROUP_DEPTH = 100
+
+
+class Malformed(Exception):
+    def __init__(self, offset: int) -> None:
+        super().__init__(f"the field at byte {offset} is cut off or is not protobuf")
+
+
+def varint(number: int) -> bytes:
+    if 0 <= number < 128:
+        return _SMALL[number]
+    number &= 2**64 - 1
+    out = bytearray()
+    while number > 127:
+        out.append(number & 127 | 128)
+        number >>= 7
+    out.append(number)
+    return bytes(out)
+
+
+def tag(number: int, wire_type: int) -> bytes:
+    return varint(number << 3 | wire_type)
+
+
+def delimited(prefix: bytes, body: bytes) -> bytes:
+    return b"".join((prefix, varint(len(body)), body))
+
+
+def read_varint(data: bytes, offset: int) -> tuple[int, int]:
+    """The number and where it ends. Raises IndexError if it does not."""
+    number = 0
+    for shift in range(0, 70, 7):
+        byte = data[offset]
+        offset += 1
+        number |= (byte & 127) << shift
+        if byte < 128:
+            return number, offset
+    raise IndexError
+
+
+def records(data: bytes, offset: int = 0, end: int | None = None, depth: int = 0) -> Iterator[tuple[int, int, int]]:
+    """Each field's key (number << 3 | wire type), and where its value starts and ends."""
+    end = len(data) if end is None else end
+    while offset < end:
+        first = offset
+        try:
+            key = data[offset]
+            offset += 1
+            if key > 127:
+                key, offset = read_varint(data, first)
+            wire_type = key & 7
+            if wire_type == LENGTH:
+                size = data[offset]
+                start = offset + 1
+                if size > 127:
+                    size, start = read_varint(data, offset)
+                offset = stop = start + size
+            elif wire_type == START_GROUP and depth < _MAX_GROUP_DEPTH:
+                inner = records(data, offset, end, depth + 1)
+                start, (stop, offset) = offset, next((a, b) for each, a, b in inner if each == key + 1)
+            elif wire_type == END_GROUP and depth:
+                start, stop = first, offset
+            else:
+                start = offset
+                offset = stop = offset + _FIXED[wire_type] if wire_type else read_varint(data, offset)[1]
+        except (IndexError, KeyError, StopIteration):
+            raise Malformed(first) from None
+        if offset > end or key < 8:
+            raise Malformed(first)
+        yield key, start, stop
+
+
+_FIXED = {FIXED64: 8, FIXED32: 4}
+
+
+def values(data: bytes, number: int) -> list[bytes]:
+    """The contents of a string or message field, for each time that it occurs."""
+    wanted = number << 3 | LENGTH
+    return [data[start:end] for key, start, end in records(data) if key == wanted]

@@ -1,0 +1,108 @@
+"""Generators of text format, valid and spoiled, for property tests."""
+
+from hypothesis import strategies as st
+
+SCALARS = [
+    '"x"', '"scope/name"', '""', "'single'", "'say \"hi\"'", '"it\\\'s"', '"a\\nb\\001\\x7f\\u00e9"', '"# { % }"', '"é😀"',
+    '"C:\\temp"', '"a: "', "0", "-7", "1.5", "1e-3f", ".5", "0x1F", "017", "true", "DT_FLOAT", "inf", "-inf",
+]  # fmt: skip
+NAMES = ["a", "b", "key", "name", "node", "[pkg.ext]", "[host.com/pkg.Type]"]
+SHRAPNEL = [
+    *"{}<>[]:,;\"'#\\-=%\n \t\r\0\x01é“\xa0", "//", "/*", "*/", "1.2.3", "<<END\n", "\nEND\n", "${x}", "%x%", "a", "7",
+    "}\n", "a {\n", '"""', ': "v"',
+]  # fmt: skip
+
+
+class Writer:
+    """Writes random valid text. `mess` is how often a gap is not the tidy one."""
+
+    def __init__(self, random, mess, comments=True):
+        self.random, self.mess, self.comments = random, mess, comments
+        self.count = 0
+
+    def gap(self, tidy):
+        if self.random.random() >= self.mess:
+            return tidy
+        self.count += 1
+        options = [" ", "\n", "\t", "\n\n", "  \n", "\n\n\n  "]
+        if self.comments:
+            note = f"# c{self.count}"
+            options += [f" {note}\n", f"\n{note}\n", f"\n\n{note}\n\n", f'\n{note}: "q" {{\n  {note}b\n']
+        return self.random.choice(options)
+
+    def scalar(self):
+        value = self.random.choice(SCALARS)
+        if self.random.random() < 0.15:
+            if value[0] in "\"'":
+                return value + self.gap(" ") + self.random.choice(SCALARS[:6])
+            if value[0] == "-":
+                return "-" + self.gap("") + value[1:]
+        return value
+
+    def message(self, depth, inline):
+        inline = inline or self.random.random() < 0.25
+        opener, closer = self.random.choice(["{}"] * 5 + ["<>"])
+        return opener + self.fields(depth + 1, inline) + self.gap(" " if inline else "\n" + "  " * depth) + closer
+
+    def field(self, depth, inline, between):
+        name, choice = self.random.choice(NAMES), self.random.random()
+        colon = self.gap("") + ":" + self.gap(" ")
+        if choice < 0.05:
+            return between.join(f"n: {self.random.randint(-5, 500) / 4}" for _ in range(self.random.randint(2, 30)))
+        if choice < 0.55 or depth > 3:
+            return name + colon + self.scalar()
+        maybe_colon = self.random.choice([colon, self.gap(" "), self.gap(" ")])
+        if choice < 0.85:
+            return name + maybe_colon + self.message(depth, inline)
+        if choice < 0.88:
+            numbers = [str(self.random.randint(0, 99)) for _ in range(self.random.randint(2, 30))]
+            return f"{name}: [{self.random.choice([', ', ',', ',' + between]).join(numbers)}]"
+        of_scalars = choice < 0.94
+        items = [
+            self.gap("") + (self.scalar() if of_scalars else self.message(depth + 1, inline)) + self.gap("")
+            for _ in range(self.random.randint(0, 3))
+        ]
+        return name + (colon if of_scalars else maybe_colon) + "[" + (", ".join(items) or self.gap("")) + "]"
+
+    def fields(self, depth, inline):
+        between = " " if inline else "\n" + "  " * depth
+        text = ""
+        for _ in range(self.random.randint(0, 4)):
+            field = self.gap(between) + self.field(depth, inline, between)
+            if self.random.random() < self.mess:
+                field += self.gap("") + self.random.choice(",;")
+            text += field
+            if self.random.random() < 0.2:
+                text += field.replace('"x"', '"other"')
+        return text
+
+
+def valid_text(random):
+    return Writer(random, random.choice([0, 0.05, 0.3])).fields(0, False).lstrip("\n") + random.choice(["", "\n"])
+
+
+def random_edit(random, text):
+    start = random.randint(0, len(text))
+    end = min(len(text), start + random.choice([0, 0, 1, 1, 3, 20]))
+    return start, end, random.choice(["", *SHRAPNEL])
+
+
+def spoiled_text(random):
+    text = valid_text(random)
+    for _ in range(random.choice([0, 1, 1, 2, 6])):
+        start, end, replacement = random_edit(random, text)
+        text = text[:start] + replacement + text[end:]
+    return text
+
+
+randoms = st.randoms(use_true_random=True)
+valid_texts = randoms.map(valid_text)
+any_texts = randoms.map(spoiled_text) | st.lists(st.sampled_from(SHRAPNEL + SCALARS)).map("".join)
+
+
+def structure(field):
+    """A tree as plain data, with variants and runs spelled out."""
+    head = (type(field).__name__, field.lead, field.name, field.joint, field.trail, field.width, field.flawed)
+    if hasattr(field, "items"):
+        return (*head, field.opener, [structure(each) for each in field.fields()], field.gap, field.closer)
+    return (*head, field.value)
