@@ -3,8 +3,8 @@
 from hypothesis import strategies as st
 
 SCALARS = [
-    '"x"', '"scope/name"', '""', "'single'", "'say \"hi\"'", '"it\\\'s"', '"a\\nb\\001\\x7f\\u00e9"', '"# { % }"', '"é😀"',
-    '"C:\\temp"', '"a: "', "0", "-7", "1.5", "1e-3f", ".5", "0x1F", "017", "true", "DT_FLOAT", "inf", "-inf",
+    '"x"', '"scope/name"', '""', "'single'", "'say \"hi\"'", '"it\\\'s"', '"a\\nb\\001\\x7f\\u00e9"', '"# { % }"',
+    '"é😀"', '"C:\\temp"', '"a: "', "0", "-7", "1.5", "1e-3f", ".5", "0x1F", "017", "true", "DT_FLOAT", "inf", "-inf",
 ]  # fmt: skip
 NAMES = ["a", "b", "key", "name", "node", "[pkg.ext]", "[host.com/pkg.Type]"]
 SHRAPNEL = [

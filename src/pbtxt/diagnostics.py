@@ -63,6 +63,10 @@ class Error(Exception):
         super().__init__(message)
 
 
+class CannotRun(Error):
+    """The trouble is not in the file's content, but in reaching it, its schema or its settings."""
+
+
 def located(text: str, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
     """The diagnostics in file order, with their lines and columns."""
     ordered = sorted(diagnostics, key=lambda diagnostic: diagnostic.start)
@@ -78,12 +82,31 @@ def located(text: str, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
 
 
 def nearest(name: str, candidates: Collection[str]) -> str | None:
-    """The candidate that `name` is most likely a slip for. Its cost grows with the number of candidates."""
+    """The candidate that `name` is most likely a slip for."""
     from difflib import get_close_matches
 
+    name = name[:200]
+    if len(candidates) > 200:
+        candidates = _alike_at_an_end(name, candidates)
     by_lower_case = {candidate.lower(): candidate for candidate in candidates}
-    matches = get_close_matches(name[:200].lower(), by_lower_case, n=1, cutoff=0.7)
+    if name.lower() in by_lower_case:
+        return by_lower_case[name.lower()]
+    matches = get_close_matches(name.lower(), by_lower_case, n=1, cutoff=0.7)
     return by_lower_case[matches[0]] if matches else None
+
+
+def _alike_at_an_end(name: str, candidates: Collection[str]) -> list[str]:
+    """A slip leaves a name's start or its end as it was, and comparing those is far cheaper than difflib."""
+    lowered, sizes = name.lower(), range(len(name) - 3, len(name) + 4)
+    similar = {candidate.lower(): candidate for candidate in candidates if len(candidate) in sizes}
+    by_start = by_end = list(similar)
+    for length in (1, 2, 3, 4, 6, 8, 12, 16, 20, 24, 28, 32, 40, 48, 64, 96):
+        start, end = lowered[:length], lowered[-length:]
+        if len(by_start) > 20:
+            by_start = [each for each in by_start if each.startswith(start)] or by_start[:20]
+        if len(by_end) > 20:
+            by_end = [each for each in by_end if each.endswith(end)] or by_end[:20]
+    return [similar[each] for each in by_start[:20] + by_end[:20]]
 
 
 def shorten(text: str, limit: int = 80) -> str:

@@ -5,11 +5,24 @@ from __future__ import annotations
 import os
 import stat
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
-from pbtxt.diagnostics import Error
+from pbtxt.diagnostics import CannotRun, Error
 from pbtxt.text import MAX_BYTES
 
 TOO_LARGE = "the input is larger than 2 GiB, which is protobuf's limit"
+
+
+@contextmanager
+def naming(path: str) -> Iterator[None]:
+    """Say which file an Error is about."""
+    try:
+        yield
+    except Error as error:
+        if error.diagnostics:
+            faults = [each._replace(path=each.path or path) for each in error.diagnostics]
+            raise type(error)(diagnostics=faults) from None
+        raise error if str(error).startswith(path) else type(error)(f"{path}: {error}") from None
 
 
 def read_bytes(path: str) -> bytes:
@@ -17,10 +30,10 @@ def read_bytes(path: str) -> bytes:
         with open(path, "rb") as file:
             size = os.fstat(file.fileno()).st_size
             if size > MAX_BYTES:
-                raise Error(f"{path}: {TOO_LARGE}")
+                raise CannotRun(f"{path}: {TOO_LARGE}")
             return file.read() if size else read_stream(file.fileno())
     except OSError as error:
-        raise Error(f"{path}: cannot read: {error.strerror}") from None
+        raise CannotRun(f"{path}: cannot read: {error.strerror}") from None
 
 
 def read_stream(descriptor: int) -> bytes:
@@ -29,7 +42,7 @@ def read_stream(descriptor: int) -> bytes:
         chunks.append(chunk)
         size += len(chunk)
         if size > MAX_BYTES:
-            raise Error(TOO_LARGE)
+            raise CannotRun(TOO_LARGE)
     return b"".join(chunks)
 
 
@@ -41,11 +54,11 @@ def write_atomically(path: str, chunks: Iterable[bytes]) -> None:
             with open(path, "wb") as device:
                 device.writelines(chunks)
         elif old and not (old.st_mode & 0o222 and os.access(path, os.W_OK)):
-            raise Error(f"{path}: cannot write: the file is read-only")
+            raise CannotRun(f"{path}: cannot write: the file is read-only")
         else:
             _replace(os.path.realpath(path), chunks, old)
     except OSError as error:
-        raise Error(f"{path}: cannot write: {error.strerror}") from None
+        raise CannotRun(f"{path}: cannot write: {error.strerror}") from None
 
 
 def _replace(target: str, chunks: Iterable[bytes], old: os.stat_result | None) -> None:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 BYTE_ORDER_MARK = "\ufeff"
@@ -22,6 +23,11 @@ def decode(data: bytes) -> str:
 
 def encode(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
+
+
+def encoded_chunks(text: str) -> Iterator[bytes]:
+    """In pieces, so that a large text is not held twice."""
+    return (encode(text[start : start + 2**20]) for start in range(0, len(text), 2**20))
 
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:
@@ -57,3 +63,17 @@ def positions(text: str, offsets: Iterable[int]) -> dict[int, tuple[int, int]]:
         found[offset] = (line, max(offset - start, 0) + 1)
         done = offset
     return found
+
+
+def printable(text: str) -> str:
+    """With control, direction and surrogate characters spelled out, so that they cannot drive a terminal."""
+    if text.isprintable():
+        return text
+    return re.sub(
+        r"[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]", _spelled, text
+    )
+
+
+def _spelled(match: re.Match[str]) -> str:
+    code = ord(match[0])
+    return f"\\x{code & 0xFF:02x}" if code < 0x100 or 0xDC80 <= code <= 0xDCFF else f"\\u{code:04x}"

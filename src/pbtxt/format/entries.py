@@ -84,7 +84,7 @@ def entries_of(block: Block, items: Sequence[Item]) -> list[Entry]:
                 entries += [(group, None) for group in [waiting, *comment_groups(gap[:start])] if any(group)]
                 region, item, gap = _read_region(gap[start:], item, remaining, block)
                 entries.append(((), region))
-                field, waiting = item and outline(item), []
+                field, waiting = None if item is None else outline(item), []
             *apart, above = comment_groups(gap)
             entries += [(group, None) for group in apart]
             above, waiting = [*waiting, *above], []

@@ -44,7 +44,7 @@ def any_payload(info: MessageInfo, name: str) -> MessageInfo | None:
 
 
 def _fill(mould: Mould, strings: Iterator[str]) -> bytes:
-    parts = []
+    parts: list[bytes] = []
     for fixed, rest in mould:
         if rest:
             body = next(strings).encode() if rest is True else _fill(rest, strings)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from google.protobuf.message import DecodeError
 
 from pbtxt import wire
-from pbtxt.diagnostics import Error, located, shorten
+from pbtxt.diagnostics import Diagnostic, Error, located, shorten
 from pbtxt.message.binder import bind
 from pbtxt.message.source import Format, Source
 from pbtxt.schema.pool import Descriptor, Proto, class_of
@@ -16,18 +16,15 @@ from pbtxt.syntax.tree import MAX_DEPTH, Tree
 from pbtxt.text import encode
 
 
-def message_of(tree: Tree, descriptor: Descriptor, refuse: Collection[str] = ()) -> Proto:
-    """Raises Error with every fault that leaves the message in doubt, and with those of the rules in `refuse`."""
-    return from_binary(checked_bytes(tree, descriptor, refuse), descriptor)
-
-
-def checked_bytes(tree: Tree, descriptor: Descriptor, refuse: Collection[str] = ()) -> bytes:
+def message_of(tree: Tree, descriptor: Descriptor, warnings: list[Diagnostic] | None = None) -> Proto:
+    """Raises Error with every fault that leaves the message in doubt. The others are added to `warnings`."""
     data, faults = bind(tree, descriptor)
     faults = [fault for fault in tree.faults if fault.rule != "nonstandard-syntax"] + faults
-    errors = [fault._replace(severity="error") for fault in faults if fault.severity == "error" or fault.rule in refuse]
-    if errors:
+    if errors := [fault for fault in faults if fault.severity == "error"]:
         raise Error(diagnostics=located(tree.text, errors))
-    return data
+    if warnings is not None:
+        warnings += located(tree.text, faults)
+    return from_binary(data, descriptor)
 
 
 def from_binary(data: bytes, descriptor: Descriptor) -> Proto:
@@ -56,9 +53,9 @@ def from_json(value: Any, descriptor: Descriptor) -> Proto:
         raise Error(f"not a {descriptor.full_name} in JSON: {shorten(str(error).splitlines()[0], 300)}") from None
 
 
-def read_message(source: Source, descriptor: Descriptor, refuse: Collection[str] = ()) -> Proto:
+def read_message(source: Source, descriptor: Descriptor, warnings: list[Diagnostic] | None = None) -> Proto:
     if source.tree:
-        return message_of(source.tree, descriptor, refuse)
+        return message_of(source.tree, descriptor, warnings)
     return from_json(source.json, descriptor) if source.format == "json" else from_binary(source.data, descriptor)
 
 

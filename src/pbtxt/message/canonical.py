@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from typing import Literal
 
 from pbtxt.diagnostics import Diagnostic, Error, located
@@ -25,9 +26,14 @@ Side = Literal["above", "opener", "inside", "beside"]
 _FILE_COMMENTS = ("proto-", "txtpbfmt", "pbtxt:", "!")
 
 
-def format_canonical(tree: Tree, descriptor: Descriptor) -> str:
+def format_canonical(tree: Tree, descriptor: Descriptor, change: Callable[[Proto], None] | None = None) -> str:
     """Raises Error rather than lose a comment, a reserved field's value or the layout of an `off` region."""
-    message = message_of(tree, descriptor, refuse=("reserved-field",))
+    warnings: list[Diagnostic] = []
+    message = message_of(tree, descriptor, warnings)
+    if dropped := [each._replace(severity="error") for each in warnings if each.rule == "reserved-field"]:
+        raise Error(diagnostics=dropped)
+    if change:
+        change(message)
     text = "".join(print_chunks(message, unknown_fields=False))
     comments = [comment.rstrip("\r") for comment in proof.comments(tree.root)] if "#" in tree.text else []
     if "# txtpbfmt: off" in comments:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from pbtxt import wire
 from pbtxt.format.options import Options
@@ -113,18 +114,21 @@ def headline(node: Node) -> tuple[int, int]:
     return node.name_start, max(node.name_end, node.name_start + 1)
 
 
+@lru_cache(maxsize=256)
 def expanded(field: str) -> str:
     """A field on one line, laid out over many."""
     return format_standard(field, Options(expand_all_children=True)).rstrip("\n")
 
 
-def append_field(text: str, message: Node, field: str) -> list[Edit]:
-    """Add a field after the last of its name, or else at the end."""
-    name = field.split(None, 1)[0].rstrip(":")
-    siblings = list(message.children())
-    after = next((each for each in reversed(siblings) if each.name == name), siblings[-1] if siblings else None)
+def append_field(text: str, message: Node, *fields: str) -> list[Edit]:
+    """Add fields of one name, each given on one line, after the last of that name or else at the end."""
+    head = fields[0].split(None, 1)[0]
+    name, items = head.rstrip(":"), message.items()
+    index = next((at for at in reversed(range(len(items))) if items[at].name == name), len(items) - 1)
+    after = message.child(index) if items else None
+    short, long = list(fields), list(map(expanded, fields))
     if after and after.name == name and after.is_list:
-        items = list(after.children())
-        start = len(name) + (2 if field[len(name)] == ":" else 1)
-        return edit.insert(text, after, items[-1] if items else None, field[start:], expanded(field)[start:])
-    return edit.insert(text, message, after, field, expanded(field))
+        count = len(after.items())
+        short, long = ([each[len(head) + 1 :] for each in forms] for forms in (short, long))
+        return edit.insert(text, after, after.child(count - 1) if count else None, short, long)
+    return edit.insert(text, message, after, short, long)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 # Field names from the root. A repeated field is followed by an index, and a map field by a key, which selects
@@ -35,3 +36,9 @@ class Move(NamedTuple):
 
 
 Change = Replace | Append | Remove | Move
+
+
+def moved(change: Change, move: Callable[[Place], Place]) -> Change:
+    if isinstance(change, Move):
+        return Move(move(change.place), move(change.after))
+    return change._replace(place=move(change.place))

@@ -101,7 +101,9 @@ class _Printer:
         key = self._data[start:stop]
         return key if key_field.wire_type == wire.LENGTH else numbers(key_field, key)[0]
 
-    def _message_set_item(self, key: int, offset: int, end: int, info: MessageInfo) -> tuple[int, int, int, FieldInfo | None]:
+    def _message_set_item(
+        self, key: int, offset: int, end: int, info: MessageInfo
+    ) -> tuple[int, int, int, FieldInfo | None]:
         parts = {part >> 3: (start, stop) for part, start, stop in wire.records(self._data, offset, end)}
         field = info.numbered(wire.read_varint(self._data, parts[2][0])[0]) if {2, 3} <= parts.keys() else None
         if field and field.in_message_set:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any, Literal, NamedTuple
 
-from pbtxt.diagnostics import Diagnostic, Error, located
+from pbtxt.diagnostics import CannotRun, Diagnostic, Error, located
 from pbtxt.format.options import DEFAULTS, Options, with_directives
 from pbtxt.schema import detect
 from pbtxt.schema.choose import Choice, Request, choose, find_type, load_schema
@@ -77,7 +77,7 @@ def choose_type(source: Source, request: Request) -> Choice:
     if source.format == "json":
         return choose("", detect.outline_of_json(source.json), source.path, request)
     if request.type:
-        return find_type(request.type, request)
+        return find_type(request)
     own = load_schema(request.schemas, request.import_paths).top_messages() if request.schemas else None
     fitting = own if own and len(own) == 1 else detect.binary_types(source.data, own)
     if len(fitting) == 1:
@@ -94,9 +94,5 @@ def require_type(source: Source, request: Request) -> Choice:
         if source.tree and (errors := source.tree.errors or errors):
             raise Error(diagnostics=located(source.tree.text, errors))
         reason = "; ".join([choice.reason, *(fault.message for fault in choice.faults)])
-        raise UnknownType(f"cannot tell the message type: {reason}. Name it with `--type`")
+        raise CannotRun(f"cannot tell the message type: {reason}. Name it with `--type`")
     return choice
-
-
-class UnknownType(Error):
-    pass

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from pbtxt.diagnostics import Diagnostic, Error, nearest, shorten
+from pbtxt.diagnostics import CannotRun, Diagnostic, Error, nearest, shorten
 from pbtxt.files import folders_upward, read_bytes, stamp
 from pbtxt.schema import detect
 
@@ -21,7 +21,8 @@ _HEADER = r"^\ufeff?[ \t]*#[ \t]*proto-(file|message|import)[ \t]*:[ \t]*([^\s\0
 class Request(NamedTuple):
     """What flags and settings say. Paths are absolute."""
 
-    type: str = ""
+    # A name, or a descriptor itself.
+    type: str | Descriptor = ""
     schemas: tuple[str, ...] = ()
     import_paths: tuple[str, ...] = ()
 
@@ -62,20 +63,23 @@ def load_schema(files: Sequence[str], roots: Sequence[str]) -> Schema:
     try:
         schema = Schema(sets, paths)
     except Error as error:
-        raise Error(f"{files[0]}: {error}") from None
+        raise CannotRun(f"{files[0]}: {error}") from None
     _loaded[key] = (schema, {path: stamp(path) for path in [*files, *paths.values()]})
     return schema
 
 
-def find_type(name: str, request: Request) -> Choice:
+def find_type(request: Request) -> Choice:
     """The type that the user named, from their schema or else from the bundle."""
     from pbtxt.schema.bundled import tensorflow_schema
+
+    if not isinstance(name := request.type, str):
+        return Choice(name, _ASKED_FOR)
 
     schemas = [load_schema(request.schemas, request.import_paths)] if request.schemas else []
     for schema in [*schemas, tensorflow_schema()]:
         if descriptor := schema.find(name):
             return Choice(descriptor, _ASKED_FOR, schema=schema)
-    raise Error(_unknown_type(name, schemas[0] if schemas else tensorflow_schema()))
+    raise CannotRun(_unknown_type(name, schemas[0] if schemas else tensorflow_schema()))
 
 
 def _unknown_type(name: str, schema: Schema) -> str:
@@ -87,6 +91,8 @@ def _unknown_type(name: str, schema: Schema) -> str:
 
 def choose(text: str, outline: detect.Outline, path: str | None, request: Request) -> Choice:
     """Raises Error if what `request` names is unusable. What is wrong with a header is among the faults."""
+    if not isinstance(request.type, str):
+        return find_type(request)
     headers = []
     if "proto-" in (head := text[:65536]):
         headers = [_Header(each[1], each[2], *each.span(2)) for each in re.finditer(_HEADER, head, re.MULTILINE)]
@@ -96,14 +102,14 @@ def choose(text: str, outline: detect.Outline, path: str | None, request: Reques
     faults: list[Diagnostic] = []
     if request.schemas:
         schema = load_schema(request.schemas, request.import_paths)
-    elif file:
+    elif file and not (request.type and _is_bundled_name(request.type)):
         try:
             schema, package = _header_schema(file, headers, path, request, faults)
         except Error as error:
             return Choice(None, "its schema does not compile", error.diagnostics or [_fault(str(error), file, True)])
     if request.type:
         own = schema and schema.find(request.type, package)
-        return Choice(own, _ASKED_FOR, faults, schema) if own else find_type(request.type, request)
+        return Choice(own, _ASKED_FOR, faults, schema) if own else find_type(request)
     if message:
         return _named_by_header(message, file, schema, package, faults)
     if schema:
@@ -111,6 +117,10 @@ def choose(text: str, outline: detect.Outline, path: str | None, request: Reques
     if descriptor := detect.bundled_type(outline):
         return Choice(descriptor, "its fields are those of this bundled type", faults)
     return Choice(None, "it has no `# proto-message:` header, and its fields fit no bundled type", faults)
+
+
+def _is_bundled_name(name: str) -> bool:
+    return name.removeprefix("tensorflow.") in detect.ROOT_TYPES
 
 
 def _fault(message: str, header: _Header, is_error: bool = False, hint: str = "") -> Diagnostic:
@@ -168,5 +178,5 @@ def _by_content(outline: detect.Outline, schema: Schema, file: _Header | None, f
         return Choice(descriptor, "of the schema's messages, it fits this one best", faults, schema)
     problem = "cannot tell which message of the schema this is"
     if file is None:
-        raise Error(f"{problem}; name it with `--type`")
+        raise CannotRun(f"{problem}; name it with `--type`")
     return Choice(None, problem, [*faults, _fault(problem, file, hint="add a `# proto-message:` header")])

@@ -11,7 +11,7 @@ from contextlib import suppress
 from importlib.machinery import PathFinder
 
 from pbtxt import wire
-from pbtxt.diagnostics import Diagnostic, Error
+from pbtxt.diagnostics import CannotRun, Diagnostic, Error
 from pbtxt.files import read_bytes, write_atomically
 from pbtxt.text import decode
 
@@ -79,7 +79,7 @@ def _run_protoc(files: Sequence[str], roots: Sequence[str]) -> bytes:
     complaints = decode(result.stderr)
     places = re.findall(r"^(.+?):(\d+):(\d+): (?!warning:)(.*)", complaints, re.MULTILINE)
     faults = [_fault(_resolve(name, roots), int(line), int(column), message) for name, line, column, message in places]
-    raise Error("" if faults else f"{files[0]}: cannot compile: {complaints.strip()}", faults)
+    raise CannotRun("" if faults else f"{files[0]}: cannot compile: {complaints.strip()}", faults)
 
 
 def _fault(path: str, line: int, column: int, message: str) -> Diagnostic:

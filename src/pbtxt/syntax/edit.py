@@ -45,20 +45,23 @@ def replace_value(text: str, node: Node, value: str) -> Edit:
     return Edit(start, node.value_end, colon + text[start : node.value_start] + value)
 
 
-def insert(text: str, parent: Node, after: Node | None, one_line: str, many_lines: str) -> list[Edit]:
-    """Add a field or list item after a sibling, or to an empty block, in whichever form suits its neighbours."""
-    comma = []
-    if after and parent.is_list:
-        if after.index == len(parent.items()) - 1:
-            comma = [Edit(after.value_end, after.value_end, ",")]
-        else:
-            one_line, many_lines = one_line + ",", many_lines + ","
+def comments_above(text: str, node: Node, comments: list[str]) -> list[Edit]:
+    indent = indent_of(text, node) or ""
+    lines = "".join([comment.rstrip("\r") + line_end_of(text) + indent for comment in comments])
+    return [Edit(node.name_start, node.name_start, lines)] if comments else []
+
+
+def insert(text: str, parent: Node, after: Node | None, short: list[str], long: list[str]) -> list[Edit]:
+    """Add fields after a sibling, or items at the end of a list. Each is given on one line and on many."""
+    comma = [Edit(after.value_end, after.value_end, ",")] if after and parent.is_list else []
+    between = "," if parent.is_list else ""
+    one_line, many_lines = f"{between} ".join(short), f"{between}\n".join(long)
     block, line_end, step = parent.field, line_end_of(text), indent_step(text, parent)
     assert isinstance(block, Block)
     if after and has_own_lines(text, after):
         at, indent = after.end, indent_of(text, after) or ""
         if after.is_block and "\n" not in text[after.name_start : after.value_end]:
-            many_lines = one_line
+            many_lines = f"{between}\n".join(short)
     elif after:
         at = after.value_end + (after.field.trail[:1] in (",", ";"))
         return [*comma, Edit(at, at, " " + one_line)]
@@ -114,4 +117,6 @@ def move(text: str, node: Node, after: Node) -> list[Edit]:
     assert owner
     passed = [each for each in owner.all(node.name) if node.start <= each.start <= after.start]
     values = [text[each.value_start : each.value_end] for each in passed]
-    return [Edit(each.value_start, each.value_end, new) for each, new in zip(passed, [*values[1:], values[0]], strict=True)]
+    return [
+        Edit(each.value_start, each.value_end, new) for each, new in zip(passed, [*values[1:], values[0]], strict=True)
+    ]

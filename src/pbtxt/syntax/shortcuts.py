@@ -134,7 +134,7 @@ class Shortcuts:
             self._in_template = False
         if block is None:
             self._patience -= len(skeleton)
-        template = self._templates[skeleton] = block and (block, skeleton.count(HOLE))
+        template = self._templates[skeleton] = (block, skeleton.count(HOLE)) if block else None
         return template
 
 

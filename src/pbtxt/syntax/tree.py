@@ -140,6 +140,15 @@ class Variant:
     def block(self) -> Block:
         return _filled(self.template, iter(self.strings))
 
+    def leading_string(self, name: str) -> str | None:
+        """The value of a field among the plain strings that open the block, without spelling the rest out."""
+        for item, string in zip(self.template.items, self.strings, strict=False):
+            if not isinstance(item, Scalar) or item.value != f'"{HOLE}"':
+                break
+            if item.name == name:
+                return string
+        return None
+
     def fill(self, pattern: str) -> str:
         """Put the strings into something made from the template, after `holes_to_pattern`."""
         return pattern % tuple(self.strings)

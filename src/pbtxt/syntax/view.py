@@ -167,5 +167,7 @@ class Node:
 
     def text_of(self, name: str) -> str:
         """The `scalar` of a field, or "" if it is absent."""
+        if isinstance(self.item, Variant) and (string := self.item.leading_string(name)) is not None:
+            return string
         child = self.get(name)
         return child.scalar() if child else ""

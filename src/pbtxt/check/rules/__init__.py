@@ -1,0 +1,1 @@
+"""The rules. Importing a module registers its rules."""

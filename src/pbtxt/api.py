@@ -1,0 +1,152 @@
+"""The library's functions. Each imports only what it needs, since every command loads this module."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, TypeVar, overload
+
+from pbtxt.diagnostics import Diagnostic, Error
+
+if TYPE_CHECKING:
+    from google.protobuf.message import Message
+
+    from pbtxt.document.document import Document
+    from pbtxt.message.source import Source
+    from pbtxt.settings import Settings
+
+# Two functions share their names with packages, and a package's first import would overwrite the function.
+import_module("pbtxt.check")
+import_module("pbtxt.format")
+
+Path = str | os.PathLike[str]
+Paths = Path | Iterable[Path]
+_M = TypeVar("_M", bound="Message")
+
+
+def _absolute(paths: Paths) -> tuple[str, ...]:
+    return tuple(map(os.path.abspath, [paths] if isinstance(paths, str | os.PathLike) else paths))
+
+
+def _settings(type: Any, schema: Paths, import_paths: Paths, **more: Any) -> Settings:
+    from pbtxt.settings import Settings
+
+    if type is not None and not isinstance(type, str) and not hasattr(type, "DESCRIPTOR"):
+        raise TypeError(f"expected a message class or a type's name, not {type!r}")
+    wanted = type if isinstance(type, str) else type.DESCRIPTOR if type else ""
+    return Settings(type=wanted, schema=_absolute(schema), import_paths=_absolute(import_paths), **more)
+
+
+def _source(text: str | bytes, path: Path | None) -> Source:
+    from pbtxt.message.source import open_source, text_source
+
+    name = None if path is None else os.fspath(path)
+    return text_source(text, name) if isinstance(text, str) else open_source(text, name)
+
+
+@overload
+def loads(
+    text: str | bytes, type: type[_M], *, schema: Paths = (), import_paths: Paths = (), path: Path | None = None
+) -> _M: ...
+@overload
+def loads(
+    text: str | bytes,
+    type: str | None = None,
+    *,
+    schema: Paths = (),
+    import_paths: Paths = (),
+    path: Path | None = None,
+) -> Any: ...
+def loads(
+    text: str | bytes, type: Any = None, *, schema: Paths = (), import_paths: Paths = (), path: Path | None = None
+) -> Any:
+    """The message that a text holds. Bytes may also be binary or JSON.
+
+    `type` is a generated class or a type's name; without it, the header or the content tells. `schema` names `.proto`
+    files or descriptor sets. Headers are resolved from `path`, or else from the current folder.
+    """
+    from pbtxt.project import load_message
+
+    return load_message(_source(text, path), _settings(type, schema, import_paths))
+
+
+@overload
+def load(path: Path, type: type[_M], *, schema: Paths = (), import_paths: Paths = ()) -> _M: ...
+@overload
+def load(path: Path, type: str | None = None, *, schema: Paths = (), import_paths: Paths = ()) -> Any: ...
+def load(path: Path, type: Any = None, *, schema: Paths = (), import_paths: Paths = ()) -> Any:
+    """The message in a text, binary or JSON file. See `loads`."""
+    from pbtxt.files import naming
+    from pbtxt.project import load_message, open_file
+
+    settings = _settings(type, schema, import_paths)
+    with naming(os.fspath(path)):
+        return load_message(open_file(os.fspath(path), settings), settings)
+
+
+def dumps(message: Message) -> str:
+    """The canonical text. Fields unknown to the schema are printed by number, as protoc prints them."""
+    from pbtxt.message.printer import print_chunks
+
+    return "".join(print_chunks(message, unknown_fields=True))
+
+
+def dump(message: Message, path: Path) -> None:
+    """Write the canonical text, whole or not at all. Unknown fields are refused, since the file would not load."""
+    from pbtxt.files import write_atomically
+    from pbtxt.message.bridge import write_message
+
+    write_atomically(os.fspath(path), write_message(message, "txtpb"))
+
+
+def format(
+    text: str,
+    canonical: bool = False,
+    *,
+    type: type[Message] | str | None = None,
+    schema: Paths = (),
+    import_paths: Paths = (),
+    path: Path | None = None,
+) -> str:
+    """The text in standard layout, or in canonical form, which needs its type. Comments are kept."""
+    from pbtxt.formatting import format_text
+
+    settings = _settings(type, schema, import_paths, canonical=canonical)
+    return format_text(text, None if path is None else os.fspath(path), settings)
+
+
+def check(
+    text: str | bytes,
+    type: type[Message] | str | None = None,
+    *,
+    schema: Paths = (),
+    import_paths: Paths = (),
+    path: Path | None = None,
+    ops: Paths = (),
+    dialect: str = "tensorflow",
+    weights: Path | None = None,
+) -> list[Diagnostic]:
+    """Every finding, in file order. `ops` names op lists, and `weights` the binary graph of an OpenCV text graph."""
+    from pbtxt.check.context import DIALECTS
+    from pbtxt.project import check_source
+
+    if dialect not in DIALECTS:
+        raise Error(f"`dialect` must be {' or '.join(DIALECTS)}")
+    more = {"ops": _absolute(ops), "dialect": dialect, "weights": os.path.abspath(weights) if weights else ""}
+    report = check_source(_source(text, path), _settings(type, schema, import_paths, **more))
+    return report.located(report.with_fixes(report.diagnostics))
+
+
+def parse(
+    text: str,
+    type: type[Message] | str | None = None,
+    *,
+    schema: Paths = (),
+    import_paths: Paths = (),
+    path: Path | None = None,
+) -> Document:
+    """A lossless, editable view of any text: `str(parse(text)) == text`."""
+    from pbtxt.document.document import Document
+
+    return Document(_source(text, path), _settings(type, schema, import_paths).request)

@@ -1,0 +1,138 @@
+"""One file checked: syntax, schema and TensorFlow's rules. The command, the library and the server all come here."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from pbtxt.check.comments import Directives
+from pbtxt.check.context import Context
+from pbtxt.diagnostics import Diagnostic, Error, located
+from pbtxt.format.options import DEFAULTS, with_directives
+from pbtxt.message.source import Source
+from pbtxt.schema import detect
+from pbtxt.schema.choose import Choice
+
+if TYPE_CHECKING:
+    from pbtxt.check.placing import Placer
+    from pbtxt.check.rule import Finding
+    from pbtxt.tensorflow.containers import Held
+    from pbtxt.tensorflow.graph import Graph
+
+# More findings than this in one file are only counted.
+LIMIT = 1000
+_ORDER = {"note": 0, "error": 1, "warning": 2}
+
+
+class Report:
+    """`earlier` is the report on the same file before an edit, which only saves work."""
+
+    def __init__(
+        self, source: Source, choice: Choice, context: Context, earlier: Report | None = None, limit: int = LIMIT
+    ) -> None:
+        self.source, self.choice = source, choice
+        self._directives = source.tree and Directives(source.tree)
+        self.context = self._directives.applied_to(context) if self._directives else context
+        self.graphs: list[tuple[Held, Graph]] = []
+        self.findings: list[Finding] = []
+        self.placer: Placer | None = None
+        self.unshown = 0
+        self._ops: Any = {}
+        # The message's bytes, less whatever has a fault.
+        self.data = source.data
+        faults = self._read()
+        if choice.descriptor and choice.descriptor.full_name.startswith("tensorflow.") and self.data:
+            self._judge(earlier if earlier and earlier.context == self.context else None)
+        self.diagnostics = self._gathered(faults, limit)
+
+    def _read(self) -> list[Diagnostic]:
+        source, descriptor = self.source, self.choice.descriptor
+        faults = list(self.choice.faults)
+        if source.tree is None:
+            return faults + (self._read_whole() if descriptor else [])
+        tree = source.tree
+        assert self._directives
+        if tree.foreign:
+            return tree.faults
+        faults += with_directives(tree.text, DEFAULTS)[1] + self._directives.faults
+        takes_heredocs = descriptor is None or descriptor.full_name == "tensorflow.ApiDefs"
+        faults += [
+            each
+            for each in tree.faults
+            if not (takes_heredocs and tree.text.startswith("<<", each.start)) or each.rule == "syntax"
+        ]
+        if descriptor is None:
+            return faults
+        if detect.is_another_type(detect.outline_of_tree(tree.root), descriptor):
+            start = len(tree.root.opener + tree.root.items[0].lead)
+            message = f"this looks like another message type: none of its fields is in {descriptor.full_name}"
+            return [*faults, Diagnostic("schema", message, start, start + len(tree.root.items[0].name))]
+        from pbtxt.message.binder import bind
+
+        self.data, bound = bind(tree, descriptor)
+        return faults + bound
+
+    def _read_whole(self) -> list[Diagnostic]:
+        from pbtxt.message.bridge import read_message
+
+        try:
+            message = read_message(self.source, self.choice.descriptor)
+        except Error as error:
+            self.data = b""
+            return [Diagnostic("syntax" if self.source.format == "binpb" else "schema", str(error))]
+        self.data = self.data or message.SerializePartialToString()
+        return [Diagnostic("missing-field", f"`{name}` is required") for name in message.FindInitializationErrors()]
+
+    def _judge(self, earlier: Report | None) -> None:
+        from pbtxt.check.tensorflow import judge
+
+        graphs = [graph for _, graph in earlier.graphs] if earlier else []
+        self.findings, self.graphs, self._ops = judge(
+            self.data, self.choice.descriptor, self.context, graphs, earlier._ops if earlier else {}
+        )
+
+    def _is_wanted(self, diagnostic: Diagnostic) -> bool:
+        if diagnostic.rule == "syntax":
+            return True
+        return diagnostic.rule not in self.context.ignore and not (
+            self._directives and self._directives.ignores(diagnostic)
+        )
+
+    def _gathered(self, faults: list[Diagnostic], limit: int) -> list[Diagnostic]:
+        """Errors go before warnings where there is not room for all."""
+        kept = sorted(filter(self._is_wanted, faults), key=lambda each: (_ORDER[each.severity], each.start))
+        findings = [finding for finding in self.findings if finding.rule not in self.context.ignore]
+        unseen: list[Finding] = []
+        if findings:
+            from pbtxt.check.placing import Placer
+
+            self.placer = Placer(self.source.tree, self.choice.descriptor, faults)
+            findings.sort(key=lambda each: _ORDER[each.severity])
+            placed: list[Diagnostic] = []
+            for index, finding in enumerate(findings):
+                if len(placed) == limit:
+                    unseen = findings[index:]
+                    break
+                if (diagnostic := self.placer.diagnostic(finding)) and self._is_wanted(diagnostic):
+                    placed.append(diagnostic)
+            kept = sorted(kept + placed, key=lambda each: _ORDER[each.severity])
+        more = self.unshown = len(kept[limit:]) + len(unseen)
+        kept = sorted(kept[:limit], key=lambda each: each.start)
+        if more:
+            last = kept[-1]
+            kept.append(
+                Diagnostic("too-many-findings", f"{more} more findings are not shown", last.start, last.end, "note")
+            )
+        return kept
+
+    def with_fixes(self, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+        """A rule's fix is worked out as text only when it is wanted."""
+        return [self.placer.with_fix(each) if self.placer else each for each in diagnostics]
+
+    def is_fixable(self, diagnostic: Diagnostic) -> bool:
+        repair = diagnostic.fix or (self.placer and self.placer.repairs.get(diagnostic))
+        return bool(repair and repair.safe)
+
+    def located(self, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+        """With lines and columns. In a binary file those stay 0."""
+        return located(self.source.tree.text, diagnostics) if self.source.tree else list(diagnostics)

@@ -1,0 +1,72 @@
+"""`pbtxt check`."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from functools import partial
+
+from pbtxt.check.engine import Report
+from pbtxt.cli import console, render
+from pbtxt.cli.batch import each_file
+from pbtxt.cli.flags import Parser, settings_of
+from pbtxt.cli.inputs import STDIN, explanation, find_files, read_input, real_path, shown_path
+from pbtxt.cli.reporting import Result, report
+from pbtxt.diagnostics import CannotRun, Diagnostic, Error
+from pbtxt.files import write_atomically
+from pbtxt.message.source import open_source
+from pbtxt.project import check_source, fix_source
+from pbtxt.text import encoded_chunks
+
+EXAMPLE = "pbtxt check --ops custom_ops.pbtxt graph.pbtxt"
+
+
+def configure(parser: Parser) -> None:
+    parser.path_flags()
+    parser.flag("--fix", "apply the fixes that cannot change what the author meant")
+    parser.flag("--strict", "fail on warnings too")
+    parser.flag("--history", "op lists are histories, in which names repeat")
+    parser.report_flags()
+    parser.ops_flags()
+    parser.dialect_flags()
+    parser.schema_flags()
+
+
+def run(arguments: Namespace) -> int:
+    paths = find_files(arguments)
+    # The fixed text of standard input goes to standard output.
+    stream = sys.stderr if arguments.fix and paths == [STDIN] else sys.stdout
+    return report(each_file(partial(_check_file, arguments), paths), arguments.output_format, stream)
+
+
+def _check_file(arguments: Namespace, path: str) -> Result:
+    name = shown_path(path, arguments)
+    try:
+        settings = settings_of(real_path(path, arguments), arguments)
+        source, fixed = open_source(read_input(path), real_path(path, arguments), None, settings.format), 0
+        if arguments.fix and source.tree:
+            source, fixed = fix_source(source, settings)
+            assert source.tree
+            if path == STDIN:
+                console.write_content(encoded_chunks(source.tree.text))
+            elif fixed:
+                write_atomically(path, encoded_chunks(source.tree.text))
+        checked = check_source(source, settings)
+        if source.tree is None and checked.choice.descriptor is None:
+            raise CannotRun(f"{name}: cannot tell the message type: {checked.choice.reason}. Name it with `--type`")
+    except CannotRun as error:
+        return Result(failure=console.error_text(error))
+    except Error as error:
+        return Result(render.prepare(name, None, error.diagnostics or [Diagnostic("syntax", str(error))], []))
+    return result_of(checked, name, arguments)._replace(strict=settings.strict, fixed=fixed)
+
+
+def result_of(checked: Report, name: str, arguments: Namespace) -> Result:
+    tree = checked.source.tree
+    fixable = list(map(checked.is_fixable, checked.diagnostics))
+    return Result(
+        render.prepare(name, tree.text if tree else None, checked.diagnostics, fixable),
+        remark=explanation(name, checked.choice) if arguments.verbose else "",
+        has_schema=checked.choice.descriptor is not None,
+        unshown=checked.unshown,
+    )

@@ -1,0 +1,62 @@
+"""Writing to standard output and error, where a file's bytes must not drive the terminal."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable
+from typing import TextIO
+
+from pbtxt.diagnostics import CannotRun, Diagnostic, Error
+from pbtxt.text import decode, encode, printable
+
+CLEAN, FINDINGS, CANNOT_RUN = 0, 1, 2
+_MOST_ERRORS = 100
+
+
+def status_of(error: Error) -> int:
+    return CANNOT_RUN if isinstance(error, CannotRun) else FINDINGS
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun}" + ("" if count == 1 else "s")
+
+
+def wants_colour(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def write(stream: TextIO, text: str) -> None:
+    """For text that is safe already. What the locale cannot show is spelled out."""
+    stream.buffer.write(text.encode(stream.encoding, "backslashreplace"))
+    if stream is sys.stderr or stream.isatty():
+        stream.buffer.flush()
+
+
+def say(text: str, stream: TextIO | None = None) -> None:
+    write(stream or sys.stdout, printable(text) + "\n")
+
+
+def write_content(chunks: Iterable[bytes]) -> None:
+    """A file's content, byte for byte, unless a terminal would act on it."""
+    if sys.stdout.isatty():
+        chunks = (encode(printable(decode(chunk).replace("\r\n", "\n"))) for chunk in chunks)
+    sys.stdout.buffer.writelines(chunks)
+
+
+def one_line(diagnostic: Diagnostic) -> str:
+    where = ":".join([str(part) for part in (diagnostic.path, diagnostic.line, diagnostic.column) if part])
+    hint = f"; {diagnostic.hint}" if diagnostic.hint else ""
+    text = f"{where}{': ' if where else ''}{diagnostic.severity}[{diagnostic.rule}] {diagnostic.message}{hint}"
+    return text.replace("\n", "\\n")
+
+
+def error_text(error: Error) -> str:
+    lines = list(map(one_line, error.diagnostics[:_MOST_ERRORS])) or [f"error: {error}"]
+    if len(error.diagnostics) > _MOST_ERRORS:
+        lines.append(f"and {len(error.diagnostics) - _MOST_ERRORS} more")
+    return "\n".join(lines)
+
+
+def complain(error: Error) -> None:
+    say(error_text(error), sys.stderr)

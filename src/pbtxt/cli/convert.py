@@ -1,0 +1,99 @@
+"""`pbtxt convert`."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterable
+from functools import partial
+
+from pbtxt.cli import console
+from pbtxt.cli.batch import progress
+from pbtxt.cli.flags import Parser, settings_of
+from pbtxt.cli.inputs import STDIN, TEXT_SUFFIXES, explain, read_input, real_path, shown_path
+from pbtxt.diagnostics import CannotRun, Diagnostic
+from pbtxt.files import naming, write_atomically
+from pbtxt.message.bridge import read_message, write_message
+from pbtxt.message.source import BINARY_SUFFIXES, Format, open_source, require_type
+from pbtxt.schema.pool import Proto
+from pbtxt.settings import Settings
+from pbtxt.text import encoded_chunks
+
+EXAMPLE = "pbtxt convert frozen.pb frozen.pbtxt"
+_SUFFIXES: dict[Format, tuple[str, ...]] = {
+    "txtpb": (*TEXT_SUFFIXES, ".txt", ".config", ".pbtext"),
+    "binpb": BINARY_SUFFIXES,
+    "json": (".json",),
+}
+
+
+def configure(parser: Parser) -> None:
+    parser.add_argument("input", metavar="IN", help="a file, or - for standard input")
+    parser.add_argument("output", metavar="OUT", nargs="?", default=STDIN, help="default: standard output")
+    parser.add_argument("--from", dest="source_format", choices=_SUFFIXES, help="by default the content tells")
+    parser.add_argument("--to", choices=_SUFFIXES, help="by default OUT's suffix tells; text for standard output")
+    defaults = parser.add_mutually_exclusive_group()
+    defaults.add_argument("--strip-default-attrs", action="store_true", help="so that an older TensorFlow loads it")
+    defaults.add_argument("--add-default-attrs", action="store_true", help="spell out every attr that has a default")
+    parser.ops_flags()
+    parser.schema_flags()
+
+
+def run(arguments: Namespace) -> int:
+    target = _target_format(arguments)
+    if target == "binpb" and (sys.stdout.isatty() if arguments.output == STDIN else _is_terminal(arguments.output)):
+        raise CannotRun("binary output does not go to a terminal; name a file, or redirect it")
+    name = shown_path(arguments.input, arguments)
+    settings = settings_of(real_path(arguments.input, arguments), arguments)
+    warnings: list[Diagnostic] = []
+    with naming(name), progress(lambda: f"converting {name}"):
+        chunks = _converted(arguments, settings, target, warnings)
+    for warning in warnings[:100]:
+        console.say(console.one_line(warning._replace(path=name)), sys.stderr)
+    if arguments.output == STDIN:
+        console.write_content(chunks)
+    else:
+        write_atomically(arguments.output, chunks)
+    return console.CLEAN
+
+
+def _is_terminal(path: str) -> bool:
+    if not path.startswith("/dev/"):
+        return False
+    with open(path, "ab") as device:
+        return device.isatty()
+
+
+def _target_format(arguments: Namespace) -> Format:
+    named = [form for form, suffixes in _SUFFIXES.items() if arguments.output.lower().endswith(suffixes)]
+    form: Format | None = arguments.to or ("txtpb" if arguments.output == STDIN else named[0] if named else None)
+    if form is None:
+        raise CannotRun(f"cannot tell the format from the name `{arguments.output}`; give `--to`")
+    return form
+
+
+def _converted(arguments: Namespace, settings: Settings, target: Format, warnings: list[Diagnostic]) -> Iterable[bytes]:
+    path = real_path(arguments.input, arguments)
+    source = open_source(read_input(arguments.input), path, arguments.source_format, settings.format)
+    choice = require_type(source, settings.request)
+    explain(shown_path(arguments.input, arguments), choice, arguments)
+    change = partial(_change_defaults, arguments, settings)
+    if source.tree and target == "txtpb":
+        from pbtxt.message.canonical import format_canonical
+
+        return encoded_chunks(format_canonical(source.tree, choice.descriptor, change))
+    message = read_message(source, choice.descriptor, warnings)
+    del source
+    change(message)
+    return write_message(message, target)
+
+
+def _change_defaults(arguments: Namespace, settings: Settings, message: Proto) -> None:
+    if arguments.strip_default_attrs or arguments.add_default_attrs:
+        from pbtxt.project import catalogue_for
+        from pbtxt.tensorflow import containers
+
+        if containers.short_name(message.DESCRIPTOR) not in containers.GRAPH_TYPES:
+            raise CannotRun(f"{message.DESCRIPTOR.full_name} has no nodes whose attrs could change")
+        change = containers.strip_default_attrs if arguments.strip_default_attrs else containers.add_default_attrs
+        change(message, containers.catalogue_for(message, catalogue_for(settings)))

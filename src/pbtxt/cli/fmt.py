@@ -1,0 +1,82 @@
+"""`pbtxt fmt`."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from functools import partial
+from typing import NamedTuple
+
+from pbtxt.cli import console
+from pbtxt.cli.batch import each_file
+from pbtxt.cli.console import CLEAN, FINDINGS, plural, say
+from pbtxt.cli.flags import Parser, settings_of
+from pbtxt.cli.inputs import STDIN, explanation, find_files, read_input, real_path, shown_path
+from pbtxt.diagnostics import Error
+from pbtxt.files import naming, write_atomically
+from pbtxt.formatting import format_text
+from pbtxt.text import decode, encoded_chunks
+
+EXAMPLE = "pbtxt fmt --check ."
+
+
+class Result(NamedTuple):
+    status: int = CLEAN
+    changed: bool = False
+    output: str = ""
+    remark: str = ""
+
+
+def configure(parser: Parser) -> None:
+    parser.path_flags()
+    parser.flag("--check", "change nothing, and exit with 1 if a file would change")
+    parser.flag("--diff", "like --check, and show the changes")
+    parser.flag("--canonical", "the one text for the message: fields in order, and values as protoc prints them")
+    parser.schema_flags()
+
+
+def run(arguments: Namespace) -> int:
+    paths = find_files(arguments)
+    only_look = arguments.check or arguments.diff
+    status = changed = failed = 0
+    remarks = set()
+    for path, result in zip(paths, each_file(partial(_format_file, arguments), paths), strict=True):
+        if result.remark and result.remark not in remarks:
+            remarks.add(result.remark)
+            say(result.remark, sys.stderr)
+        console.write_content(encoded_chunks(result.output))
+        if result.changed and arguments.check and not arguments.diff:
+            say(f"would reformat {shown_path(path, arguments)}")
+        status, changed, failed = max(status, result.status), changed + result.changed, failed + bool(result.status)
+    if paths != [STDIN]:
+        counts = {"would change" if only_look else "reformatted": changed, "unchanged": len(paths) - changed - failed}
+        parts = [f"{plural(count, 'file')} {what}" for what, count in {**counts, "failed": failed}.items() if count]
+        sys.stdout.flush()
+        say(", ".join(parts) or "no files found", sys.stderr)
+    return max(status, FINDINGS if changed and only_look else CLEAN)
+
+
+def _format_file(arguments: Namespace, path: str) -> Result:
+    name, remarks = shown_path(path, arguments), []
+    try:
+        settings = settings_of(real_path(path, arguments), arguments)
+        with naming(name):
+            text = new = decode(read_input(path))
+            if not (settings.excluded and arguments.force_exclude):
+                new = format_text(text, real_path(path, arguments), settings, lambda choice: remarks.append(choice))
+        remark = explanation(name, remarks[0]) if remarks and arguments.verbose else ""
+        if arguments.diff:
+            return Result(CLEAN, new != text, _diff(text, new, name), remark)
+        if path == STDIN or arguments.check:
+            return Result(CLEAN, new != text, "" if arguments.check else new, remark)
+        if new != text:
+            write_atomically(path, encoded_chunks(new))
+        return Result(CLEAN, new != text, remark=remark)
+    except Error as error:
+        return Result(console.status_of(error), remark=console.error_text(error))
+
+
+def _diff(old: str, new: str, name: str) -> str:
+    from pbtxt.format.changes import unified_diff
+
+    return unified_diff(old, new, name) if old != new else ""

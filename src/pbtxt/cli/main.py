@@ -1,0 +1,68 @@
+"""The entry point: picks the command, and turns whatever ends it into an exit status."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from pbtxt import __version__
+from pbtxt.cli.console import CANNOT_RUN, complain, status_of
+from pbtxt.cli.flags import Parser
+from pbtxt.diagnostics import Error
+
+# Each is a module here, with `configure(parser)`, `run(arguments)` and an EXAMPLE.
+COMMANDS = {
+    "fmt": "format files",
+    "check": "report every fault of syntax, schema and TensorFlow's rules",
+    "convert": "convert between text, binary and JSON",
+    "compat": "report changes to an op list that break existing graphs",
+    "diff": "compare what two files mean",
+    "draw": "draw a graph as SVG or DOT",
+    "ops": "list, show or export ops",
+    "rule": "explain a rule",
+    "lsp": "run the language server",
+}
+
+
+def _top_parser() -> Parser:
+    lines = [f"  {name:9}{summary}" for name, summary in COMMANDS.items()]
+    epilog = "\n".join(["commands:", *lines, "", "example:", "  pbtxt check graph.pbtxt"])
+    parser = Parser("pbtxt", "Format, check, convert and edit protobuf text format and TensorFlow graphs.", epilog)
+    parser.add_argument("--version", action="version", version=f"pbtxt {__version__}")
+    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="`pbtxt COMMAND --help` says more")
+    return parser
+
+
+def main(arguments: Sequence[str]) -> int:
+    # Only the command that is asked for is loaded, since start-up is most of a small file's time.
+    name = arguments[0] if arguments and arguments[0] in COMMANDS else _top_parser().parse_args(arguments[:1]).command
+    command = import_module(f"pbtxt.cli.{name}")
+    summary = COMMANDS[name]
+    parser = Parser(f"pbtxt {name}", f"{summary[0].upper()}{summary[1:]}.", f"example:\n  {command.EXAMPLE}")
+    command.configure(parser)
+    try:
+        return int(command.run(parser.read(arguments[1:])))
+    except Error as error:
+        complain(error)
+        return status_of(error)
+
+
+def run() -> None:
+    # A command is too short-lived to need the collector. The server turns it back on.
+    gc.disable()
+    try:
+        status = main(sys.argv[1:])
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        status = 130
+    except BrokenPipeError:
+        status = 141
+    except (OSError, MemoryError) as error:
+        complain(Error(str(error) or "out of memory"))
+        status = CANNOT_RUN
+    sys.stderr.flush()
+    # Freeing a large tree object by object would take a tenth of the run.
+    os._exit(status)

@@ -1,0 +1,72 @@
+"""What `check` and `compat` share: printing each file's findings, and the summary."""
+
+from __future__ import annotations
+
+import sys
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, TextIO
+
+from pbtxt.cli import render
+from pbtxt.cli.console import CANNOT_RUN, CLEAN, FINDINGS, plural, say, wants_colour, write
+from pbtxt.cli.render import Shown
+
+
+class Result(NamedTuple):
+    findings: Sequence[Shown] = ()
+    # Why the file could not be judged.
+    failure: str = ""
+    remark: str = ""
+    strict: bool = False
+    has_schema: bool = True
+    fixed: int = 0
+    unshown: int = 0
+    skipped: bool = False
+
+
+def report(results: Iterable[Result], output_format: str, stream: TextIO) -> int:
+    """Print the results as they come, and return the exit status."""
+    status = CLEAN
+    kept: list[Shown] = []
+    said: set[str] = set()
+    counts: Counter[str] = Counter()
+    for result in results:
+        for remark in {result.remark, result.failure} - said - {""}:
+            said.add(remark)
+            say(remark, sys.stderr)
+        severities = [each.diagnostic.severity for each in result.findings]
+        if "error" in severities or (result.strict and "warning" in severities):
+            status = max(status, FINDINGS)
+        status = CANNOT_RUN if result.failure else status
+        counts.update(severities)
+        counts.update(files=not (result.failure or result.skipped), failed=bool(result.failure), fixed=result.fixed)
+        counts.update(schemaless=not result.has_schema, fixable=sum(each.fixable for each in result.findings))
+        counts.update(unshown=result.unshown)
+        if output_format == "full":
+            write(stream, "".join([render.full(each, wants_colour(stream)) for each in result.findings]))
+        elif output_format in ("concise", "github"):
+            write(
+                stream, "".join(map(render.concise if output_format == "concise" else render.github, result.findings))
+            )
+        else:
+            kept += result.findings
+    if output_format in ("json", "sarif"):
+        write(stream, render.as_json(kept) if output_format == "json" else render.sarif(kept))
+    stream.flush()
+    say(_summary(counts), stream if output_format in ("full", "concise") else sys.stderr)
+    return status
+
+
+def _summary(counts: Counter[str]) -> str:
+    found = [plural(counts[severity], severity) for severity in ("error", "warning") if counts[severity]]
+    found += [f"{counts['unshown']} more not shown"] * bool(counts["unshown"])
+    sentences = [f"Checked {plural(counts['files'], 'file')}: {', '.join(found) or 'nothing found'}."]
+    if counts["fixed"]:
+        sentences.append(f"Fixed {counts['fixed']}.")
+    if counts["fixable"]:
+        sentences.append(f"`--fix` mends {counts['fixable']}.")
+    if counts["schemaless"]:
+        sentences.append(f"Syntax only for {plural(counts['schemaless'], 'file')}: no schema was applied.")
+    if counts["failed"]:
+        sentences.append(f"{plural(counts['failed'], 'file')} could not be checked.")
+    return " ".join(sentences)

@@ -1,0 +1,27 @@
+"""`pbtxt rule`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from pbtxt.check.manual import all_rules, page
+from pbtxt.cli.console import CLEAN, say
+from pbtxt.cli.flags import Parser
+from pbtxt.diagnostics import shorten
+from pbtxt.settings import require_rules
+
+EXAMPLE = "pbtxt rule missing-attr"
+
+
+def configure(parser: Parser) -> None:
+    parser.add_argument("name", metavar="NAME", nargs="?", help="without it, all rules are listed")
+
+
+def run(arguments: Namespace) -> int:
+    if arguments.name is None:
+        for name, rule in all_rules().items():
+            say(f"{name:27}{rule.severity:8}{shorten(rule.reason.partition('. ')[0].rstrip('.'), 84)}")
+    else:
+        require_rules((arguments.name,))
+        say(page(all_rules()[arguments.name]).rstrip("\n"))
+    return CLEAN

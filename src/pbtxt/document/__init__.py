@@ -1,0 +1,1 @@
+"""Editing text from Python, with its comments and layout kept."""

@@ -1,0 +1,66 @@
+"""Paths such as `node["x"].attr["T"].value.type`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pbtxt.diagnostics import Error
+from pbtxt.syntax.literals import token_bytes
+from pbtxt.syntax.view import Node
+from pbtxt.text import decode
+
+_QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
+_STEP = re.compile(
+    rf"([A-Za-z_]\w*|\[[^\]]+\])(?:\[(?:(-?[0-9]+)|(?:(\w+)=)?({_QUOTED}|[^\]\"']+))\])?(?:\.(?!\Z)|\Z)", re.ASCII
+)
+
+
+class Step(NamedTuple):
+    """A field, and which of its values: by index, or by what its `name` or `key` is, or the field `by`."""
+
+    name: str
+    which: int | str | None = None
+    by: str = ""
+
+    def __str__(self) -> str:
+        which = f'"{self.which}"' if isinstance(self.which, str) else self.which
+        return self.name if which is None else f"{self.name}[{self.by}{'=' * bool(self.by)}{which}]"
+
+    def select(self, message: Node) -> list[Node]:
+        if isinstance(self.which, int):
+            return list(filter(None, [message.get(self.name, self.which)]))
+        if self.which is None:
+            return list(message.all(self.name))
+        found = [node for node in message.all(self.name) if self._matches(node)]
+        # Of map entries with one key, the last counts.
+        return found[-1:] if found and found[-1].get("key") and not self.by else found
+
+    def _matches(self, node: Node) -> bool:
+        if not node.is_block:
+            return node.scalar() == self.which
+        if self.by:
+            return node.text_of(self.by) == self.which
+        if label := node.text_of("name") or node.text_of("key"):
+            return label == self.which
+        signature = node.get("signature")
+        return signature is not None and signature.text_of("name") == self.which
+
+
+def parse_path(path: str) -> list[Step]:
+    steps: list[Step] = []
+    done = 0
+    while done < len(path) or not steps:
+        if not (match := _STEP.match(path, done)):
+            raise Error(f"cannot read the path `{path}` from character {done + 1}")
+        name, index, by, key = match.groups()
+        if key and key[0] in "\"'":
+            key = decode(token_bytes(key))
+        steps.append(Step(name, key if index is None else int(index), by or ""))
+        done = match.end()
+    return steps
+
+
+def show_path(steps: Sequence[Step]) -> str:
+    return ".".join(map(str, steps))

@@ -1,0 +1,124 @@
+"""Python values to text format and back, guided by a schema where there is one."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from google.protobuf.message import Message
+
+from pbtxt.diagnostics import Error
+from pbtxt.message import fields as kinds
+from pbtxt.message.fields import FieldInfo, MessageInfo
+from pbtxt.message.locate import inner_type
+from pbtxt.message.printer import print_chunks
+from pbtxt.syntax.literals import LiteralError, floating, integer, is_string, quote, quote_bytes, string_bytes
+from pbtxt.syntax.tree import Garbled, Scalar
+from pbtxt.syntax.view import Node
+
+_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
+
+
+class Enum(str):
+    """An enum value, which is written without quotes. Needed only where no schema says that a field is an enum."""
+
+    __slots__ = ()
+
+
+def read(node: Node, info: MessageInfo | None) -> Any:
+    """`info` is the type of the message that `node` is a field of."""
+    if node.is_block:
+        return read_message(node, inner_type(info, node.name))
+    scalar, field = node.item, info.find(node.name) if info else None
+    assert isinstance(scalar, Scalar)
+    if isinstance(scalar, Garbled):
+        raise Error(f"the value of `{node.name}` has a syntax error")
+    try:
+        return _string(scalar, field) if is_string(scalar.value) else word_value(node.scalar(), field)
+    except LiteralError as error:
+        raise Error(f"cannot read `{node.name}`: {error}") from None
+
+
+def _string(scalar: Scalar, field: FieldInfo | None) -> str | bytes:
+    value = string_bytes(scalar)
+    try:
+        return value if field and field.type == kinds.BYTES else value.decode()
+    except UnicodeDecodeError:
+        return value
+
+
+def word_value(literal: str, field: FieldInfo | None) -> Any:
+    kind = field and field.type
+    if kind == kinds.BOOL or (kind is None and literal in ("true", "True", "false", "False")):
+        return literal in ("true", "True", "t", "1")
+    if kind in (kinds.FLOAT, kinds.DOUBLE) and "$" not in literal and "%" not in literal:
+        return floating(literal)
+    for number in () if kind == kinds.ENUM and re.fullmatch(_NAME, literal) else (integer, floating):
+        try:
+            return number(literal)
+        except ValueError:
+            continue
+    return Enum(literal)
+
+
+def is_repeated(nodes: list[Node], name: str, info: MessageInfo | None) -> bool:
+    field = info and info.find(name)
+    return field.repeated if field else len(nodes) != 1 or bool(nodes[0].parent and nodes[0].parent.is_list)
+
+
+def read_field(nodes: list[Node], name: str, info: MessageInfo | None) -> Any:
+    """All the values of a field: a dict for a map, a list if it is repeated, and else the one."""
+    values = [read(node, info) for node in nodes]
+    field = info and info.find(name)
+    if field and field.is_map:
+        return {entry.get("key", ""): entry.get("value") for entry in values}
+    return values if is_repeated(nodes, name, info) else values[-1]
+
+
+def read_message(node: Node, info: MessageInfo | None) -> dict[str, Any]:
+    names = dict.fromkeys(child.name for child in node.children() if child.name)
+    return {name: read_field(list(node.all(name)), name, info) for name in names}
+
+
+def each_value(name: str, value: Any, info: MessageInfo | None) -> list[Any]:
+    """The values that a Python value for a whole field stands for."""
+    field = info and info.find(name)
+    if field and field.is_map and isinstance(value, Mapping) and not {"key"} <= value.keys() <= {"key", "value"}:
+        return [{"key": key, "value": inner} for key, inner in value.items()]
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def spell_field(name: str, value: Any, info: MessageInfo | None, bare: bool = False) -> str:
+    if not re.fullmatch(rf"{_NAME}|\[[\w./-]+\]", name):
+        raise Error(f"`{name}` is not a field's name")
+    spelled = spell(name, value, info, bare)
+    return f"{name} {spelled}" if spelled[0] == "{" else f"{name}: {spelled}"
+
+
+def spell(name: str, value: Any, info: MessageInfo | None, bare: bool = False) -> str:
+    """One value, on one line. `bare` says that the field's old value was an enum, for want of a schema."""
+    field = info and info.find(name)
+    if isinstance(value, Message):
+        if field and field.is_message and field.message.name != value.DESCRIPTOR.full_name:
+            raise Error(f"`{name}` is {field.type_name}, not {value.DESCRIPTOR.full_name}")
+        lines = "".join(print_chunks(value, unknown_fields=False)).split("\n")
+        return " ".join(["{", *[line.strip(" ") for line in lines if line], "}"]).replace("{ }", "{}", not lines[0])
+    if isinstance(value, Mapping):
+        inner = inner_type(info, name)
+        parts = [spell_field(key, each, inner) for key, held in value.items() for each in each_value(key, held, inner)]
+        return " ".join(["{", *parts, "}"]) if parts else "{}"
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, int | float):
+        return int.__repr__(value) if isinstance(value, int) else float.__repr__(value)
+    if isinstance(value, bytes):
+        return quote_bytes(value)
+    if not isinstance(value, str):
+        raise Error(f"cannot write a {type(value).__name__} as one value of `{name}`")
+    is_name = re.fullmatch(_NAME, value) is not None
+    if isinstance(value, Enum) and not is_name:
+        raise Error(f"`{value}` is not an enum value's name")
+    if isinstance(value, Enum) or (is_name and (field.type == kinds.ENUM if field else bare)):
+        return str(value)
+    return quote(value)

@@ -1,0 +1,23 @@
+"""Message classes that read only a few fields and leave the rest as bytes, so that C does the splitting."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from google.protobuf import descriptor_pool
+
+from pbtxt.schema.pool import Proto, class_of
+from pbtxt.wire import delimited
+
+# A FieldDescriptorProto's label and type.
+STRING = b"\x20\x01\x28\x09"
+STRINGS = b"\x20\x03\x28\x09"
+CHUNKS = b"\x20\x03\x28\x0c"
+
+
+def shallow_class(fields: Sequence[tuple[str, int, bytes]]) -> Proto:
+    """Each field is a name, a number below 128, and one of the kinds above."""
+    protos = [delimited(b"\x0a", name.encode()) + bytes([0x18, number]) + kind for name, number, kind in fields]
+    message = delimited(b"\x0a", b"Shallow") + b"".join([delimited(b"\x12", proto) for proto in protos])
+    file = delimited(b"\x0a", b"shallow.proto") + delimited(b"\x22", message) + delimited(b"\x62", b"proto3")
+    return class_of(descriptor_pool.DescriptorPool().AddSerializedFile(file).message_types_by_name["Shallow"])

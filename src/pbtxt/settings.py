@@ -1,0 +1,184 @@
+"""`pbtxt.toml` and `[tool.pbtxt]`. The nearest file wins whole, and its paths are relative to itself."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from pbtxt.check.context import DIALECTS
+from pbtxt.diagnostics import CannotRun, Error, nearest
+from pbtxt.files import folders_upward, read_bytes, stamp
+from pbtxt.format.options import DEFAULTS, Options
+
+if TYPE_CHECKING:
+    from pbtxt.schema.choose import Request
+
+
+class Settings(NamedTuple):
+    """What applies to one file. Paths are absolute."""
+
+    type: str = ""
+    schema: tuple[str, ...] = ()
+    import_paths: tuple[str, ...] = ()
+    ops: tuple[str, ...] = ()
+    # None leaves it to the op lists: one that holds a whole TensorFlow version replaces the bundled ops.
+    bundled_ops: bool | None = None
+    api_defs: tuple[str, ...] = ()
+    dialect: str = "tensorflow"
+    weights: str = ""
+    history: bool | None = None
+    ignore: tuple[str, ...] = ()
+    strict: bool = False
+    canonical: bool = False
+    format: Options = DEFAULTS
+    excluded: bool = False
+    # The keys that flags set, which not even a file's header overrides.
+    fixed: frozenset[str] = frozenset()
+
+    @property
+    def request(self) -> Request:
+        from pbtxt.schema.choose import Request
+
+        return Request(self.type, self.schema, self.import_paths)
+
+    def with_flags(self, flags: dict[str, Any]) -> Settings:
+        return self._merged(flags)._replace(fixed=frozenset(flags))
+
+    def _merged(self, values: dict[str, Any]) -> Settings:
+        added = {key: getattr(self, key) + values[key] for key in _ADDED_UP if key in values}
+        options = self.format._replace(**values.get("format", {}))
+        return self._replace(**{**values, **added, "format": options})
+
+
+_ADDED_UP = ("ops", "api_defs", "import_paths", "ignore")
+_PATH_KEYS = ("schema", "import-paths", "ops", "api-defs", "weights")
+_KEYS: dict[str, type] = {
+    **dict.fromkeys(("type", "dialect", "weights"), str),
+    **dict.fromkeys(("schema", "import-paths", "ops", "api-defs", "ignore"), list),
+    **dict.fromkeys(("bundled-ops", "history", "strict", "canonical"), bool),
+    "format": dict,
+}
+_FORMAT_KEYS = {
+    name.replace("_", "-"): list if isinstance(value, tuple) else type(value)
+    for name, value in DEFAULTS._asdict().items()
+}
+_KIND_NAMES = {str: "a string", list: "a list of strings", bool: "true or false", int: "a number", dict: "a table"}
+
+
+class SettingsFile:
+    def __init__(self, path: str, table: dict[str, Any]) -> None:
+        self.path = path
+        self._folder = os.path.dirname(path)
+        table = dict(table)
+        overrides = table.pop("override", [])
+        if not isinstance(overrides, list) or not all(isinstance(each, dict) and "files" in each for each in overrides):
+            raise CannotRun(f"{path}: each `[[override]]` must be a table with `files`")
+        values = self._read(table, {"exclude": list, "override": list})
+        self._is_excluded = self._matcher(values.pop("exclude", ()))
+        self._base = Settings()._merged(values)
+        parsed = [self._read(each, {"files": list}) for each in overrides]
+        self._overrides = [(self._matcher(each.pop("files")), each) for each in parsed]
+
+    def for_path(self, path: str) -> Settings:
+        relative = os.path.relpath(path, self._folder)
+        settings = self._base._replace(excluded=self._is_excluded(relative))
+        for matches, values in self._overrides:
+            if matches(relative):
+                settings = settings._merged(values)
+        return settings
+
+    def _matcher(self, patterns: tuple[str, ...]) -> Callable[[str], bool]:
+        if not patterns:
+            return lambda _: False
+        from pathspec import GitIgnoreSpec
+
+        try:
+            return GitIgnoreSpec.from_lines(patterns).match_file
+        except ValueError as error:
+            raise CannotRun(f"{self.path}: {error}") from None
+
+    def _read(self, table: dict[str, Any], more_keys: dict[str, type]) -> dict[str, Any]:
+        values = self._typed(table, {**_KEYS, **more_keys})
+        if "format" in values:
+            values["format"] = {
+                key.replace("-", "_"): v for key, v in self._typed(values["format"], _FORMAT_KEYS).items()
+            }
+        for key in values.keys() & _PATH_KEYS:
+            value = values[key]
+            values[key] = tuple(map(self._absolute, value)) if isinstance(value, tuple) else self._absolute(value)
+        if values.get("dialect", DIALECTS[0]) not in DIALECTS:
+            raise CannotRun(f"{self.path}: `dialect` must be {' or '.join(DIALECTS)}")
+        try:
+            require_rules(values.get("ignore", ()))
+        except Error as error:
+            raise CannotRun(f"{self.path}: {error}") from None
+        return {key.replace("-", "_"): value for key, value in values.items()}
+
+    def _absolute(self, path: str) -> str:
+        if "\0" in path:
+            raise CannotRun(f"{self.path}: a path holds a NUL character")
+        return os.path.normpath(os.path.join(self._folder, path))
+
+    def _typed(self, table: dict[str, Any], kinds: dict[str, type]) -> dict[str, Any]:
+        values = {}
+        for key, value in table.items():
+            if key not in kinds:
+                near = nearest(key, kinds)
+                raise CannotRun(f"{self.path}: unknown key `{key}`" + (f"; did you mean `{near}`?" if near else ""))
+            value = [value] if kinds[key] is list and isinstance(value, str) else value
+            if type(value) is not kinds[key] or (
+                isinstance(value, list) and not all(type(each) is str for each in value)
+            ):
+                raise CannotRun(f"{self.path}: `{key}` must be {_KIND_NAMES[kinds[key]]}")
+            values[key] = tuple(value) if isinstance(value, list) else value
+        return values
+
+
+def require_rules(names: tuple[str, ...]) -> None:
+    for name in names:
+        from pbtxt.check.manual import all_rules
+
+        if name not in all_rules():
+            near = nearest(name, all_rules())
+            raise CannotRun(f"unknown rule `{name}`" + (f"; did you mean `{near}`?" if near else ""))
+
+
+_files: dict[str, tuple[object, SettingsFile | None]] = {}
+
+
+def _load(path: str) -> SettingsFile | None:
+    now = stamp(path)
+    if now is None:
+        return None
+    if path not in _files or _files[path][0] != now:
+        data, is_shared = read_bytes(path), path.endswith("pyproject.toml")
+        table = None
+        if not is_shared or b"pbtxt" in data:
+            import tomllib
+
+            try:
+                table = tomllib.loads(data.decode("utf-8-sig"))
+            except UnicodeDecodeError:
+                raise CannotRun(f"{path}: the file is not UTF-8") from None
+            except (tomllib.TOMLDecodeError, RecursionError) as error:
+                raise CannotRun(f"{path}: {error}") from None
+            table = table.get("tool", {}).get("pbtxt") if is_shared else table
+        if not isinstance(table, dict | None):
+            raise CannotRun(f"{path}: `tool.pbtxt` must be a table")
+        _files[path] = (now, None if table is None else SettingsFile(path, table))
+    return _files[path][1]
+
+
+def nearest_file(folder: str) -> SettingsFile | None:
+    for each in folders_upward(folder):
+        if found := _load(os.path.join(each, "pbtxt.toml")) or _load(os.path.join(each, "pyproject.toml")):
+            return found
+    return None
+
+
+def settings_for(path: str | None, find: Callable[[str], SettingsFile | None] = nearest_file) -> Settings:
+    """Without a path, as for standard input, those of the current folder."""
+    absolute = os.path.abspath(path or "-")
+    file = find(os.path.dirname(absolute))
+    return file.for_path(absolute) if file else Settings()
