@@ -1,0 +1,150 @@
+"""Time whole commands beside their peers. Usage: benchmark.py SHARED [--only TEXT] [--runs N]
+
+Each figure is the best of N runs, with its peak memory. protoc and txtpbfmt are timed if they are on PATH.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import workloads
+
+import pbtxt
+
+DESCRIPTORS = Path(pbtxt.__file__).parent / "schema" / "tensorflow.binpb"
+PBTXT = str(Path(sys.executable).with_name("pbtxt"))
+PEER = """
+import sys
+from google.protobuf import descriptor_pb2, message_factory, text_format
+files = descriptor_pb2.FileDescriptorSet.FromString(open(sys.argv[1], "rb").read()).file
+message = message_factory.GetMessages(files)["tensorflow." + sys.argv[2]]()
+if sys.argv[3] == "parse":
+    text_format.Parse(sys.stdin.read(), message)
+else:
+    sys.stdout.write(text_format.MessageToString(message.FromString(sys.stdin.buffer.read())))
+"""
+# A child's peak memory starts from its parent's, so a small process starts it.
+LAUNCHER = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ), 0)
+open(sys.argv[1], "w").write(f"{time.perf_counter() - start} {usage.ru_maxrss} {os.waitstatus_to_exitcode(status)}")
+"""
+
+
+def measure(command, runs, stdin=os.devnull, allowed=(0,)):
+    """Seconds and megabytes, or None if the program is not installed."""
+    if not shutil.which(command[0]):
+        return None
+    results = []
+    for _ in range(runs):
+        with open(stdin, "rb") as source, tempfile.NamedTemporaryFile("r") as figures:
+            launch = [sys.executable, "-S", "-c", LAUNCHER, figures.name, *map(str, command)]
+            finished = subprocess.run(launch, stdin=source, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
+            seconds, kilobytes, status = figures.read().split()
+        if int(status) not in allowed:
+            raise SystemExit(f"{command[:3]} failed: {finished.stderr.decode()[-500:]}")
+        results.append((float(seconds), int(kilobytes) / 1024))
+    return min(results)
+
+
+def cell(result):
+    return "-" if result is None else f"{result[0]:.2f} s, {result[1]:.0f} MB"
+
+
+def ratio(theirs, ours):
+    return "-" if theirs is None else f"{theirs[0] / ours[0]:.1f}x"
+
+
+def table(*rows):
+    lines = [rows[0], ["---"] * len(rows[0]), *rows[1:]]
+    print("".join(f"| {' | '.join(line)} |\n" for line in lines), flush=True)
+
+
+def large_files(shared, folder, only, runs):
+    formatting = [["Input", "Size", "`fmt`", "txtpbfmt", "Ratio"]]
+    reading = [["Input", "`load`", "`convert`", "`check`", "`Parse`", "protoc", "Parse/load", "Parse/convert", "Parse/check"]]
+    printing = [["Input", "`convert` to text", "`MessageToString`", "protoc", "Ratio to Python"]]
+    for name, type_name, make in workloads.everything(shared):
+        if only not in name:
+            continue
+        text, binary = folder / "input.pbtxt", folder / "input.pb"
+        text.write_bytes(make().encode())
+        peer = [sys.executable, "-c", PEER, DESCRIPTORS, type_name]
+        protoc = ["protoc", f"--descriptor_set_in={DESCRIPTORS}"]
+        ours, theirs = measure([PBTXT, "fmt", "-"], runs, text), measure(["txtpbfmt"], runs, text)
+        formatting.append([name, f"{text.stat().st_size / 1e6:.1f} MB", cell(ours), cell(theirs), ratio(theirs, ours)])
+        loading = [
+            measure([sys.executable, "-c", "import pbtxt, sys; pbtxt.load(sys.argv[1])", text], runs),
+            measure([PBTXT, "convert", text, binary], runs),
+            measure([PBTXT, "check", text], runs, allowed=(0, 1)),
+        ]
+        parse = measure([*peer, "parse"], min(runs, 2), text)
+        encode = measure([*protoc, f"--encode=tensorflow.{type_name}"], runs, text)
+        reading.append([name, *map(cell, [*loading, parse, encode]), *[ratio(parse, each) for each in loading]])
+        if "MB" in name or name in ("function library", "distinct floats"):
+            ours, theirs = measure([PBTXT, "convert", binary], runs), measure([*peer, "print"], min(runs, 2), binary)
+            decode = measure([*protoc, f"--decode=tensorflow.{type_name}"], runs, binary)
+            printing.append([name, cell(ours), cell(theirs), cell(decode), ratio(theirs, ours)])
+    for rows in (formatting, reading, printing):
+        table(*rows)
+
+
+def small_files(folder, runs):
+    examples = Path(__file__).resolve().parent.parent / "examples"
+    bare = measure([sys.executable, "-c", "pass"], 10 * runs)
+    rows = [["Command", "Time", "Times `python -c pass`"], ["`python -c pass`", f"{1000 * bare[0]:.0f} ms", "1.0x"]]
+    for command, file in [("fmt", "graph.pbtxt"), ("check", "graph.pbtxt"), ("check", "ops.pbtxt"), ("check", "pipeline.txtpb")]:
+        result = measure([PBTXT, command, *["--check"] * (command == "fmt"), examples / file], 10 * runs)
+        rows.append([f"`pbtxt {command} {file}`", f"{1000 * result[0]:.0f} ms", ratio(result, bare)])
+    many = folder / "many"
+    many.mkdir()
+    for index in range(3000):
+        (many / f"{index}.pbtxt").write_text((examples / "graph.pbtxt").read_text().replace("logits", f"logits{index}"))
+    commands = {
+        "`pbtxt fmt --check`": [PBTXT, "fmt", "--check", many],
+        "`pbtxt check`": [PBTXT, "check", many],
+        "`txtpbfmt`": ["txtpbfmt", *sorted(many.iterdir())],
+    }
+    rows += [[f"{label}, 3,000 files", cell(measure(command, runs)), ""] for label, command in commands.items()]
+    table(*rows)
+
+
+def other_commands(shared, folder, runs):
+    old, new = folder / "old.pbtxt", folder / "new.pbtxt"
+    text = workloads.real_graph(shared, "densenet201")
+    old.write_text(text)
+    new.write_text(text.replace('op: "Relu"', 'op: "Relu6"').replace("conv2_block5_1_bn", "renamed"))
+    commands = {
+        "convert": ["convert", old, folder / "old.pb"],
+        "diff": ["diff", old, new],
+        "draw": ["draw", old],
+        "fmt --canonical": ["fmt", "--canonical", "--check", old],
+        "convert --to json": ["convert", old, "--to", "json"],
+        "ops list": ["ops", "list", old],
+    }
+    rows = [[f"`{label}`", cell(measure([PBTXT, *command], runs, allowed=(0, 1)))] for label, command in commands.items()]
+    table(["On the 15 MB graph", "Time"], *rows)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("shared", type=Path)
+    parser.add_argument("--only", default="", help="inputs whose name holds this; or `small`, or `other`")
+    parser.add_argument("--runs", type=int, default=5)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        if arguments.only not in ("small", "other"):
+            large_files(arguments.shared, Path(scratch), arguments.only, arguments.runs)
+        if arguments.only in ("", "small"):
+            small_files(Path(scratch), arguments.runs)
+        if arguments.only in ("", "other"):
+            other_commands(arguments.shared, Path(scratch), arguments.runs)
+
+
+if __name__ == "__main__":
+    main()
