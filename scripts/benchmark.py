@@ -44,7 +44,9 @@ def measure(command, runs, stdin=os.devnull, allowed=(0,)):
     for _ in range(runs):
         with open(stdin, "rb") as source, tempfile.NamedTemporaryFile("r") as figures:
             launch = [sys.executable, "-S", "-c", LAUNCHER, figures.name, *map(str, command)]
-            finished = subprocess.run(launch, stdin=source, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
+            finished = subprocess.run(
+                launch, stdin=source, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True
+            )
             seconds, kilobytes, status = figures.read().split()
         if int(status) not in allowed:
             raise SystemExit(f"{command[:3]} failed: {finished.stderr.decode()[-500:]}")
@@ -67,7 +69,9 @@ def table(*rows):
 
 def large_files(shared, folder, only, runs):
     formatting = [["Input", "Size", "`fmt`", "txtpbfmt", "Ratio"]]
-    reading = [["Input", "`load`", "`convert`", "`check`", "`Parse`", "protoc", "Parse/load", "Parse/convert", "Parse/check"]]
+    reading = [
+        ["Input", "`load`", "`convert`", "`check`", "`Parse`", "protoc", "Parse/load", "Parse/convert", "Parse/check"]
+    ]
     printing = [["Input", "`convert` to text", "`MessageToString`", "protoc", "Ratio to Python"]]
     for name, type_name, make in workloads.everything(shared):
         if only not in name:
@@ -98,7 +102,12 @@ def small_files(folder, runs):
     examples = Path(__file__).resolve().parent.parent / "examples"
     bare = measure([sys.executable, "-c", "pass"], 10 * runs)
     rows = [["Command", "Time", "Times `python -c pass`"], ["`python -c pass`", f"{1000 * bare[0]:.0f} ms", "1.0x"]]
-    for command, file in [("fmt", "graph.pbtxt"), ("check", "graph.pbtxt"), ("check", "ops.pbtxt"), ("check", "pipeline.txtpb")]:
+    for command, file in [
+        ("fmt", "graph.pbtxt"),
+        ("check", "graph.pbtxt"),
+        ("check", "ops.pbtxt"),
+        ("check", "pipeline.txtpb"),
+    ]:
         result = measure([PBTXT, command, *["--check"] * (command == "fmt"), examples / file], 10 * runs)
         rows.append([f"`pbtxt {command} {file}`", f"{1000 * result[0]:.0f} ms", ratio(result, bare)])
     many = folder / "many"
@@ -127,7 +136,9 @@ def other_commands(shared, folder, runs):
         "convert --to json": ["convert", old, "--to", "json"],
         "ops list": ["ops", "list", old],
     }
-    rows = [[f"`{label}`", cell(measure([PBTXT, *command], runs, allowed=(0, 1)))] for label, command in commands.items()]
+    rows = [
+        [f"`{label}`", cell(measure([PBTXT, *command], runs, allowed=(0, 1)))] for label, command in commands.items()
+    ]
     table(["On the 15 MB graph", "Time"], *rows)
 
 

@@ -30,7 +30,9 @@ def frozen(megabytes, seed=1):
     rng, nodes, size = random.Random(seed), [], 0
     while size < megabytes * 10**6:
         count = rng.choice([64, 256, 4096, 36864, 147456])
-        nodes.append(constant(f"w{len(nodes)}", count, f"        tensor_content: {quote_bytes(rng.randbytes(4 * count))}\n"))
+        nodes.append(
+            constant(f"w{len(nodes)}", count, f"        tensor_content: {quote_bytes(rng.randbytes(4 * count))}\n")
+        )
         size += len(nodes[-1])
     return "".join(nodes)
 
@@ -55,7 +57,9 @@ def function_library(functions, length=40):
     out += [f'node {{\n  name: "call{at}"\n  op: "f{at}"\n  input: "n0"\n}}\n' for at in range(functions)]
     out.append("library {\n")
     for at in range(functions):
-        args = "".join(f'    {side}_arg {{\n      name: "{side}"\n      type: DT_FLOAT\n    }}\n' for side in ("input", "output"))
+        args = "".join(
+            f'    {side}_arg {{\n      name: "{side}"\n      type: DT_FLOAT\n    }}\n' for side in ("input", "output")
+        )
         body, previous = [f'function {{\n  signature {{\n    name: "f{at}"\n{args}  }}\n'], "input"
         for step in range(length):
             name, op = f"block{at}/layer{step}", ("Sin", "Tanh", "Neg")[step % 3]
@@ -88,8 +92,14 @@ def commented(text):
 def distinct_records(count):
     """Small blocks in which no two numbers are alike."""
     rng = random.Random(3)
-    sizes = ("".join(f"    dim {{\n      size: {rng.randrange(10**9)}\n    }}\n" for _ in range(2)) for _ in range(count))
-    attr = 'node {\n  name: "n%d"\n  op: "Placeholder"\n' + FLOAT % "dtype" + '  attr {\n    key: "shape"\n    value {\n      shape {\n%s      }\n    }\n  }\n}\n'
+    sizes = (
+        "".join(f"    dim {{\n      size: {rng.randrange(10**9)}\n    }}\n" for _ in range(2)) for _ in range(count)
+    )
+    attr = (
+        'node {\n  name: "n%d"\n  op: "Placeholder"\n'
+        + FLOAT % "dtype"
+        + '  attr {\n    key: "shape"\n    value {\n      shape {\n%s      }\n    }\n  }\n}\n'
+    )
     return "".join(attr % (index, indented(indented(dims))) for index, dims in enumerate(sizes))
 
 
@@ -111,4 +121,7 @@ def everything(shared):
         "commented": lambda: commented(small),
         "10,000 faults": lambda: chain(10_000, op="Reluu"),
     }
-    return [("op list 1 MB", "OpList", lambda: op_list(shared)), *[(name, "GraphDef", make) for name, make in graphs.items()]]
+    return [
+        ("op list 1 MB", "OpList", lambda: op_list(shared)),
+        *[(name, "GraphDef", make) for name, make in graphs.items()],
+    ]

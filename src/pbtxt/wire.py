@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 VARINT, FIXED64, LENGTH, START_GROUP, END_GROUP, FIXED32 = range(6)
-_SMALL = [bytes([number]) for number in range(128)]
 _MAX_GROUP_DEPTH = 100
 
 
@@ -14,16 +13,18 @@ class Malformed(Exception):
         super().__init__(f"the field at byte {offset} is cut off or is not protobuf")
 
 
-def varint(number: int) -> bytes:
-    if 0 <= number < 128:
-        return _SMALL[number]
-    number &= 2**64 - 1
-    out = bytearray()
-    while number > 127:
-        out.append(number & 127 | 128)
-        number >>= 7
-    out.append(number)
-    return bytes(out)
+class _Varints(dict[int, bytes]):
+    def __missing__(self, number: int) -> bytes:
+        out, rest = bytearray(), number & 2**64 - 1
+        while rest > 127:
+            out.append(rest & 127 | 128)
+            rest >>= 7
+        out.append(rest)
+        return self.setdefault(number, bytes(out)) if 0 <= number < 2**14 else bytes(out)
+
+
+# Most are lengths and tags, which are small, so most calls are one look-up in C.
+varint = _Varints().__getitem__
 
 
 def tag(number: int, wire_type: int) -> bytes:

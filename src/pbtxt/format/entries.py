@@ -79,7 +79,7 @@ def entries_of(block: Block, items: Sequence[Item]) -> list[Entry]:
         lead = block.gap if field is None else field.lead
         above: Sequence[str] = ()
         if waiting or (carry != "\n" and carry) or "\n" in lead or "#" in lead:
-            gap = carry + lead
+            gap = carry + (item.lead if item else lead)
             while OFF in gap and (start := _region_start(gap)) is not None:
                 entries += [(group, None) for group in [waiting, *comment_groups(gap[:start])] if any(group)]
                 region, item, gap = _read_region(gap[start:], item, remaining, block)
@@ -113,8 +113,8 @@ def entries_of(block: Block, items: Sequence[Item]) -> list[Entry]:
 
 
 def _region_start(gap: str) -> int | None:
-    """Where the verbatim text starts, with one blank line. Right below another comment, `off` is a comment too."""
-    marker = re.search(rf"(?:\A\n?|\n(?=[ \t]*\n))(?:[ \t]*(\n))*([ \t]*){OFF}", gap)
+    """Where the verbatim text starts, with one blank line above it if there is one."""
+    marker = re.search(rf"(?:\n[ \t]*(\n)|\n|\A)([ \t]*){OFF}", gap)
     return marker and marker.start(1 if marker[1] else 2)
 
 

@@ -9,9 +9,8 @@ from pbtxt.format.arrange import arranged
 from pbtxt.format.entries import Verbatim, entries_of, holds_messages, opening_comments, outline, split_trail
 from pbtxt.format.options import Options
 from pbtxt.format.values import Value, values_of, wrapped
-from pbtxt.syntax.shortcuts import WINDOW
 from pbtxt.syntax.tokens import bare_name, comments_in
-from pbtxt.syntax.tree import HOLE, Block, Compound, Item, Run, Scalar, Variant, holes_to_pattern
+from pbtxt.syntax.tree import HOLE, WINDOW, Block, Compound, Item, Run, Scalar, Variant, holes_to_pattern
 
 INDENT = "  "
 # The depth of a field inside a block that stays on one line.
@@ -46,7 +45,7 @@ class _Writer:
         self.options = options
         self.out: list[str] = []
         # Options that look at values cannot work on a template that has holes for them.
-        self._spell_out = options.rearranges or options.wraps
+        self._spell_out = options.rearranges or options.wraps or options.smartquotes
         self._written: defaultdict[int, dict[Item, str]] = defaultdict(dict)
         self._patterns: defaultdict[int, dict[Block, str]] = defaultdict(dict)
 
@@ -72,8 +71,8 @@ class _Writer:
             if isinstance(item, Variant):
                 template = item.template
                 if (pattern := patterns.get(template)) is None:
-                    pattern = patterns[template] = holes_to_pattern(self._capture(template, depth))
-                out.append(item.fill(pattern))
+                    pattern = patterns[template] = self._pattern(template, depth)
+                out.append(pattern % item.holes)
             elif item is None:
                 continue
             elif isinstance(item, Verbatim):
@@ -89,6 +88,10 @@ class _Writer:
             else:
                 text = written[item] = self._capture(item, depth)
                 out.append(text)
+
+    def _pattern(self, template: Block, depth: int) -> str:
+        # The comments above it have been written already, so their holes print as nothing.
+        return "%.0s" * template.lead.count(HOLE) + holes_to_pattern(self._capture(template, depth))
 
     def _capture(self, field: Scalar | Block, depth: int) -> str:
         start = len(self.out)

@@ -7,9 +7,10 @@ import re
 from pbtxt.format.options import Options
 from pbtxt.syntax.literals import LiteralError, is_string, string_bytes, word
 from pbtxt.syntax.tokens import bare_name, comments_in, pieces
-from pbtxt.syntax.tree import HOLE, Block, Compound, Item, Run, Scalar, Variant, holes_to_pattern
+from pbtxt.syntax.tree import HOLE, WINDOW, Block, Compound, Item, Run, Scalar, Variant, filled, holes_to_pattern
+from pbtxt.text import decode
 
-_PLAIN = re.compile(rb"[ !#-~]{0,8192}")
+_NEEDS_ESCAPE = re.compile(rb'["\\\n\0]|' + HOLE.encode())
 
 
 def comments(item: Item, known: dict[Item, list[str]] | None = None) -> list[str]:
@@ -17,18 +18,20 @@ def comments(item: Item, known: dict[Item, list[str]] | None = None) -> list[str
     known = {} if known is None else known
     if isinstance(item, Run):
         return []
-    field = item.template if isinstance(item, Variant) else item
-    if (found := known.get(field)) is None:
-        found = comments_in(field.lead + field.name + field.joint)
-        if isinstance(field, Block):
-            found += comments_in(field.opener)
-            for child in field.items:
+    if isinstance(item, Variant):
+        texts = iter([item.holes[at] for at in sorted(item.comments)])
+        return [filled(comment, texts) for comment in comments(item.template, known)]
+    if (found := known.get(item)) is None:
+        found = comments_in(item.lead + item.name + item.joint)
+        if isinstance(item, Block):
+            found += comments_in(item.opener)
+            for child in item.items:
                 found += comments(child, known)
-            found += comments_in(field.gap)
-        elif isinstance(field, Compound):
-            found += comments_in("".join([gap for gap, _ in pieces(field.value)]))
-        found += comments_in(field.trail)
-        known[field] = found
+            found += comments_in(item.gap)
+        elif isinstance(item, Compound):
+            found += comments_in("".join([gap for gap, _ in pieces(item.value)]))
+        found += comments_in(item.trail)
+        known[item] = found
     return found
 
 
@@ -47,21 +50,26 @@ class _Essence:
     def __init__(self, options: Options) -> None:
         self._options = options
         self._known: dict[Item, str] = {}
-        self._patterns: dict[Block, str | None] = {}
+        self._patterns: dict[Block, str] = {}
+        self._literals: dict[str, str] = {}
 
     def of(self, item: Item) -> str:
         if isinstance(item, Variant):
-            template = item.template
-            if template not in self._patterns:
-                text = self.of(template)
-                self._patterns[template] = holes_to_pattern(text) if text.count(HOLE) == len(item.strings) else None
-            pattern = self._patterns[template]
-            return item.fill(pattern) if pattern else self.of(item.block())
+            if (pattern := self._patterns.get(item.template)) is None:
+                pattern = self._patterns[item.template] = holes_to_pattern(self.of(item.template))
+            text = pattern % item.values
+            return pattern % tuple(map(self._of_literal, item.values)) if "\\" in text else text
         if isinstance(item, Run):
             return item.fill(f"{item.name}:{HOLE};")
         if (known := self._known.get(item)) is None:
-            known = self._known[item] = self._block(item) if isinstance(item, Block) else _scalar(item)
+            known = self._block(item) if isinstance(item, Block) else f"{bare_name(item.name)}:{_value(item)};"
+            self._known[item] = known
         return known
+
+    def _of_literal(self, literal: str) -> str:
+        if "\\" in literal and literal not in self._literals:
+            self._literals[literal] = _value(Scalar("", "", "", literal, "", 0))
+        return self._literals.get(literal, literal)
 
     def _block(self, block: Block) -> str:
         options = self._options
@@ -81,14 +89,14 @@ class _Essence:
         return bare_name(block.name) + opener + "".join(parts) + closer
 
 
-def _scalar(scalar: Scalar) -> str:
-    name = bare_name(scalar.name)
+def _value(scalar: Scalar) -> str:
+    """A string that needs no escapes is spelled as a plain literal would be, and any other by its hash."""
     if not is_string(scalar.value):
-        return f"{name}:{word(scalar)};"
+        return word(scalar)
     try:
         value = string_bytes(scalar)
     except LiteralError:
         value = ascii([re.sub(r"""[\\"']""", "", token) for _, token in pieces(scalar.value)]).encode()
-    if _PLAIN.fullmatch(value) or value == HOLE.encode():
-        return f'{name}:"{value.decode()}";'
-    return f"{name}:<{len(value)} {hash(value)}>;"
+    if len(value) <= 4 * WINDOW and not _NEEDS_ESCAPE.search(value):
+        return f'"{decode(value)}"'
+    return f"<{len(value)} {hash(value)}>"

@@ -3,34 +3,29 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from pbtxt import wire
 from pbtxt.diagnostics import Diagnostic
 from pbtxt.message import fields as kinds
 from pbtxt.message.faults import Complaints
 from pbtxt.message.fields import FieldInfo, MessageInfo, message_info
+from pbtxt.message.moulds import Moulds
 from pbtxt.message.scalars import encode_decimals, encode_scalar
 from pbtxt.schema.pool import Descriptor, class_of, find_message
 from pbtxt.syntax.literals import LiteralError, is_string
 from pbtxt.syntax.parse import collector_paused
-from pbtxt.syntax.shortcuts import WINDOW
 from pbtxt.syntax.tokens import bare_name
-from pbtxt.syntax.tree import HOLE, NO_MEMO, Block, Garbled, Item, Run, Scalar, Tree, Variant
+from pbtxt.syntax.tree import HOLE, NO_MEMO, WINDOW, Block, Garbled, Item, Run, Scalar, Tree, Variant
 from pbtxt.syntax.view import Node
 from pbtxt.text import encode
 
-# A template's bytes: pairs of bytes that never vary and what follows them with its length, be it a hole (True),
-# a message that has holes, or nothing.
-Mould = list[tuple[bytes, "Mould | bool"]]
-
 ANY = "google.protobuf.Any"
-_HOLE_LITERAL = f'"{HOLE}"'
 
 
 def bind(tree: Tree, descriptor: Descriptor) -> tuple[bytes, list[Diagnostic]]:
     """Faulty fields are left out, or left empty where they repeat, so that indexes still match the tree."""
-    binder = _Binder(tree.text)
+    binder = _Binder()
     with collector_paused():
         return b"".join(binder.message(tree.root, message_info(descriptor), 0)), binder.complain.faults
 
@@ -43,24 +38,11 @@ def any_payload(info: MessageInfo, name: str) -> MessageInfo | None:
     return descriptor and message_info(descriptor)
 
 
-def _fill(mould: Mould, strings: Iterator[str]) -> bytes:
-    parts: list[bytes] = []
-    for fixed, rest in mould:
-        if rest:
-            body = next(strings).encode() if rest is True else _fill(rest, strings)
-            parts += (fixed, wire.varint(len(body)), body)
-        else:
-            parts.append(fixed)
-    return b"".join(parts)
-
-
 class _Binder:
-    def __init__(self, text: str) -> None:
-        self.complain = Complaints(text)
-        self._moulds: dict[Block, tuple[FieldInfo, Mould | None]] = {}
+    def __init__(self, quiet: bool = False) -> None:
+        self.complain = Complaints(quiet)
+        self._moulds: Moulds | None = None
         self._keys: dict[Item, list[bytes]] = {}
-        # Blocks known to have no holes.
-        self._solid: set[Block] = set()
 
     def message(self, block: Block, info: MessageInfo, start: int) -> list[bytes]:
         fields, parts = info.fields, []
@@ -74,7 +56,7 @@ class _Binder:
             else:
                 key, encoded = item.memo
                 if key is not field:
-                    encoded = self._field(item, field, at)
+                    encoded = self._variant(item, field, at) if type(item) is Variant else self._field(item, field, at)
                 if field.slot:
                     if field.slot in seen:
                         self._set_again(item, field, at, seen, info)
@@ -94,14 +76,10 @@ class _Binder:
         return parts
 
     def _field(self, item: Item, field: FieldInfo, at: int) -> bytes:
-        count = self.complain.count
         if isinstance(item, Variant):
-            known, mould = self._moulds.get(item.template) or self._new_mould(item, field)
-            if mould and known is field:
-                encoded = _fill(mould, iter(item.strings))
-            else:
-                encoded = self._field(item.block(), field, at)
-        elif isinstance(item, Scalar):
+            return self._variant(item, field, at)
+        count = self.complain.count
+        if isinstance(item, Scalar):
             encoded = self._scalar(item, field, at)
         elif isinstance(item, Run):
             encoded = self._run(item, field, at)
@@ -199,49 +177,40 @@ class _Binder:
             if first[1] != at:
                 self.complain.repeated_key(entry, at, field, first)
 
-    def _new_mould(self, variant: Variant, field: FieldInfo) -> tuple[FieldInfo, Mould | None]:
-        # The template is bound on the side: its faults would have the wrong offsets.
-        complain, self.complain = self.complain, Complaints("", quiet=True)
-        holes: list[Scalar] = []
-        self._field(variant.template, field, 0)
-        mould = None if self.complain.count else self._mould([variant.template], [field], holes)
-        self.complain = complain
-        found = self._moulds[variant.template] = (field, mould if len(holes) == len(variant.strings) else None)
-        return found
+    def _variant(self, variant: Variant, field: FieldInfo, at: int) -> bytes:
+        self._moulds = self._moulds or Moulds(_TemplateBinder().encode)
+        mould, literals = (
+            self._moulds.of(variant.template, field),
+            variant.values if variant.comments else variant.holes,
+        )
+        try:
+            if mould is not None and mould.count == len(literals):
+                encoded = mould.fill(literals)
+                variant.memo = (field, encoded)
+                return encoded
+        except LiteralError:
+            pass
+        # Something is amiss, and the block in full says what and where.
+        count = self.complain.count
+        encoded = self._field(variant.block(), field, at)
+        variant.memo = (field, encoded) if self.complain.count == count else NO_MEMO
+        return encoded
 
-    def _mould(self, items: Sequence[Item], fields: Sequence[FieldInfo | None], holes: list[Scalar]) -> Mould | None:
-        mould: Mould = []
-        fixed = b""
-        for item, field in zip(items, fields, strict=True):
-            if field is None:
-                return None
-            key, encoded = item.memo
-            encoded = encoded if key is field else self._field(item, field, 0)
-            count = len(holes)
-            rest: Mould | bool | None = False
-            if isinstance(item, Scalar):
-                if item.value == _HOLE_LITERAL and item.name != "key":
-                    holes.append(item)
-                    rest = True
-            elif isinstance(item, Block) and field.type == kinds.MESSAGE and not item.is_list and item.name[0] != "[":
-                rest = self._inner_mould(item, field, holes)
-            if rest is None:
-                return None
-            if len(holes) > count:
-                mould.append((fixed + field.tag, rest))
-                fixed = b""
-            else:
-                fixed += encoded
-        return [*mould, (fixed, False)] if fixed else mould
 
-    def _inner_mould(self, block: Block, field: FieldInfo, holes: list[Scalar]) -> Mould | bool | None:
-        if block in self._solid:
-            return False
-        count = len(holes)
-        mould = self._mould(block.items, [field.message.fields.get(item.name) for item in block.items], holes)
-        if mould is not None and len(holes) == count:
-            self._solid.add(block)
-        return mould
+class _TemplateBinder(_Binder):
+    """Takes a hole for a good value. It only counts faults, since a template has no place in the text."""
+
+    def __init__(self) -> None:
+        super().__init__(quiet=True)
+
+    def encode(self, item: Item, field: FieldInfo) -> bytes | None:
+        key, encoded = item.memo
+        count = self.complain.count
+        result: bytes = encoded if key is field else self._field(item, field, 0)
+        return result if self.complain.count == count else None
+
+    def _scalar(self, scalar: Scalar, field: FieldInfo, at: int) -> bytes:
+        return b"" if scalar.value == HOLE and not field.is_message else super()._scalar(scalar, field, at)
 
 
 def _entry_key(data: bytes, start: int, end: int) -> bytes:

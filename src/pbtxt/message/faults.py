@@ -37,10 +37,9 @@ def _release(descriptor: Descriptor) -> str:
 class Complaints:
     """Collects faults. When `quiet` it only counts them."""
 
-    def __init__(self, text: str, quiet: bool = False) -> None:
+    def __init__(self, quiet: bool) -> None:
         self.faults: list[Diagnostic] = []
         self.count = 0
-        self._text = text
         self._nearest: dict[tuple[str, str], str | None] = {}
         self._quiet = quiet
 

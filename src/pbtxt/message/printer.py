@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import takewhile
 from operator import itemgetter
 
 from pbtxt import wire
@@ -17,17 +18,15 @@ from pbtxt.syntax.tree import MAX_DEPTH
 _REMEMBERED = 2048
 _UNKNOWN_LAST = 2**32
 
-# A field's place in the order, which is its number and then its map key; and its text.
-Row = tuple[tuple[int, object], str | list[str]]
-
 
 def print_chunks(message: Proto, *, unknown_fields: bool) -> list[str]:
     """The text in pieces. Fields that the schema lacks are printed by number if `unknown_fields`, or else refused."""
     out: list[str] = []
     with collector_paused():
-        data = message.SerializePartialToString(deterministic=True)
+        data = message.SerializePartialToString()
+        printer = _Printer(data, unknown_fields)
         try:
-            _Printer(data, unknown_fields).message(0, len(data), message_info(message.DESCRIPTOR), "", out)
+            printer.fields(0, len(data), printer.level(message_info(message.DESCRIPTOR), ""), out)
         except Unprintable as error:
             what, *path = error.args
             place = ".".join(reversed(path)) or "the top level"
@@ -35,65 +34,120 @@ def print_chunks(message: Proto, *, unknown_fields: bool) -> list[str]:
     return out
 
 
+class _Level:
+    """A message type at one indentation, and the text of bytes that were met there."""
+
+    def __init__(self, info: MessageInfo, indent: str) -> None:
+        self.info = info
+        self.indent = indent
+        self.known: dict[bytes, str] = {}
+        # By their key on the wire: the text before a string, and the text and level of a message.
+        self.strings: dict[int, tuple[str, FieldInfo]] = {}
+        self.messages: dict[int, tuple[str, str, _Level, FieldInfo]] = {}
+        # Protobuf writes fields in order, but for extensions and the entries of maps.
+        self.is_ordered = not info.descriptor.is_extendable
+        self.first_map = min([field.number << 3 for field in info.declared if field.is_map], default=_UNKNOWN_LAST << 3)
+
+
 class _Printer:
     def __init__(self, data: bytes, unknown_fields: bool) -> None:
         self._data = data
         self._unknown_fields = unknown_fields
-        # For each type and indentation: the row of each field's key and bytes.
-        self._printed: dict[tuple[MessageInfo, str], dict[tuple[int, bytes], Row]] = {}
+        self._levels: dict[tuple[MessageInfo, str], _Level] = {}
 
-    def message(self, offset: int, end: int, info: MessageInfo, indent: str, out: list[str]) -> None:
-        data = self._data
-        printed = self._printed.setdefault((info, indent), {})
-        rows: list[Row] = []
+    def level(self, info: MessageInfo, indent: str) -> _Level:
+        if len(indent) > 2 * MAX_DEPTH:
+            raise Error(f"the message nests more than {MAX_DEPTH} deep")
+        return self._levels.get((info, indent)) or self._levels.setdefault((info, indent), _Level(info, indent))
+
+    def fields(self, offset: int, end: int, level: _Level, out: list[str]) -> None:
+        data, known, strings = self._data, level.known, level.strings
+        first, unordered_from = offset, level.first_map if level.is_ordered else 0
         for key, start, stop in wire.records(data, offset, end):
-            if stop - start > _REMEMBERED:
-                rows.append(self._field(key, start, stop, info, indent, rows))
-                continue
-            identity = (key, data[start:stop])
-            if (row := printed.get(identity)) is None:
-                order, pieces = self._field(key, start, stop, info, indent, rows)
-                row = (order, "".join(pieces))
-                if indent:
-                    printed[identity] = row
-            rows.append(row)
-        rows.sort(key=itemgetter(0))
-        for _, text in rows:
-            if isinstance(text, str):
-                out.append(text)
+            if key >= unordered_from:
+                # What is left, such as a node's attrs, is often the same as in another message.
+                if (text := known.get(data[offset:end]) if end - offset < _REMEMBERED else None) is None:
+                    self._sorted(offset, end, level, out)
+                else:
+                    out.append(text)
+                return
+            if key in strings:
+                head, field = strings[key]
+                out.append(f"{head}{string_literal(field, data[start:stop])}\n")
             else:
-                out += text
+                self._field(key, start, stop, level, out, first)
+            offset = stop + (len(wire.varint(key)) if key & 7 == wire.START_GROUP else 0)
 
-    def _field(self, key: int, start: int, end: int, info: MessageInfo, indent: str, rows: list[Row]) -> Row:
-        data = self._data
-        field = info.by_number.get(key >> 3) or info.numbered(key >> 3)
-        if field is None and key == 1 << 3 | wire.START_GROUP and info.descriptor.is_extendable:
-            key, start, end, field = self._message_set_item(key, start, end, info)
-        out: list[str] = []
-        if field is None or not _is_readable(field, key, data, start, end):
-            if not self._unknown_fields:
-                raise Unprintable(f"field number {key >> 3}, unknown to {info.name}")
-            self._unknown(key, start, end, indent, out, 10)
-            return (_UNKNOWN_LAST, 0), out
+    def _sorted(self, offset: int, end: int, level: _Level, out: list[str]) -> None:
+        rows: list[tuple[int, bytes | float, int, int, int]] = []
+        first, size = offset, end - offset
+        for key, start, stop in wire.records(self._data, offset, end):
+            field = level.info.numbered(key >> 3)
+            if field is None and key == 1 << 3 | wire.START_GROUP and level.info.descriptor.is_extendable:
+                key, start, stop, field = self._message_set_item(key, start, stop, level.info)
+            if field is None or not _is_readable(field, key, self._data, start, stop):
+                rows.append((_UNKNOWN_LAST, 0, key, start, stop))
+            else:
+                rows.append((field.number, self._map_key(field, start, stop) if field.is_map else 0, key, start, stop))
+        rows.sort(key=itemgetter(0, 1))
+        mark = len(out)
+        for _, _, key, start, stop in rows:
+            self._field(key, start, stop, level, out, first)
+        if size < _REMEMBERED:
+            out[mark:] = [level.known.setdefault(self._data[first:end], "".join(out[mark:]))]
+
+    def _field(self, key: int, start: int, end: int, level: _Level, out: list[str], first: int) -> None:
+        """`first` is where the fields around this one start."""
+        if key not in level.messages:
+            field = level.info.numbered(key >> 3)
+            if field is None or not field.is_message or key & 7 != field.wire_type:
+                self._scalar(field, key, start, end, level, out)
+                return
+            inner = self.level(field.message, level.indent + "  ")
+            level.messages[key] = (f"{level.indent}{field.name} {{\n", level.indent + "}\n", inner, field)
+        head, foot, inner, field = level.messages[key]
+        # At the top, messages are seldom alike.
+        body = self._data[start:end] if level.indent and end - start < _REMEMBERED else None
+        if body is not None and (text := inner.known.get(body)) is not None:
+            out.append(head + text + foot)
+            return
+        mark = len(out)
+        out.append(head)
         try:
-            if field.is_message:
-                if len(indent) >= 2 * MAX_DEPTH:
-                    raise Error(f"the message nests more than {MAX_DEPTH} deep")
-                out.append(f"{indent}{field.name} {{\n")
-                self.message(start, end, field.message, indent + "  ", out)
-                out.append(indent + "}\n")
-            elif field.wire_type == wire.LENGTH:
-                out += (f"{indent}{field.name}: ", string_literal(field, data[start:end]), "\n")
-            elif literals := number_literals(field, data[start:end]):
-                head = f"{indent}{field.name}: "
-                out += (head, f"\n{head}".join(literals), "\n")
+            self.fields(start, end, inner, out)
         except Unprintable as error:
-            index = sum(order[0] == field.number for order, _ in rows)
-            subscript = self._map_key(field, start, end) if field.is_map else index
-            shown = subscript.decode(errors="replace") if isinstance(subscript, bytes) else subscript
-            label = f"{field.name}[{shown}]" if field.repeated and field.is_message else field.name
-            raise Unprintable(*error.args, label) from None
-        return (field.number, self._map_key(field, start, end) if field.is_map else 0), out
+            raise Unprintable(*error.args, self._label(field, start, end, first)) from None
+        if body is not None:
+            inner.known[body] = "".join(out[mark + 1 :])
+        out.append(foot)
+        if end - start < _REMEMBERED:
+            out[mark:] = ["".join(out[mark:])]
+
+    def _scalar(self, field: FieldInfo | None, key: int, start: int, end: int, level: _Level, out: list[str]) -> None:
+        if field is None or not _is_readable(field, key, self._data, start, end):
+            if not self._unknown_fields:
+                raise Unprintable(f"field number {key >> 3}, unknown to {level.info.name}")
+            self._unknown(key, start, end, level.indent, out, 10)
+            return
+        head, value = f"{level.indent}{field.name}: ", self._data[start:end]
+        if field.wire_type == wire.LENGTH:
+            level.strings[key] = (head, field)
+            out += (head, string_literal(field, value), "\n")
+            return
+        try:
+            literals = number_literals(field, value)
+        except Unprintable as error:
+            raise Unprintable(*error.args, field.name) from None
+        out += (head, f"\n{head}".join(literals), "\n") if literals else ()
+
+    def _label(self, field: FieldInfo, start: int, end: int, first: int) -> str:
+        if field.is_map:
+            key = self._map_key(field, start, end)
+            return f"{field.name}[{key.decode(errors='replace') if isinstance(key, bytes) else key}]"
+        before = takewhile(lambda record: record[1] < start, wire.records(self._data, first))
+        return (
+            f"{field.name}[{sum(key >> 3 == field.number for key, _, _ in before)}]" if field.repeated else field.name
+        )
 
     def _map_key(self, field: FieldInfo, offset: int, end: int) -> bytes | float:
         key_field = field.message.by_number[1]

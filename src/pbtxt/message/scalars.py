@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import struct
 import sys
 from array import array
@@ -24,6 +25,7 @@ _RANGES = {
     kinds.BOOL: range(2),
 }
 _BOOLEANS = {"true": 1, "True": 1, "t": 1, "false": 0, "False": 0, "f": 0}
+_needs_escape = re.compile(rb"[^ !#-&(-\[\]-~]").search
 _ZIGZAG = (kinds.SINT32, kinds.SINT64)
 _FLOATING = (kinds.FLOAT, kinds.DOUBLE)
 
@@ -123,15 +125,12 @@ def _pack(field: FieldInfo, numbers: list[int] | list[float]) -> bytes:
 
 
 def string_literal(field: FieldInfo, value: bytes) -> str:
-    if field.type == kinds.STRING:
-        try:
-            text = value.decode()
-        except UnicodeDecodeError:
-            pass
-        else:
-            is_plain = text.isprintable() and '"' not in text and "'" not in text and "\\" not in text
-            return f'"{text}"' if is_plain else quote(text)
-    return quote_bytes(value)
+    if len(value) < 1000 and not _needs_escape(value):
+        return f'"{value.decode()}"'
+    try:
+        return quote(value.decode()) if field.type == kinds.STRING else quote_bytes(value)
+    except UnicodeDecodeError:
+        return quote_bytes(value)
 
 
 def numbers(field: FieldInfo, data: bytes) -> Sequence[int] | Sequence[float]:

@@ -13,6 +13,7 @@ from pbtxt.syntax.parser import Parser
 from pbtxt.syntax.recovery import Recovering
 from pbtxt.syntax.reuse import Reuse
 from pbtxt.syntax.shortcuts import Shortcuts
+from pbtxt.syntax.templates import Templates
 from pbtxt.syntax.tree import Block, Tree
 
 
@@ -42,17 +43,18 @@ def reparse(old: Tree, text: str, start: int, old_end: int, new_end: int) -> Tre
 
 
 def _shortcuts_for(text: str, triple_quotes: bool) -> Shortcuts:
+    within_templates = Shortcuts()
+
     def parse_block(template: str) -> Block | None:
         try:
-            root = Parser(template, triple_quotes, shortcuts).run()
+            root = Parser(template, triple_quotes, within_templates).run()
         except SyntaxError:
             return None
         if root.flawed or root.gap or len(root.items) != 1:
             return None
         return root.items[0] if isinstance(root.items[0], Block) else None
 
-    shortcuts = Shortcuts(parse_block, len(text))
-    return shortcuts
+    return Shortcuts(Templates(parse_block, len(text)))
 
 
 def _parse(text: str, triple_quotes: bool, shortcuts: Shortcuts | None, reuse: Reuse | None) -> Tree:

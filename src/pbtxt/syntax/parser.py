@@ -8,10 +8,10 @@ from bisect import bisect_left
 from pbtxt.diagnostics import Diagnostic
 from pbtxt.syntax import notices
 from pbtxt.syntax.reuse import Reuse
-from pbtxt.syntax.shortcuts import WINDOW, Shortcuts, list_run
+from pbtxt.syntax.shortcuts import Shortcuts, list_run
 from pbtxt.syntax.tables import REDUCTIONS, SHIFTS, TERMINALS
 from pbtxt.syntax.tokens import ITEM_TRAIL, REST_OF_LINE, TRIPLE_QUOTES, Token, end_of, token_at
-from pbtxt.syntax.tree import MAX_DEPTH, Block, Compound, Garbled, Item, Run, Scalar
+from pbtxt.syntax.tree import MAX_DEPTH, WINDOW, Block, Compound, Garbled, Item, Run, Scalar
 from pbtxt.text import BYTE_ORDER_MARK
 
 _LOOKS_AHEAD = [any(symbol.isupper() for symbol in row) for row in SHIFTS]

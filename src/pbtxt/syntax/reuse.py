@@ -6,8 +6,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
 
-from pbtxt.syntax.shortcuts import WINDOW
-from pbtxt.syntax.tree import Block, Item
+from pbtxt.syntax.tree import WINDOW, Block, Item
 
 
 class Reuse:

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 
 from pbtxt.syntax.literals import string_end
 from pbtxt.syntax.tables import TERMINALS
+from pbtxt.syntax.templates import Templates
 from pbtxt.syntax.tokens import GAP, LINE_REST, end_of
-from pbtxt.syntax.tree import HOLE, Block, Item, Run, Scalar, Variant
-
-# Longer fields are not hashed, and no guess looks further ahead, so wrong guesses stay linear.
-WINDOW = 8192
+from pbtxt.syntax.tree import WINDOW, Item, Run, Scalar
 
 _NAME = TERMINALS["NAME"]
 _TRAIL = f"[,;]?{LINE_REST}"
@@ -23,9 +20,6 @@ _HEAD = re.compile(
 _PLAIN_SCALAR, _ESCAPED_STRING, _BLOCK = 5, 6, 7
 _FIELD_TRAIL = re.compile(_TRAIL)
 _CANNOT_CONTINUE = re.compile(rf"{GAP}(?:[A-Za-z_}}>\[]|\Z)")
-# Map keys stay in the template, since they decide what an entry means.
-_VARYING_STRING = re.compile(r': "(?<!key: ")([ !#-&(-\[\]-~]++)"')
-_HOLE_STRING = f': "{HOLE}"'
 _DECIMAL = r"-?(?:0|[1-9][0-9]*+)(?:\.[0-9]*+)?(?:[eE][-+]?[0-9]++)?(?![A-Za-z0-9_.])"
 _SHORTEST_RUN = 8
 _FIELD_RUN = rf"([ \t]*+{_NAME} *+: *+){_DECIMAL}(,?(?:\r?\n)?)(?:\1{_DECIMAL}\2){{{_SHORTEST_RUN},4096}}"
@@ -38,13 +32,9 @@ for _ in range(9):
 class Shortcuts:
     """Finished fields by their text. A guess at where a field ends is only a key, so a wrong one costs a miss."""
 
-    def __init__(self, parse_block: Callable[[str], Block | None], text_length: int) -> None:
+    def __init__(self, templates: Templates | None = None) -> None:
         self.known: dict[str, Item] = {}
-        self._templates: dict[str, tuple[Block, int] | None] = {}
-        self._parse_block = parse_block
-        # How much text may be parsed in vain for templates.
-        self._patience = text_length
-        self._in_template = False
+        self._templates = templates
         self._balanced: re.Pattern[str] | None = None
 
     def take_fields(self, text: str, start: int, stop: int, room: int, items: list[Item]) -> int:
@@ -74,6 +64,8 @@ class Shortcuts:
                 break
             items.append(item)
             position = end
+            if form == _BLOCK and self._templates and len(items) > 3 and items[-4].name == item.name:
+                position = self._templates.take_variants(text, position, stop, room, items)
         else:
             # A separator or another string may yet belong to the last field, so let the tables have it.
             if position > start and not _CANNOT_CONTINUE.match(text, position):
@@ -108,34 +100,11 @@ class Shortcuts:
             end = body.end()
         end = end + 1 if text[end : end + 1] == "\n" else end_of(_FIELD_TRAIL, text, end)
         key = text[start:end]
-        item = self.known.get(key)
-        if item is not None or self._in_template:
+        if (item := self.known.get(key)) is not None or self._templates is None:
             return item
-        parts = _VARYING_STRING.split(key)
-        if len(parts) == 1:
-            return None
-        skeleton = _HOLE_STRING.join(parts[::2])
-        template = self._templates.get(skeleton) or self._new_template(skeleton)
-        strings = parts[1::2]
-        if template is None or template[1] != len(strings):
-            return None
-        item = Variant(template[0], strings, end - start)
-        if end - start < 200:
+        if (item := self._templates.variant(key)) and len(key) < 200:
             self.known[key] = item
         return item
-
-    def _new_template(self, skeleton: str) -> tuple[Block, int] | None:
-        if skeleton in self._templates or self._patience < 0:
-            return None
-        block = None
-        if "#" not in skeleton or not re.search(f"#[^\n#]*{HOLE}", skeleton):
-            self._in_template = True
-            block = self._parse_block(skeleton)
-            self._in_template = False
-        if block is None:
-            self._patience -= len(skeleton)
-        template = self._templates[skeleton] = (block, skeleton.count(HOLE)) if block else None
-        return template
 
 
 def _run(pattern: str, text: str, start: int, first: Item) -> Run | None:

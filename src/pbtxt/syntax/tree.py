@@ -9,9 +9,11 @@ from pbtxt.diagnostics import Diagnostic
 
 # As deep as protobuf's own binary reader goes.
 MAX_DEPTH = 100
+# Longer fields are not shared, and no guess at an end looks further ahead, so wrong guesses stay linear.
+WINDOW = 8192
 
-# Stands for the contents of a string in the template of a `Variant`.
-HOLE = "\x01"
+# A name that stands for what varies in the template of a `Variant`. Text that holds it gets no variants.
+HOLE = "_0hole0_"
 
 
 class Field:
@@ -120,14 +122,18 @@ class Block(Field):
 
 
 class Variant:
-    """A block that is a shared template with plain strings in its holes. Most nodes of a graph are such."""
+    """A block that is a shared template with `holes` filled in. Most nodes of a graph are such.
 
-    __slots__ = ("height", "memo", "name", "strings", "template", "width")
+    A hole is a whole number or double-quoted string, or the text of a comment. `comments` indexes the latter.
+    """
+
+    __slots__ = ("comments", "height", "holes", "memo", "name", "template", "width")
     flawed = False
 
-    def __init__(self, template: Block, strings: list[str], width: int) -> None:
+    def __init__(self, template: Block, comments: frozenset[int], holes: tuple[str, ...], width: int) -> None:
         self.template = template
-        self.strings = strings
+        self.comments = comments
+        self.holes = holes
         self.width = width
         self.name = template.name
         self.height: int = template.height
@@ -135,39 +141,51 @@ class Variant:
 
     @property
     def lead(self) -> str:
-        return self.template.lead
+        return filled(self.template.lead, iter(self.holes))
+
+    @property
+    def values(self) -> tuple[str, ...]:
+        """The holes that are not comments."""
+        if not self.comments:
+            return self.holes
+        return tuple([hole for at, hole in enumerate(self.holes) if at not in self.comments])
 
     def block(self) -> Block:
-        return _filled(self.template, iter(self.strings))
+        return _filled_block(self.template, iter(self.holes))
 
     def leading_string(self, name: str) -> str | None:
         """The value of a field among the plain strings that open the block, without spelling the rest out."""
-        for item, string in zip(self.template.items, self.strings, strict=False):
-            if not isinstance(item, Scalar) or item.value != f'"{HOLE}"':
+        for item, value in zip(self.template.items, self.values, strict=False):
+            if not isinstance(item, Scalar) or item.value != HOLE:
                 break
             if item.name == name:
-                return string
+                return value[1:-1] if value[0] == '"' and "\\" not in value else None
         return None
-
-    def fill(self, pattern: str) -> str:
-        """Put the strings into something made from the template, after `holes_to_pattern`."""
-        return pattern % tuple(self.strings)
 
 
 def holes_to_pattern(text: str) -> str:
+    """Text made from a template, as a pattern for the `%` operator."""
     return text.replace("%", "%%").replace(HOLE, "%s")
 
 
-def _filled(block: Block, strings: Iterator[str]) -> Block:
+def filled(text: str, holes: Iterator[str]) -> str:
+    if HOLE not in text:
+        return text
+    first, *rest = text.split(HOLE)
+    return first + "".join([next(holes) + piece for piece in rest])
+
+
+def _filled_block(block: Block, holes: Iterator[str]) -> Block:
+    lead, name, joint, opener = [filled(part, holes) for part in (block.lead, block.name, block.joint, block.opener)]
     items: list[Item] = []
     for item in block.items:
         if isinstance(item, Block):
-            item = _filled(item, strings)
-        elif isinstance(item, Scalar) and HOLE in item.value:
-            first, *rest = item.value.split(HOLE)
-            item = item.with_value(first + "".join([next(strings) + piece for piece in rest]))
+            item = _filled_block(item, holes)
+        elif isinstance(item, Scalar) and HOLE in spell(item):
+            parts = [filled(part, holes) for part in (item.lead, item.name, item.joint, item.value, item.trail)]
+            item = type(item)(parts[0], parts[1], parts[2], parts[3], parts[4], sum(map(len, parts)))
         items.append(item)
-    return block if items == block.items else block.with_items(items)
+    return Block(lead, name, joint, opener, items, filled(block.gap, holes), block.closer, filled(block.trail, holes))
 
 
 class Run:
@@ -208,7 +226,7 @@ def spell(item: Item) -> str:
         inner = "".join([spell(each) for each in item.items])
         return item.lead + item.name + item.joint + item.opener + inner + item.gap + item.closer + item.trail
     if isinstance(item, Variant):
-        return item.fill(holes_to_pattern(spell(item.template)))
+        return filled(spell(item.template), iter(item.holes))
     return item.fill(spell(item.first.with_value(HOLE)))
 
 

@@ -36,7 +36,7 @@ class Node:
     @property
     def _outline(self) -> Scalar | Block:
         """The field, but perhaps with holes in its items."""
-        return self.item.template if isinstance(self.item, Variant) else self.item
+        return self.item.template if isinstance(self.item, Variant) and not self.item.comments else self.field
 
     @property
     def name(self) -> str:
