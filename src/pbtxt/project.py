@@ -54,6 +54,24 @@ def _catalogue(paths: tuple[str, ...], bundled: bool | None, stamps: object) -> 
     return catalogue if keep else catalogue.without_bundled()
 
 
+def api_defs_for(settings: Settings) -> dict[str, Proto]:
+    """The documentation of ops, by name. A folder stands for the `.pbtxt` files in it."""
+    return _api_defs(settings.api_defs, tuple(map(stamp, settings.api_defs)))
+
+
+@lru_cache(maxsize=4)
+def _api_defs(paths: tuple[str, ...], stamps: object) -> dict[str, Proto]:
+    from glob import escape, glob
+
+    files = [
+        file for path in paths for file in (sorted(glob(f"{escape(path)}/*.pbtxt")) if os.path.isdir(path) else [path])
+    ]
+    found: dict[str, Proto] = {}
+    for op in [op for file in files for op in load_bundled(file, "ApiDefs").op]:
+        found.setdefault(op.graph_op_name, op.__class__()).MergeFrom(op)
+    return found
+
+
 @lru_cache(maxsize=4)
 def _weights(path: str, stamp: object) -> dict[str, str]:
     return {node.name: node.op for node in load_bundled(path, "GraphDef").node}

@@ -12,7 +12,7 @@ from pbtxt.diagnostics import Error
 from pbtxt.message import fields as kinds
 from pbtxt.message.fields import FieldInfo, MessageInfo
 from pbtxt.message.locate import inner_type
-from pbtxt.message.printer import print_chunks
+from pbtxt.message.printer import print_line
 from pbtxt.syntax.literals import LiteralError, floating, integer, is_string, quote, quote_bytes, string_bytes
 from pbtxt.syntax.tree import Garbled, Scalar
 from pbtxt.syntax.view import Node
@@ -102,8 +102,7 @@ def spell(name: str, value: Any, info: MessageInfo | None, bare: bool = False) -
     if isinstance(value, Message):
         if field and field.is_message and field.message.name != value.DESCRIPTOR.full_name:
             raise Error(f"`{name}` is {field.type_name}, not {value.DESCRIPTOR.full_name}")
-        lines = "".join(print_chunks(value, unknown_fields=False)).split("\n")
-        return " ".join(["{", *[line.strip(" ") for line in lines if line], "}"]).replace("{ }", "{}", not lines[0])
+        return f"{{ {line} }}" if (line := print_line(value)) else "{}"
     if isinstance(value, Mapping):
         inner = inner_type(info, name)
         parts = [spell_field(key, each, inner) for key, held in value.items() for each in each_value(key, held, inner)]

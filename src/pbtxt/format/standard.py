@@ -9,7 +9,7 @@ from pbtxt.format.layout import lay_out
 from pbtxt.format.options import DEFAULTS, Options, with_directives
 from pbtxt.syntax.parse import collector_paused, parse
 from pbtxt.syntax.tree import Tree
-from pbtxt.text import BYTE_ORDER_MARK, line_end_of
+from pbtxt.text import BYTE_ORDER_MARK, Edit, apply_edits, line_end_of
 
 UNSAFE = "formatting would change a value or a comment, so nothing was written; this is a fault in pbtxt"
 # Sorting and wrapping can move a comment to where the next round groups it differently.
@@ -33,6 +33,19 @@ def format_standard(text: str, settings: Options = DEFAULTS) -> str:
         if options.rearranges and options != (left := with_directives(result.text, settings)[0]):
             result = _with_header_in_place(tree, result, options, left)
         return with_line_end(result.text, line_end_of(text))
+
+
+def range_edits(text: str, start: int, end: int, settings: Options) -> list[Edit]:
+    """The edits of `format_standard` that touch a stretch of text. None are given if they could not stand alone."""
+    from pbtxt.format.changes import line_edits
+
+    formatted = format_standard(text, settings)
+    edits = [each for each in line_edits(text, formatted) if each.start < max(end, start + 1) and each.end > start]
+    # Sorting moves a field by two edits, of which the range may hold only one.
+    try:
+        return edits if format_standard(apply_edits(text, edits), settings) == formatted else []
+    except Error:
+        return []
 
 
 def with_line_feeds(text: str) -> str:

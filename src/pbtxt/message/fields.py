@@ -56,6 +56,10 @@ class FieldInfo:
         descriptor = self.descriptor
         return bool(descriptor.is_extension) and _has_option(descriptor.containing_type, "message_set_wire_format")
 
+    @cached_property
+    def is_deprecated(self) -> bool:
+        return _has_option(self.descriptor, "deprecated")
+
     @property
     def type_name(self) -> str:
         if self.is_map:

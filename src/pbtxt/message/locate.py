@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from pbtxt import wire
 from pbtxt.format.options import Options
+from pbtxt.format.proof import comments
 from pbtxt.format.standard import format_standard
 from pbtxt.message.binder import any_payload
 from pbtxt.message.fields import FieldInfo, MessageInfo, message_info
@@ -15,9 +16,10 @@ from pbtxt.message.scalars import encode_scalar, numbers
 from pbtxt.schema.pool import Descriptor
 from pbtxt.syntax import edit
 from pbtxt.syntax.literals import LiteralError
+from pbtxt.syntax.tokens import comments_in
 from pbtxt.syntax.tree import Garbled, Scalar, Tree
 from pbtxt.syntax.view import Node
-from pbtxt.text import Edit
+from pbtxt.text import Edit, line_end_of
 
 
 def entry_key(entry: Node, field: FieldInfo) -> str | int:
@@ -99,7 +101,7 @@ class Locator:
                     return None
                 edits += edit.move(self._text, node, after)
             else:
-                edits += edit.remove(self._text, node)
+                edits += remove_field(self._text, node)
         return edits
 
 
@@ -108,6 +110,8 @@ def headline(node: Node) -> tuple[int, int]:
     if node.parent is None:
         label = node.get("name") or (node.child(0) if node.items() else None)
         return headline(label) if label else (0, 0)
+    if span := node.leading_span("name"):
+        return span
     label = node if not node.is_block else node.get("name") or node.get("key")
     if label and not label.is_block and label.value_end > label.value_start:
         return label.value_start, label.value_end
@@ -118,6 +122,17 @@ def headline(node: Node) -> tuple[int, int]:
 def expanded(field: str) -> str:
     """A field on one line, laid out over many."""
     return format_standard(field, Options(expand_all_children=True)).rstrip("\n")
+
+
+def remove_field(text: str, node: Node) -> list[Edit]:
+    """Remove a field, but not the comments in and beside it."""
+    kept = comments(node.field)[len(comments_in(node.field.lead)) :]
+    if not edit.has_own_lines(text, node):
+        kept = kept[: len(kept) - len(comments_in(node.field.trail))]
+    *commas, removal = edit.remove(text, node)
+    lead = edit.indent_of(text, node) or " "
+    lines = "".join([lead + comment.rstrip("\r") + line_end_of(text) for comment in kept])
+    return [*commas, removal._replace(text=lines)]
 
 
 def append_field(text: str, message: Node, *fields: str) -> list[Edit]:

@@ -34,6 +34,12 @@ def print_chunks(message: Proto, *, unknown_fields: bool) -> list[str]:
     return out
 
 
+def print_line(message: Proto) -> str:
+    """The fields on one line."""
+    lines = "".join(print_chunks(message, unknown_fields=False)).split("\n")
+    return " ".join([line.lstrip(" ") for line in lines[:-1]])
+
+
 class _Level:
     """A message type at one indentation, and the text of bytes that were met there."""
 

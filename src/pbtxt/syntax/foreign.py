@@ -38,7 +38,7 @@ def identify(text: str, errors: list[Diagnostic]) -> Diagnostic | None:
         message, hint = "this looks like binary protobuf, not text format", "`pbtxt convert` turns it into text"
     elif re.match(r'\{\s*"[^"\n]*"\s*:', opening):
         message, hint = "this is JSON, not text format", "`pbtxt convert` turns it into text"
-    elif "\n=======" in text and (marker := re.search(r"^<{7}(?: |$)", text, re.MULTILINE)):
+    elif any(text.startswith("=======", each.start) for each in errors) and (marker := re.search(r"(?m)^<{7}", text)):
         message, hint, start = "this file has merge conflict markers", "resolve the conflict", marker.start()
     else:
         return None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import Any
 
 from pbtxt.diagnostics import Diagnostic
@@ -78,7 +79,7 @@ class Block(Field):
     The root has no brackets; its `opener` holds the byte order mark, if there is one.
     """
 
-    __slots__ = ("closer", "gap", "height", "items", "opener")
+    __slots__ = ("_offsets", "closer", "gap", "height", "items", "opener")
 
     def __init__(
         self, lead: str, name: str, joint: str, opener: str, items: Sequence[Item], gap: str, closer: str, trail: str
@@ -93,6 +94,7 @@ class Block(Field):
         self.trail = trail
         self.flawed = False
         self.memo = NO_MEMO
+        self._offsets: list[int] | None = None
         width = len(lead) + len(name) + len(joint) + len(opener) + len(gap) + len(closer) + len(trail)
         height = 0
         for item in items:
@@ -107,7 +109,18 @@ class Block(Field):
     def is_list(self) -> bool:
         return self.opener[:1] == "["
 
-    def with_items(self, items: Sequence[Item]) -> Block:
+    @property
+    def offsets(self) -> list[int]:
+        """Where each item starts, counted from the block's own start, and where the last one ends."""
+        if self._offsets is None:
+            first = len(self.lead) + len(self.name) + len(self.joint) + len(self.opener)
+            self._offsets = list(accumulate([item.width for item in self.items], initial=first))
+        return self._offsets
+
+    def without_runs(self) -> Block:
+        if Run not in set(map(type, self.items)):
+            return self
+        items = [each for item in self.items for each in (item.scalars() if isinstance(item, Run) else [item])]
         return Block(self.lead, self.name, self.joint, self.opener, items, self.gap, self.closer, self.trail)
 
     def fields(self) -> list[Scalar | Block]:
@@ -153,13 +166,16 @@ class Variant:
     def block(self) -> Block:
         return _filled_block(self.template, iter(self.holes))
 
-    def leading_string(self, name: str) -> str | None:
-        """The value of a field among the plain strings that open the block, without spelling the rest out."""
-        for item, value in zip(self.template.items, self.values, strict=False):
+    def leading_string(self, name: str) -> tuple[int, str] | None:
+        """The offset and literal of a plain string among the values that open the block."""
+        block = self.template
+        offset = len(block.lead) + len(block.name) + len(block.joint) + len(block.opener)
+        for item, value in zip(() if self.comments else block.items, self.holes, strict=False):
             if not isinstance(item, Scalar) or item.value != HOLE:
                 break
-            if item.name == name:
-                return value[1:-1] if value[0] == '"' and "\\" not in value else None
+            offset += item.width - len(HOLE) + len(value)
+            if item.name == name and value[0] == '"' and "\\" not in value:
+                return offset - len(item.trail) - len(value), value
         return None
 
 

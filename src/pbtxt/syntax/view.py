@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterator
-from itertools import accumulate
+from collections.abc import Iterator, Sequence
+from typing import cast
 
 from pbtxt.syntax.literals import LiteralError, is_string, string_bytes, word
 from pbtxt.syntax.tokens import bare_name
-from pbtxt.syntax.tree import Block, Garbled, Item, Run, Scalar, Variant
+from pbtxt.syntax.tree import Block, Garbled, Scalar, Variant
 from pbtxt.text import decode
 
 
@@ -23,9 +23,9 @@ class Node:
         self.parent = parent
         self.index = index
         self._field: Scalar | Block | None = None
-        self._items: list[Scalar | Block | Variant] | None = None
+        self._items: Sequence[Scalar | Block | Variant] | None = None
         self._starts: list[int] = []
-        self._by_name: dict[str, list[tuple[Node, int]]] = {}
+        self._by_name: dict[str, list[tuple[Node | None, int]]] = {}
 
     @property
     def field(self) -> Scalar | Block:
@@ -83,23 +83,34 @@ class Node:
         assert isinstance(block, Block)
         return self.value_end - len(block.closer) - len(block.gap)
 
-    def items(self) -> list[Scalar | Block | Variant]:
+    def items(self) -> Sequence[Scalar | Block | Variant]:
         if self._items is None:
-            field = self.field
-            items: list[Item] = list(field.items) if isinstance(field, Block) else []
-            if Run in map(type, items):
-                items = [each for item in items for each in (item.scalars() if isinstance(item, Run) else [item])]
-            self._items = items  # type: ignore[assignment]
-            first = self.value_start + (len(field.opener) if isinstance(field, Block) else 0)
-            self._starts = list(accumulate([item.width for item in items], initial=first))
-        assert self._items is not None
+            block = self.field.without_runs() if isinstance(self.field, Block) else None
+            self._items = cast("Sequence[Scalar | Block | Variant]", block.items if block else ())
+            self._starts = block.offsets if block else []
         return self._items
 
     def child(self, index: int) -> Node:
-        return Node(self.items()[index], self._starts[index], self, index)
+        return Node(self.items()[index], self.start + self._starts[index], self, index)
 
     def children(self) -> Iterator[Node]:
         return map(self.child, range(len(self.items())))
+
+    def children_between(self, start: int, end: int) -> Iterator[Node]:
+        """Those that overlap a stretch of text."""
+        count, start, end = len(self.items()), start - self.start, end - self.start
+        return map(
+            self.child,
+            range(max(bisect_right(self._starts, start) - 1, 0), min(bisect_right(self._starts, end), count)),
+        )
+
+    def messages_between(self, start: int, end: int) -> Iterator[Node]:
+        """The same for the children that are messages, be they in a list."""
+        for child in self.children_between(start, end):
+            if child.is_list:
+                yield from child.messages_between(start, end)
+            elif child.is_block:
+                yield child
 
     def flawed_children(self) -> list[Node]:
         if not self.item.flawed:
@@ -112,34 +123,37 @@ class Node:
     def child_at(self, offset: int) -> Node | None:
         """The child whose text, with lead and trail, holds the character at `offset`."""
         count = len(self.items())
-        index = bisect_right(self._starts, offset) - 1
+        index = bisect_right(self._starts, offset - self.start) - 1
         return self.child(index) if 0 <= index < count else None
 
-    def _slots(self, name: str) -> list[tuple[Node, int]]:
+    def _slots(self, name: str) -> list[tuple[Node | None, int]]:
+        """For each value of a field: the list that holds it, if any, and its index."""
         if name not in self._by_name:
-            slots = self._by_name[name] = []
-            for index, item in enumerate(self.items()):
-                if item.name == name or (name[0] == "[" and bare_name(item.name) == name):
-                    if type(item) is Block and item.is_list:
-                        holder = self.child(index)
-                        slots += [(holder, position) for position in range(len(holder.items()))]
-                    else:
-                        slots.append((self, index))
+            items = self.items()
+            names = [bare_name(item.name) for item in items] if name[:1] == "[" else [item.name for item in items]
+            slots: list[tuple[Node | None, int]] = [(None, index) for index, each in enumerate(names) if each == name]
+            if any(item.is_list for item in items if type(item) is Block):
+                slots = [slot for _, index in slots for slot in self._slots_in(index)]
+            self._by_name[name] = slots
         return self._by_name[name]
+
+    def _slots_in(self, index: int) -> list[tuple[Node | None, int]]:
+        child = self.child(index)
+        return [(child, position) for position in range(len(child.items()))] if child.is_list else [(None, index)]
 
     def count(self, name: str) -> int:
         return len(self._slots(name))
 
     def all(self, name: str) -> Iterator[Node]:
         """The values of a field, whether it is repeated or written as a list."""
-        return (holder.child(index) for holder, index in self._slots(name))
+        return ((holder or self).child(index) for holder, index in self._slots(name))
 
     def get(self, name: str, index: int = -1) -> Node | None:
         slots = self._slots(name)
         if not -len(slots) <= index < len(slots):
             return None
         holder, position = slots[index]
-        return holder.child(position)
+        return (holder or self).child(position)
 
     def rank(self) -> int:
         """Which value of its field this is."""
@@ -147,11 +161,9 @@ class Node:
         assert owner and parent
         before = owner.items()[: parent.index if parent.is_list else self.index]
         name = self.name
-        rank = self.index if parent.is_list else 0
-        for item in before:
-            if item.name == name:
-                rank += len(item.fields()) if type(item) is Block and item.is_list else 1
-        return rank
+        named = [item for item in before if item.name == name]
+        lists = [item for item in named if type(item) is Block and item.is_list] if Block in map(type, named) else []
+        return len(named) + sum(len(each.fields()) - 1 for each in lists) + (self.index if parent.is_list else 0)
 
     def scalar(self) -> str:
         """A scalar's text: a string's contents, however it is spelled or garbled, or any other value as written."""
@@ -165,9 +177,14 @@ class Node:
         except LiteralError:
             return field.value[1:-1]
 
+    def leading_span(self, name: str) -> tuple[int, int] | None:
+        """Where a field's value is, if that can be told without spelling out a variant."""
+        found = self.item.leading_string(name) if isinstance(self.item, Variant) else None
+        return found and (self.start + found[0], self.start + found[0] + len(found[1]))
+
     def text_of(self, name: str) -> str:
         """The `scalar` of a field, or "" if it is absent."""
-        if isinstance(self.item, Variant) and (string := self.item.leading_string(name)) is not None:
-            return string
+        if isinstance(self.item, Variant) and (found := self.item.leading_string(name)):
+            return found[1][1:-1]
         child = self.get(name)
         return child.scalar() if child else ""

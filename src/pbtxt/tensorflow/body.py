@@ -31,6 +31,8 @@ class Body:
         self._early: dict[int, Outcome] = {}
         self._loops: list[int] = []
         self.outcomes = self._evaluate_all()
+        # It leads back to the graph, and a cycle would keep every old version until the collector runs.
+        del self._evaluate
         # For a function: which one, and the attrs that its caller binds, or None if it is judged on its own.
         self.function: Any = None
         self.bindings: dict[str, Any] | None = None
@@ -42,7 +44,11 @@ class Body:
     def index(self) -> dict[str, int]:
         """The first node of each name."""
         count = len(self.nodes)
-        return dict(zip([node.name for node in reversed(self.nodes)], range(count - 1, -1, -1), strict=True))
+        return dict(zip(reversed(self.names), range(count - 1, -1, -1), strict=True))
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [node.name for node in self.nodes]
 
     @cached_property
     def distinct(self) -> list[Outcome]:

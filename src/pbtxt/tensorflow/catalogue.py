@@ -92,6 +92,9 @@ class Catalogue:
     def __iter__(self) -> Iterator[str]:
         return iter({**dict.fromkeys(filter(self._is_bundled, _bundled())), **self._own})
 
+    def own_names(self) -> set[str]:
+        return set(self._own)
+
     def adding(self, ops: Iterable[Proto], origin: str = "") -> Catalogue:
         """With more ops, where a later one replaces an earlier one of its name."""
         return Catalogue({**self._own, **{op.name: Signature(op, origin) for op in ops}}, self.has_bundled)

@@ -21,10 +21,11 @@ class Held(NamedTuple):
     data: bytes
     place: Place = ()
     made_up: Place = ()
-    # Of a MetaGraphDef: its place, the bytes of its stripped op list, and those of its `signature_def` entries.
+    # Of a MetaGraphDef: its place, and the bytes of its stripped op list, of its `signature_def` entries and of it all.
     meta_place: Place = ()
     ops: bytes = b""
     signatures: bytes = b""
+    meta_graph: bytes = b""
 
 
 def short_name(descriptor: Proto) -> str:
@@ -52,7 +53,7 @@ def graphs_in(data: bytes, type_name: str) -> list[Held]:
 def _meta_graph(data: bytes, place: Place) -> Held:
     ops = b"".join(wire.values(b"".join(wire.values(data, 1)), 2))
     signatures = b"".join([wire.delimited(b"\x2a", entry) for entry in wire.values(data, 5)])
-    return Held(b"".join(wire.values(data, 2)), (*place, "graph_def"), (), place, ops, signatures)
+    return Held(b"".join(wire.values(data, 2)), (*place, "graph_def"), (), place, ops, signatures, data)
 
 
 def with_own_ops(catalogue: Catalogue, ops: bytes) -> Catalogue:

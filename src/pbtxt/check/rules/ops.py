@@ -17,8 +17,8 @@ Findings = Iterator[Finding]
 
 # The field of an argument that names an attr, and the type that the attr must have.
 REFERENCES = {"type_attr": "type", "number_attr": "int", "type_list_attr": "list(type)"}
-_DTYPE_NAMES = {name for name, number in dtypes.NUMBERS.items() if number}
-_DTYPE_NAMES |= {alias + ref for alias in ("float16", "float32", "float64") for ref in ("", "_ref")}
+DTYPE_NAMES = {name for name, number in dtypes.NUMBERS.items() if number}
+DTYPE_NAMES |= {alias + ref for alias in ("float16", "float32", "float64") for ref in ("", "_ref")}
 _COUNTED = arg(f'{FLOAT} number_attr: "k"')
 
 duplicate_op = declare(
@@ -30,6 +30,10 @@ duplicate_op = declare(
     good=op(arg()),
     fix="Rename or remove one of the two, or mark the file with the `history` setting.",
 )
+
+
+def is_valid_op_name(name: str) -> bool:
+    return re.fullmatch(r"(?s)_.*|[A-Z][A-Za-z0-9_]*(?:>[A-Z][A-Za-z0-9_]*)*", name) is not None
 
 
 def arguments(definition: Proto) -> Iterator[tuple[Place, Proto]]:
@@ -52,7 +56,7 @@ def _typed_attrs(definition: Proto) -> Iterator[tuple[Place, Proto]]:
     fix="Rename the op.",
 )
 def op_name(definition: Proto) -> Findings:
-    if not re.fullmatch(r"(?s)_.*|[A-Z][A-Za-z0-9_]*(?:>[A-Z][A-Za-z0-9_]*)*", definition.name):
+    if not is_valid_op_name(definition.name):
         yield Finding(("name",), "the name is not valid", "a name matches [A-Z][A-Za-z0-9_]*")
 
 
@@ -83,7 +87,7 @@ def duplicate_name(definition: Proto) -> Findings:
 )
 def attr_name(definition: Proto) -> Findings:
     for index, each in enumerate(definition.attr):
-        if each.name in _DTYPE_NAMES:
+        if each.name in DTYPE_NAMES:
             yield Finding(("attr", index), f"attr `{each.name}` is named like a dtype")
 
 

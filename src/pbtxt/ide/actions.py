@@ -1,0 +1,77 @@
+"""Quick fixes and refactorings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pbtxt.diagnostics import Diagnostic, Fix
+from pbtxt.ide.mentions import is_named_in_bytes
+from pbtxt.ide.navigation import Occurrence, references
+from pbtxt.ide.snapshot import Snapshot
+from pbtxt.message.locate import append_field, remove_field
+from pbtxt.syntax.literals import quote
+from pbtxt.syntax.view import Node
+from pbtxt.tensorflow.nodes import split_input
+from pbtxt.text import Edit
+
+_PASS_THROUGH = (
+    *("Identity", "RefIdentity", "Snapshot", "StopGradient", "PreventGradient", "GuaranteeConst", "DeepCopy"),
+    *("CheckNumerics", "CheckNumericsV2", "EnsureShape", "PlaceholderWithDefault", "DebugIdentity", "Dropout"),
+)
+
+
+class Action(NamedTuple):
+    fix: Fix
+    # What it mends. A refactoring has none.
+    diagnostic: Diagnostic | None = None
+
+
+def actions(snapshot: Snapshot, start: int, end: int) -> Iterator[Action]:
+    report = snapshot.report
+    if report is None:
+        return
+    touched = [each for each in report.diagnostics if each.start <= end and start <= each.end and not each.path][:50]
+    yield from (Action(each.fix, each) for each in report.with_fixes(touched) if each.fix)
+    path = snapshot.path_to(start)
+    node = snapshot.enclosing(path[-1], "NodeDef") if path else None
+    if node and node.parent and node.text_of("op") in _PASS_THROUGH and (edits := _bypass(snapshot, node)):
+        yield Action(Fix(f"Remove `{node.text_of('name')}` and rewire its consumers", tuple(edits)))
+
+
+def _bypass(snapshot: Snapshot, node: Node) -> list[Edit]:
+    """Empty where the graph would not mean the same without the node."""
+    label, body = node.get("name"), snapshot.body_at(node)
+    inputs = [each.scalar() for each in node.all("input")]
+    data, controls = [each for each in inputs if each[:1] != "^"], [each for each in inputs if each[:1] == "^"]
+    found = references(snapshot, label.value_start) if label and len(data) == 1 and not node.item.flawed else []
+    if (
+        body is None
+        or sum(each.mention.defines for each in found) != 1
+        or is_named_in_bytes(snapshot, found[0].mention.symbol)
+    ):
+        return []
+    source, _ = split_input(data[0], body.function is not None)
+    is_branch = source in body.index and "Switch" in body.nodes[body.index[source]].kind.op
+    edits = remove_field(snapshot.text, node)
+    given_controls = set()
+    for use in [each for each in found if not node.start <= each.span[0] < node.end]:
+        by_node, consumer = _names_node(use), use.node.owner
+        # To wait for one side of a Switch is not to wait for the Switch; and only a node can take over control inputs.
+        if (by_node and is_branch and use.node.name != "s") or (controls and use.node.name not in ("input", "s")):
+            return []
+        tensor = data[0] + ":0" * (use.node.name not in ("input", "value") and ":" not in data[0])
+        edits.append(
+            Edit(use.node.value_start, use.node.value_end, quote(use.mention.before + source if by_node else tensor))
+        )
+        if consumer and use.node.name == "input" and consumer.start not in given_controls:
+            given_controls.add(consumer.start)
+            has = [each.scalar() for each in consumer.all("input")]
+            if lacking := [f"input: {quote(each)}" for each in controls if each not in has]:
+                edits += append_field(snapshot.text, consumer, *lacking)
+    return edits
+
+
+def _names_node(use: Occurrence) -> bool:
+    """Whether it is the node that is meant, rather than its output."""
+    return bool(use.mention.before) or (not use.mention.after and use.node.name != "input")

@@ -1,0 +1,82 @@
+"""Completion items, and the snippets in them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from pbtxt.ide.cursor import Cursor
+from pbtxt.syntax.literals import quote
+
+ItemKind = Literal["field", "enum", "op", "attr", "node", "value"]
+# No more than this many are sent, and the client asks again as more is typed.
+LIMIT = 100
+
+
+class Stop(NamedTuple):
+    """A place in a snippet that the cursor visits."""
+
+    default: str = ""
+
+
+Parts = list[str | Stop]
+
+
+class Item(NamedTuple):
+    """`parts` replaces the cursor's text. Lines after the first are indented relative to the cursor's."""
+
+    label: str
+    kind: ItemKind
+    parts: Parts
+    detail: str = ""
+    documentation: str = ""
+    deprecated: bool = False
+    # What a client without snippets gets, where that is not just `parts` with their defaults.
+    plain: str | None = None
+
+    def snippet(self) -> str:
+        pieces, count = [], 0
+        for part in self.parts:
+            if isinstance(part, Stop):
+                count += 1
+                pieces.append(f"${{{count}:{_escaped(part.default, '}')}}}" if part.default else f"${count}")
+            else:
+                pieces.append(_escaped(part))
+        return "".join(pieces)
+
+    def plain_text(self) -> str:
+        return self.plain or "".join([part.default if isinstance(part, Stop) else part for part in self.parts])
+
+
+def _escaped(text: str, also: str = "") -> str:
+    # Emacs's snippets run what stands between backquotes, and in a string an octal escape says the same.
+    return re.sub(f"[\\\\${also}]", r"\\\g<0>", text.replace("`", "\\140"))
+
+
+def string_at(cursor: Cursor, value: str) -> str:
+    """A string literal, less the opening quote if that has been typed."""
+    literal = quote(value)
+    return literal[1:-1] + cursor.quote if cursor.quote else literal
+
+
+def match_rank(label: str, prefix: str) -> int | None:
+    """0 for the best match with what has been typed, and None for no match."""
+    lowered, typed = label.lower(), prefix.lower()
+    if lowered.startswith(typed):
+        return 0 if lowered == typed else 1
+    if typed in lowered:
+        return 2
+    letters = iter(lowered)
+    return 3 if len(typed) > 1 and all(letter in letters for letter in typed) else None
+
+
+def matching(labels: Iterable[str], prefix: str) -> list[str]:
+    """The labels that match, the best first and otherwise in the order given."""
+    ranked = [(rank, label) for label in labels if (rank := match_rank(label, prefix)) is not None]
+    return [label for _, label in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def best(items: Iterable[Item], prefix: str) -> list[Item]:
+    by_label = {item.label: item for item in items}
+    return [by_label[label] for label in matching(by_label, prefix)]

@@ -1,0 +1,50 @@
+"""Markdown in which users' text stays text."""
+
+from __future__ import annotations
+
+import re
+
+from pbtxt.ide.snapshot import Snapshot
+from pbtxt.schema.pool import Proto
+from pbtxt.tensorflow.catalogue import Signature
+from pbtxt.text import printable
+
+_LONGEST_PROSE = 3000
+
+
+def _fence(text: str, least: int) -> str:
+    return "`" * max([least, *[len(run) + 1 for run in re.findall("`+", text)]])
+
+
+def code(text: str) -> str:
+    text = printable(text).replace("\n", "\\n")
+    fence, pad = _fence(text, 1), " " * ("`" in text)
+    return f"{fence}{pad}{text}{pad}{fence}"
+
+
+def block(text: str) -> str:
+    return f"{_fence(text, 3)}\n{printable(text)}\n{_fence(text, 3)}"
+
+
+def prose(text: str) -> str:
+    """Short code spans stay as they are. Nothing else can become a link, an image, a heading or HTML."""
+    pieces = re.split(r"(`[\w .,:=+*/()\[\]'\"-]+`(?!`))", printable(text.strip()[:_LONGEST_PROSE]).replace("\r", ""))
+    pieces[::2] = [re.sub(r"[\\`*_\[\]<>#|~!&]", r"\\\g<0>", piece) for piece in pieces[::2]]
+    return "".join(pieces)
+
+
+def paragraphs(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))
+
+
+def op_prose(snapshot: Snapshot, signature: Signature, brief: bool = False) -> str:
+    api, op = snapshot.prose.get(signature.name), signature.op
+    summary, description = (api and api.summary) or op.summary, (api and api.description) or op.description
+    return prose(summary) if brief else paragraphs(*map(prose, (op.deprecation.explanation, summary, description)))
+
+
+def attr_prose(snapshot: Snapshot, signature: Signature, part: Proto) -> str:
+    """For an attr or an argument."""
+    api = snapshot.prose.get(signature.name)
+    documented = [each.description for each in (*api.attr, *api.in_arg) if each.name == part.name] if api else []
+    return prose(next(filter(None, documented), part.description))

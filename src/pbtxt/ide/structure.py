@@ -1,0 +1,166 @@
+"""The outline, folding, selection ranges and semantic tokens."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pbtxt.ide.snapshot import Snapshot, Span
+from pbtxt.message.locate import headline
+from pbtxt.syntax.literals import is_string
+from pbtxt.syntax.tokens import pieces
+from pbtxt.syntax.tree import Block, Compound, Garbled, Scalar
+from pbtxt.syntax.view import Node
+
+TOKEN_TYPES = (
+    "comment",
+    "property",
+    "string",
+    "number",
+    "keyword",
+    "enumMember",
+    "function",
+    "variable",
+    "parameter",
+    "macro",
+)
+TOKEN_MODIFIERS = ("declaration", "deprecated")
+
+# What strings stand for, by their message and field.
+_MEANINGS = {
+    **dict.fromkeys([("NodeDef", "op"), ("NameAttrList", "name"), ("OpDef", "name")], "function"),
+    **dict.fromkeys([("NodeDef", "name"), ("NodeDef", "input"), ("FunctionDef.RetEntry", "value")], "variable"),
+    **dict.fromkeys(
+        [("NodeDef.AttrEntry", "key"), ("OpDef.AttrDef", "name"), ("AttrValue", "placeholder")], "parameter"
+    ),
+    **{("OpDef.ArgDef", field): "parameter" for field in ("type_attr", "number_attr", "type_list_attr")},
+}
+
+
+class Heading(NamedTuple):
+    name: str
+    detail: str
+    # `node`, `op`, `attr` or `message`.
+    kind: str
+    span: Span
+    name_span: Span
+    children: list[Heading]
+
+
+class Token(NamedTuple):
+    start: int
+    end: int
+    type: str
+    modifier: str = ""
+
+
+def outline(snapshot: Snapshot, message: Node | None = None, depth: int = 0) -> list[Heading]:
+    headings = []
+    message = message or snapshot.root
+    types: dict[str, str] = {}
+    for child in message.messages_between(0, len(snapshot.text)):
+        if child.name not in types:
+            types[child.name] = snapshot.type_name(child)
+        type_name, span = types[child.name], (child.name_start, child.value_end)
+        if type_name == "NodeDef":
+            label = headline(child)
+            headings.append(
+                Heading(child.text_of("name").strip() or child.name, child.text_of("op"), "node", span, label, [])
+            )
+        elif not (type_name == "OpDef" and child.name == "signature"):
+            named = (child.get("signature") if type_name == "FunctionDef" else None) or child
+            name = (named.text_of("name") or named.text_of("key")).strip()
+            kind = (
+                "op"
+                if type_name in ("OpDef", "FunctionDef")
+                else "attr"
+                if type_name.startswith("OpDef.")
+                else "message"
+            )
+            children = outline(snapshot, child, depth + 1) if depth < 8 and kind != "attr" else []
+            headings.append(
+                Heading(name or child.name or "{}", child.name * bool(name), kind, span, headline(named), children)
+            )
+    return headings
+
+
+def folds(snapshot: Snapshot, limit: int) -> list[tuple[Span, bool]]:
+    """Blocks of several lines, the outermost first, and then runs of comments, which are flagged."""
+    text = snapshot.text
+    found: list[tuple[Span, bool]] = []
+    level = [snapshot.root]
+    while level and len(found) < limit:
+        inner = (child for node in level for child in node.children() if child.is_block)
+        level = []
+        for child in inner:
+            if len(found) < limit and text.find("\n", child.value_start, child.value_end) >= 0:
+                found.append(((child.name_start, child.value_end - 1), False))
+                level.append(child)
+    if len(found) < limit and "#" in text:
+        found += [(run.span(), True) for run in re.finditer(r"(?m)^[ \t]*+#.*+(?:\n[ \t]*+#.*+)+", text)]
+    return found[:limit]
+
+
+def selections(snapshot: Snapshot, offset: int) -> list[Span]:
+    """From the whole text down to the smallest thing at the offset."""
+    spans = [(0, len(snapshot.text))]
+    for node in snapshot.path_to(offset):
+        value = (node.value_start, node.value_end)
+        inside = (
+            (value[0] + 1, value[1] - 1) if node.is_block or snapshot.text[value[0] : value[0] + 1] in "\"'" else value
+        )
+        nested = [(node.name_start, node.value_end), (node.name_start, node.name_end), value, inside]
+        for start, end in nested:
+            if spans[-1][0] <= start <= offset <= end <= spans[-1][1] and (start, end) != spans[-1] and start < end:
+                spans.append((start, end))
+    return spans
+
+
+def tokens(snapshot: Snapshot, start: int, end: int) -> list[Token]:
+    """Those that overlap a stretch of text, in order. None spans a line break."""
+    text, found = snapshot.text, []
+    gap_start = text.rfind("\n", 0, start) + 1
+    for token in [*_field_tokens(snapshot, snapshot.root, gap_start, end), Token(min(end, len(text)), end, "")]:
+        for comment in re.compile(r"#[^\r\n]*").finditer(text, gap_start, max(token.start, gap_start)):
+            found.append(Token(*comment.span(), "comment"))
+        gap_start = max(gap_start, token.end)
+        if token.type and token.end - token.start < 100_000:
+            lines = re.compile(r"[^\r\n]+").finditer(text, token.start, token.end)
+            found += [token._replace(start=line.start(), end=line.end()) for line in lines]
+    return found
+
+
+def _field_tokens(snapshot: Snapshot, message: Node, start: int, end: int) -> Iterator[Token]:
+    info, owner = snapshot.type_of(message), snapshot.type_name(message)
+    for child in message.children_between(start, end):
+        field = info.find(child.name) if info and not message.is_list else None
+        yield Token(child.name_start, child.name_end, "property", "deprecated" * bool(field and field.is_deprecated))
+        if isinstance(child.field, Block):
+            yield from _field_tokens(snapshot, child, start, end)
+        else:
+            meaning = _MEANINGS.get((snapshot.type_name(child.owner) if message.is_list else owner, child.name))
+            yield from _value_tokens(snapshot, child, child.field, meaning)
+
+
+def _value_tokens(snapshot: Snapshot, node: Node, scalar: Scalar, meaning: str | None) -> Iterator[Token]:
+    modifier = "declaration" * (
+        meaning is not None and node.name == "name" and node.owner is not None and node.owner.name != "func"
+    )
+    if meaning == "function" and (signature := snapshot.catalogue.get(node.scalar())):
+        modifier = modifier or "deprecated" * signature.op.HasField("deprecation")
+    at = node.value_start
+    for gap, value in pieces(scalar.value) if isinstance(scalar, Compound) else [("", scalar.value)]:
+        at += len(gap) + len(value)
+        if is_string(value):
+            yield Token(at - len(value), at, meaning or "string", modifier)
+        elif value and not isinstance(scalar, Garbled):
+            yield Token(at - len(value), at, _word_type(value))
+
+
+def _word_type(value: str) -> str:
+    if "$" in value or value[0] == "%":
+        return "macro"
+    if value[0] in "-.0123456789" or value.lower() in ("inf", "infinity", "nan"):
+        return "number"
+    return "keyword" if value in ("true", "false", "True", "False") else "enumMember"

@@ -1,0 +1,152 @@
+"""The open documents: their text, their tree after each edit, and the settings that apply to them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from lsprotocol import types
+
+from pbtxt import project
+from pbtxt.check.context import Context
+from pbtxt.check.engine import Report
+from pbtxt.diagnostics import Error
+from pbtxt.format.options import with_directives
+from pbtxt.ide.snapshot import Snapshot
+from pbtxt.lsp.lines import Lines
+from pbtxt.message.source import Source, choose_type
+from pbtxt.schema.choose import Choice, Request
+from pbtxt.schema.pool import Proto
+from pbtxt.settings import Settings, settings_for
+from pbtxt.syntax.parse import parse, reparse
+from pbtxt.syntax.tree import Tree
+
+# Up to this size, completion takes the time to analyse the current text.
+_SMALL = 100_000
+
+
+class Environment(NamedTuple):
+    """All that is read from disk for a document. What could not be read is left out, and named in `problems`."""
+
+    settings: Settings
+    choice: Choice
+    context: Context
+    prose: Mapping[str, Proto]
+    problems: tuple[str, ...]
+
+    def is_same_as(self, other: Environment) -> bool:
+        own, theirs = ((each.settings, each.choice[:3], each.context, each.problems) for each in (self, other))
+        return own == theirs and self.prose is other.prose
+
+
+def environment_for(source: Source) -> Environment:
+    problems = []
+    try:
+        settings = settings_for(source.path)
+    except Error as error:
+        settings = Settings()
+        problems.append(str(error))
+    try:
+        choice = choose_type(source, settings.request)
+    except Error as error:
+        choice = choose_type(source, Request())
+        problems.append(str(error))
+    try:
+        context, prose = project.context_for(settings, source.path), project.api_defs_for(settings)
+    except Error as error:
+        bare = settings._replace(ops=(), weights="", api_defs=(), bundled_ops=None)
+        context, prose = project.context_for(bare, source.path), project.api_defs_for(bare)
+        problems.append(str(error))
+    return Environment(settings, choice, context, prose, tuple(problems))
+
+
+class Version:
+    """One state of a document. `path` is where it is saved or, for an unsaved buffer, would be."""
+
+    def __init__(self, number: int, lines: Lines, tree: Tree, path: str) -> None:
+        self.number = number
+        self.lines = lines
+        self.source = Source("txtpb", path, tree)
+        self.tree = tree
+        self.environment: Environment | None = None
+        self.report: Report | None = None
+
+    def surroundings(self) -> Environment:
+        self.environment = self.environment or environment_for(self.source)
+        return self.environment
+
+    def is_outdated(self) -> bool:
+        """Whether settings, op lists or schemas have changed since they were read."""
+        return self.environment is not None and not environment_for(self.source).is_same_as(self.environment)
+
+    def snapshot(self, report: Report | None) -> Snapshot:
+        environment = self.surroundings()
+        return Snapshot(self.tree, environment.choice, environment.context, report, environment.prose)
+
+
+class Document:
+    def __init__(self, uri: str, path: str, text: str, number: int, encoding: str) -> None:
+        self.uri = uri
+        self._path = path
+        self._encoding = encoding
+        self.current = Version(number, Lines(text, encoding), parse(text, self._has_triple_quotes(text)), path)
+        # The latest analysis, which may be of an earlier version.
+        self.report: Report | None = None
+
+    def _has_triple_quotes(self, text: str) -> bool:
+        try:
+            options = settings_for(self._path).format
+        except Error:
+            options = Settings().format
+        return with_directives(text, options)[0].allow_triple_quoted_strings
+
+    def change(self, changes: Sequence[types.TextDocumentContentChangeEvent], number: int) -> None:
+        lines, old = self.current.lines, self.current.tree
+        # How much of the text's start and end no change has touched.
+        head = tail = len(old.text)
+        for change in changes:
+            if isinstance(change, types.TextDocumentContentChangePartial):
+                start, end = sorted(
+                    lines.offset(each.line, each.character) for each in (change.range.start, change.range.end)
+                )
+                replacement = change.text
+            else:
+                start, end, replacement = _difference(lines.text, change.text)
+            head, tail = min(head, start), min(tail, len(lines.text) - end)
+            lines = lines.edited(start, end, replacement)
+        text, tail = lines.text, min(tail, len(old.text) - head)
+        triple_quotes = self._has_triple_quotes(text)
+        if triple_quotes == old.triple_quotes:
+            tree = reparse(old, text, head, len(old.text) - tail, len(text) - tail)
+        else:
+            tree = parse(text, triple_quotes)
+        self.current = Version(number, lines, tree, self._path)
+
+    def analyse(self, version: Version) -> Snapshot:
+        """Only ever called on the one worker thread, since analyses share what they keep."""
+        if version.report is None:
+            environment = version.surroundings()
+            version.report = self.report = Report(version.source, environment.choice, environment.context, self.report)
+        return version.snapshot(version.report)
+
+    @property
+    def is_small(self) -> bool:
+        return len(self.current.tree.text) < _SMALL
+
+
+def _difference(old: str, new: str) -> tuple[int, int, str]:
+    """The one replacement that turns a text into another, for clients that send all of it."""
+    most = min(len(old), len(new))
+    head = _longest(lambda done, step: old[done : done + step] == new[done : done + step], most)
+    tail = _longest(
+        lambda done, step: old[-done - step : len(old) - done] == new[-done - step : len(new) - done], most - head
+    )
+    return head, len(old) - tail, new[head : len(new) - tail]
+
+
+def _longest(agree: Callable[[int, int], bool], most: int) -> int:
+    done = 0
+    for step in (2**16, 2**8, 1):
+        while done + step <= most and agree(done, step):
+            done += step
+    return done

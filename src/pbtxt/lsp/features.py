@@ -1,0 +1,238 @@
+"""The requests that need a document's analysis. Each translates, calls `ide`, and translates back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+from lsprotocol import types
+from pygls.capabilities import get_capability
+from pygls.uris import from_fs_path
+
+from pbtxt import project
+from pbtxt.draw.dot import draw, to_svg
+from pbtxt.format.changes import line_edits
+from pbtxt.format.standard import range_edits
+from pbtxt.formatting import format_text
+from pbtxt.ide import actions, hover, navigation, structure
+from pbtxt.ide.snapshot import Snapshot, Span
+from pbtxt.lsp import payloads
+from pbtxt.lsp.documents import Version
+from pbtxt.lsp.lines import Lines
+from pbtxt.lsp.payloads import Json
+from pbtxt.message.locate import headline
+from pbtxt.schema.sources import Declaration
+from pbtxt.settings import Settings
+from pbtxt.syntax.view import Node
+from pbtxt.text import Edit
+
+DRAW = "pbtxt/draw"
+_FIX_ALL = "source.fixAll.pbtxt"
+# For a longer text, clients get the tokens of what is on screen instead.
+_MOST_TOKENISED = 500_000
+_MOST_FOLDS = 5000
+
+
+class Asked(NamedTuple):
+    """The document that a request is about."""
+
+    uri: str
+    version: Version
+    snapshot: Snapshot
+    client: types.ClientCapabilities
+    encoding: str
+
+    @property
+    def lines(self) -> Lines:
+        return self.version.lines
+
+    @property
+    def settings(self) -> Settings:
+        return self.version.surroundings().settings
+
+    def offset(self, position: Any) -> int:
+        return self.lines.offset(position.line, position.character)
+
+    def span(self, where: types.Range) -> Span:
+        return self.offset(where.start), self.offset(where.end)
+
+    def workspace_edit(self, edits: list[Edit]) -> Json:
+        return {"changes": {self.uri: payloads.edits(self.lines, edits)}}
+
+
+Handler = Callable[[Asked, Any], Any]
+# Each method's handler and registration options.
+FEATURES: dict[str, tuple[Handler, Any]] = {}
+_H = TypeVar("_H", bound=Handler)
+
+
+def _feature(method: str, options: Any = None) -> Callable[[_H], _H]:
+    def register(handler: _H) -> _H:
+        FEATURES[method] = (handler, options)
+        return handler
+
+    return register
+
+
+@_feature(types.TEXT_DOCUMENT_HOVER)
+def _hover(asked: Asked, params: types.HoverParams) -> Json | None:
+    found = hover.hover(asked.snapshot, asked.offset(params.position))
+    return found and {"contents": payloads.markdown(found[0]), "range": payloads.span(asked.lines, *found[1])}
+
+
+@_feature(types.TEXT_DOCUMENT_INLAY_HINT)
+def _inlay_hints(asked: Asked, params: types.InlayHintParams) -> list[Json]:
+    hints = hover.inlay_hints(asked.snapshot, *asked.span(params.range))
+    return [
+        {"position": payloads.position(asked.lines, at), "label": text, "kind": 1, "paddingLeft": True}
+        for at, text in hints
+    ]
+
+
+@_feature(types.TEXT_DOCUMENT_DEFINITION)
+def _definition(asked: Asked, params: types.DefinitionParams) -> list[Json] | None:
+    found = navigation.definition(asked.snapshot, asked.offset(params.position))
+    if isinstance(found, Declaration):
+        where = payloads.on_line(found.line, found.column, found.end_column)
+        return [{"uri": from_fs_path(found.path), "range": where}] if found.path else None
+    if isinstance(found, navigation.OpInFile):
+        return _op_location(found, asked.encoding)
+    return found and [payloads.location(asked.uri, asked.lines, found)]
+
+
+def _op_location(wanted: navigation.OpInFile, encoding: str) -> list[Json] | None:
+    tree = project.open_file(wanted.path, Settings()).tree
+    ops = [op for op in Node(tree.root).all("op") if op.text_of("name") == wanted.name] if tree else []
+    if tree is None or not ops:
+        return None
+    node = next((attr for attr in ops[-1].all("attr") if attr.text_of("name") == wanted.attr), ops[-1])
+    return [payloads.location(from_fs_path(wanted.path) or "", Lines(tree.text, encoding), headline(node))]
+
+
+@_feature(types.TEXT_DOCUMENT_REFERENCES)
+def _references(asked: Asked, params: types.ReferenceParams) -> list[Json]:
+    found = navigation.references(asked.snapshot, asked.offset(params.position))
+    wanted = [each for each in found if params.context.include_declaration or not each.mention.defines]
+    return [payloads.location(asked.uri, asked.lines, each.span) for each in wanted]
+
+
+@_feature(types.TEXT_DOCUMENT_DOCUMENT_HIGHLIGHT)
+def _highlights(asked: Asked, params: types.DocumentHighlightParams) -> list[Json]:
+    found = navigation.references(asked.snapshot, asked.offset(params.position))
+    return [{"range": payloads.span(asked.lines, *each.span), "kind": 2 + each.mention.defines} for each in found]
+
+
+@_feature(types.TEXT_DOCUMENT_PREPARE_RENAME)
+def _prepare_rename(asked: Asked, params: types.PrepareRenameParams) -> Json | None:
+    here = navigation.occurrence_at(asked.snapshot, asked.offset(params.position))
+    return here and {"range": payloads.span(asked.lines, *here.span), "placeholder": here.mention.symbol.name}
+
+
+@_feature(types.TEXT_DOCUMENT_RENAME)
+def _rename(asked: Asked, params: types.RenameParams) -> Json:
+    return asked.workspace_edit(navigation.rename(asked.snapshot, asked.offset(params.position), params.new_name))
+
+
+@_feature(
+    types.TEXT_DOCUMENT_CODE_ACTION,
+    types.CodeActionOptions(code_action_kinds=["quickfix", "refactor.inline", _FIX_ALL]),
+)
+def _code_actions(asked: Asked, params: types.CodeActionParams) -> list[Json]:
+    only = [getattr(kind, "value", kind) for kind in params.context.only or ()]
+
+    def is_wanted(kind: str) -> bool:
+        return not only or any(f"{kind}.".startswith(f"{each}.") for each in only)
+
+    found = []
+    for fix, mended in actions.actions(asked.snapshot, *asked.span(params.range)):
+        action: Json = {"title": fix.title, "edit": asked.workspace_edit(list(fix.edits)), "kind": "refactor.inline"}
+        if mended:
+            shown = payloads.diagnostic(asked.uri, asked.lines, mended)
+            action.update(kind="quickfix", diagnostics=[shown], isPreferred=fix.safe)
+        found.append(action)
+    report = asked.snapshot.report
+    # Unasked for, it is offered only where it costs no more than a keystroke does.
+    is_cheap = bool(only) or len(asked.snapshot.text) < _MOST_TOKENISED
+    if is_wanted(_FIX_ALL) and is_cheap and report and any(map(report.is_fixable, report.diagnostics)):
+        fixed, _ = project.fix_source(asked.version.source, asked.settings)
+        assert fixed.tree
+        edits = line_edits(asked.snapshot.text, fixed.tree.text)
+        found.append({"title": "Apply all safe fixes", "edit": asked.workspace_edit(edits), "kind": _FIX_ALL})
+    return [action for action in found if is_wanted(str(action["kind"]))]
+
+
+@_feature(types.TEXT_DOCUMENT_FORMATTING)
+def _formatting(asked: Asked, params: types.DocumentFormattingParams) -> list[Json]:
+    text = asked.snapshot.text
+    # The diagnostics say why a text with errors is left alone.
+    formatted = text if asked.snapshot.tree.errors else format_text(text, asked.version.source.path, asked.settings)
+    return payloads.edits(asked.lines, line_edits(text, formatted)) if formatted != text else []
+
+
+@_feature(types.TEXT_DOCUMENT_RANGE_FORMATTING)
+def _range_formatting(asked: Asked, params: types.DocumentRangeFormattingParams) -> list[Json]:
+    if asked.snapshot.tree.errors:
+        return []
+    return payloads.edits(
+        asked.lines, range_edits(asked.snapshot.text, *asked.span(params.range), asked.settings.format)
+    )
+
+
+@_feature(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL)
+def _symbols(asked: Asked, params: types.DocumentSymbolParams) -> list[Json]:
+    headings = structure.outline(asked.snapshot)
+    if get_capability(asked.client, "text_document.document_symbol.hierarchical_document_symbol_support", False):
+        return [payloads.symbol_tree(asked.lines, each) for each in headings]
+    return [payloads.symbol(asked.uri, asked.lines, *each) for each in payloads.flattened(headings)]
+
+
+@_feature(types.TEXT_DOCUMENT_FOLDING_RANGE)
+def _folds(asked: Asked, params: types.FoldingRangeParams) -> list[Json]:
+    limit = get_capability(asked.client, "text_document.folding_range.range_limit", None) or _MOST_FOLDS
+    found = []
+    for (start, end), is_comment in sorted(structure.folds(asked.snapshot, limit)):
+        # A closing brace stays in sight.
+        first, last = asked.lines.position(start)[0], asked.lines.position(end - is_comment)[0] - (not is_comment)
+        if last > first:
+            found.append({"startLine": first, "endLine": last, **({"kind": "comment"} if is_comment else {})})
+    return found
+
+
+@_feature(types.TEXT_DOCUMENT_SELECTION_RANGE)
+def _selections(asked: Asked, params: types.SelectionRangeParams) -> list[Json]:
+    found = []
+    for position in params.positions:
+        chain: Json = {}
+        for where in structure.selections(asked.snapshot, asked.offset(position)):
+            chain = {"range": payloads.span(asked.lines, *where), **({"parent": chain} if chain else {})}
+        found.append(chain)
+    return found
+
+
+_LEGEND = types.SemanticTokensLegend(list(structure.TOKEN_TYPES), list(structure.TOKEN_MODIFIERS))
+
+
+@_feature(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, _LEGEND)
+def _all_tokens(asked: Asked, params: types.SemanticTokensParams) -> Json | None:
+    size = len(asked.snapshot.text)
+    return (
+        payloads.token_data(asked.lines, structure.tokens(asked.snapshot, 0, size)) if size < _MOST_TOKENISED else None
+    )
+
+
+@_feature(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_RANGE, _LEGEND)
+def _range_tokens(asked: Asked, params: types.SemanticTokensRangeParams) -> Json:
+    start, end = asked.span(params.range)
+    return payloads.token_data(asked.lines, structure.tokens(asked.snapshot, start, min(end, start + _MOST_TOKENISED)))
+
+
+@_feature(DRAW)
+def _draw(asked: Asked, params: Any) -> Json:
+    """The picture around the node at a position, or else of the whole graph or function there."""
+    snapshot = asked.snapshot
+    path = snapshot.path_to(asked.offset(params.position))
+    node, body = (snapshot.enclosing(path[-1], "NodeDef"), snapshot.body_at(path[-1])) if path else (None, None)
+    name = node.text_of("name") if node and body and node.text_of("name") in body.index else None
+    assert snapshot.report
+    function = body.function.name if body and body.function else None
+    return {"svg": to_svg(draw(snapshot.report, name, 3, function)), "node": name}

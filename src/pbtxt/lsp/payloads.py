@@ -1,0 +1,134 @@
+"""Our records as the protocol's JSON. Plain dicts, since lsprotocol's classes are ten times slower to send."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from lsprotocol import types
+
+from pbtxt.diagnostics import Diagnostic
+from pbtxt.ide.cursor import Cursor
+from pbtxt.ide.items import Item, Stop
+from pbtxt.ide.snapshot import Span
+from pbtxt.ide.structure import TOKEN_MODIFIERS, TOKEN_TYPES, Heading, Token
+from pbtxt.lsp.lines import Lines
+from pbtxt.text import Edit, line_end_of
+
+Json = dict[str, Any]
+
+_SEVERITIES = {"error": 1, "warning": 2, "note": 3}
+_ITEM_KINDS = {
+    "field": types.CompletionItemKind.Field,
+    "enum": types.CompletionItemKind.EnumMember,
+    "op": types.CompletionItemKind.Function,
+    "attr": types.CompletionItemKind.Property,
+    "node": types.CompletionItemKind.Variable,
+    "value": types.CompletionItemKind.Value,
+}
+_SYMBOL_KINDS = {
+    "node": types.SymbolKind.Variable,
+    "op": types.SymbolKind.Function,
+    "attr": types.SymbolKind.Property,
+    "message": types.SymbolKind.Struct,
+}
+
+
+def position(lines: Lines, offset: int) -> Json:
+    line, column = lines.position(offset)
+    return {"line": line, "character": column}
+
+
+def span(lines: Lines, start: int, end: int) -> Json:
+    return {"start": position(lines, start), "end": position(lines, end)}
+
+
+def on_line(line: int, start: int, end: int) -> Json:
+    return {"start": {"line": line, "character": start}, "end": {"line": line, "character": end}}
+
+
+def location(uri: str, lines: Lines, where: Span) -> Json:
+    return {"uri": uri, "range": span(lines, *where)}
+
+
+def edits(lines: Lines, changes: Iterable[Edit]) -> list[Json]:
+    return [{"range": span(lines, start, end), "newText": text} for start, end, text in changes]
+
+
+def markdown(text: str) -> Json:
+    return {"kind": "markdown", "value": text}
+
+
+def diagnostic(uri: str, lines: Lines, each: Diagnostic) -> Json:
+    """A fault in another file, such as the schema, is shown on the first line with its own place."""
+    message = str(each) if each.path else each.message + f"; {each.hint}" * bool(each.hint)
+    related = [{"location": location(uri, lines, other[:2]), "message": other.message} for other in each.related]
+    return {
+        "range": span(lines, each.start, min(each.end, len(lines.text))),
+        "severity": _SEVERITIES[each.severity],
+        "code": each.rule,
+        "source": "pbtxt",
+        "message": message,
+        "relatedInformation": related,
+    }
+
+
+def completions(lines: Lines, cursor: Cursor, items: list[Item], snippets: bool) -> list[Json]:
+    replaced = span(lines, cursor.start, cursor.end)
+    line = lines.text[max(cursor.start - 200, 0) : cursor.start].rpartition("\n")[2]
+    # Clients indent the lines of a snippet themselves.
+    line_break = line_end_of(lines.text) + line[: len(line) - len(line.lstrip())]
+    found = []
+    for rank, item in enumerate(items):
+        is_snippet = snippets and any(isinstance(part, Stop) for part in item.parts)
+        text = item.snippet() if is_snippet else item.plain_text().replace("\n", line_break)
+        payload: Json = {"label": item.label, "kind": _ITEM_KINDS[item.kind].value, "sortText": f"{rank:04}"}
+        payload.update(
+            detail=item.detail, textEdit={"range": replaced, "newText": text}, insertTextFormat=1 + is_snippet
+        )
+        if item.kind == "op" and item.detail.startswith(item.label):
+            payload["labelDetails"] = {"detail": item.detail[len(item.label) :]}
+        if item.documentation:
+            payload["documentation"] = markdown(item.documentation)
+        if item.deprecated:
+            payload.update(tags=[types.CompletionItemTag.Deprecated.value], deprecated=True)
+        found.append(payload)
+    return found
+
+
+def symbol_tree(lines: Lines, heading: Heading) -> Json:
+    payload: Json = {"name": heading.name, "detail": heading.detail, "kind": _SYMBOL_KINDS[heading.kind].value}
+    payload.update(range=span(lines, *heading.span), selectionRange=span(lines, *heading.name_span))
+    return (
+        {**payload, "children": [symbol_tree(lines, each) for each in heading.children]}
+        if heading.children
+        else payload
+    )
+
+
+def flattened(headings: list[Heading], container: str = "") -> Iterator[tuple[Heading, str]]:
+    for heading in headings:
+        yield heading, container
+        yield from flattened(heading.children, heading.name)
+
+
+def symbol(uri: str, lines: Lines, heading: Heading, container: str) -> Json:
+    kind = _SYMBOL_KINDS[heading.kind].value
+    return {
+        "name": heading.name,
+        "kind": kind,
+        "location": location(uri, lines, heading.span),
+        "containerName": container,
+    }
+
+
+def token_data(lines: Lines, tokens: list[Token]) -> Json:
+    data: list[int] = []
+    last_line = last_column = 0
+    for token in tokens:
+        (line, column), (_, end) = lines.position(token.start), lines.position(token.end)
+        modifiers = 1 << TOKEN_MODIFIERS.index(token.modifier) if token.modifier else 0
+        step = column - (last_column if line == last_line else 0)
+        data += (line - last_line, step, end - column, TOKEN_TYPES.index(token.type), modifiers)
+        last_line, last_column = line, column
+    return {"data": data}

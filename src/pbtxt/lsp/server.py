@@ -1,0 +1,259 @@
+"""The server: keeping documents in step, running analyses off the event loop, and publishing their findings."""
+
+from __future__ import annotations
+
+import asyncio
+import gc
+import logging
+import os
+import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from lsprotocol import types
+from pygls.capabilities import get_capability
+from pygls.exceptions import JsonRpcContentModified, JsonRpcException
+from pygls.lsp.server import LanguageServer
+from pygls.protocol import LanguageServerProtocol, lsp_method
+from pygls.uris import from_fs_path, to_fs_path
+
+from pbtxt import __version__
+from pbtxt.diagnostics import Error
+from pbtxt.ide import structure
+from pbtxt.ide.completion import complete
+from pbtxt.ide.items import match_rank
+from pbtxt.ide.snapshot import Snapshot
+from pbtxt.lsp import payloads
+from pbtxt.lsp.documents import Document, Version
+from pbtxt.lsp.features import FEATURES, Asked, Handler
+from pbtxt.lsp.payloads import Json
+
+_R = TypeVar("_R")
+_log = logging.getLogger(__name__)
+
+# A keystroke's completion request follows its edit at once, and should not have to share the interpreter.
+_ANALYSIS_DELAY = 0.004
+# Not every client watches files, so we look for changed settings ourselves.
+_POLL_SECONDS = 1.0
+_MOST_SYMBOLS = 500
+_TRIGGERS = ['"', "'", ":", " ", "^", "/", "["]
+
+
+class _Protocol(LanguageServerProtocol):
+    """Takes the place of pygls's document store, which splits the whole text on each edit and miscounts lines."""
+
+    _server: Server
+
+    @lsp_method(types.TEXT_DOCUMENT_DID_OPEN)
+    def lsp_text_document__did_open(self, params: types.DidOpenTextDocumentParams) -> None:
+        self._server.open(params.text_document)
+
+    @lsp_method(types.TEXT_DOCUMENT_DID_CHANGE)
+    def lsp_text_document__did_change(self, params: types.DidChangeTextDocumentParams) -> None:
+        if document := self._server.documents.get(params.text_document.uri):
+            document.change(params.content_changes, params.text_document.version)
+            self._server.schedule(document)
+
+    @lsp_method(types.TEXT_DOCUMENT_DID_CLOSE)
+    def lsp_text_document__did_close(self, params: types.DidCloseTextDocumentParams) -> None:
+        self._server.close(params.text_document.uri)
+
+    def notify(self, method: str, params: Any = None) -> None:
+        if isinstance(params, dict):
+            self._send_data({"jsonrpc": "2.0", "method": method, "params": params})
+        else:
+            super().notify(method, params)
+
+
+class Server(LanguageServer):
+    def __init__(self) -> None:
+        super().__init__("pbtxt", __version__, protocol_cls=_Protocol)
+        self.documents: dict[str, Document] = {}
+        self._worker = ThreadPoolExecutor(1)
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._problems: dict[str, tuple[str, ...]] = {}
+        # For each document: the other files, such as its schema, that we have published faults in.
+        self._elsewhere: dict[str, set[str]] = {}
+        self._register()
+
+    def _register(self) -> None:
+        for method, (handler, options) in FEATURES.items():
+            self.feature(method, options)(self._answering(handler))
+
+        @self.feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=_TRIGGERS))
+        async def completion(params: types.CompletionParams) -> Json | None:
+            return await self._complete(params)
+
+        @self.feature(types.WORKSPACE_SYMBOL)
+        async def workspace_symbols(params: types.WorkspaceSymbolParams) -> list[Json]:
+            versions = [(document, document.current) for document in self.documents.values()]
+            return await self._in_worker(lambda: _symbols(versions, params.query))
+
+        @self.feature(types.INITIALIZED)
+        def initialized(params: types.InitializedParams) -> None:
+            self._start(self._poll())
+
+        @self.feature(types.TEXT_DOCUMENT_DID_SAVE)
+        @self.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
+        @self.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
+        def something_changed(params: Any) -> None:
+            self._refresh()
+
+    @property
+    def _encoding(self) -> str:
+        encoding = self.workspace.position_encoding or "utf-16"
+        return str(getattr(encoding, "value", encoding))
+
+    def open(self, item: types.TextDocumentItem) -> None:
+        path = to_fs_path(item.uri) or os.path.join(self.workspace.root_path or os.getcwd(), "untitled")
+        document = self.documents[item.uri] = Document(item.uri, path, item.text, item.version, self._encoding)
+        self.schedule(document)
+
+    def close(self, uri: str) -> None:
+        self.documents.pop(uri, None)
+        self._problems.pop(uri, None)
+        for each in [uri, *self._elsewhere.pop(uri, ())]:
+            self.protocol.notify(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, {"uri": each, "diagnostics": []})
+
+    def schedule(self, document: Document) -> None:
+        self._start(self._publish(document, document.current))
+
+    def _start(self, work: Any) -> None:
+        def finished(task: asyncio.Task[None]) -> None:
+            self._tasks.discard(task)
+            if not task.cancelled() and (error := task.exception()):
+                _log.error("a background task failed", exc_info=error)
+                self.window_log_message(types.LogMessageParams(types.MessageType.Error, f"pbtxt failed: {error!r}"))
+
+        task = asyncio.ensure_future(work)
+        self._tasks.add(task)
+        task.add_done_callback(finished)
+
+    async def _in_worker(self, work: Callable[[], _R]) -> _R:
+        return await asyncio.get_running_loop().run_in_executor(self._worker, work)
+
+    def _is_current(self, document: Document, version: Version) -> bool:
+        return self.documents.get(document.uri) is document and document.current is version
+
+    async def _publish(self, document: Document, version: Version) -> None:
+        await asyncio.sleep(0 if document.is_small else _ANALYSIS_DELAY)
+
+        def analyse() -> dict[str, list[Json]] | None:
+            return (
+                _findings(document.uri, version, document.analyse(version))
+                if self._is_current(document, version)
+                else None
+            )
+
+        findings = await self._in_worker(analyse)
+        if findings is None or not self._is_current(document, version):
+            return
+        self._tell_problems(document.uri, version.surroundings().problems)
+        cleared: dict[str, list[Json]] = {uri: [] for uri in self._elsewhere.get(document.uri, ())}
+        self._elsewhere[document.uri] = findings.keys() - {document.uri}
+        for uri, diagnostics in {**cleared, **findings}.items():
+            own = {"version": version.number} if uri == document.uri else {}
+            self.protocol.notify(
+                types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, {"uri": uri, "diagnostics": diagnostics, **own}
+            )
+
+    def _tell_problems(self, uri: str, problems: tuple[str, ...]) -> None:
+        told = {problem for each in self._problems.values() for problem in each}
+        self._problems[uri] = problems
+        for problem in problems:
+            if problem not in told:
+                self.window_show_message(types.ShowMessageParams(types.MessageType.Error, f"pbtxt: {problem}"))
+
+    async def _poll(self) -> None:
+        while True:
+            await asyncio.sleep(_POLL_SECONDS)
+            self._refresh()
+
+    def _refresh(self) -> None:
+        for document in self.documents.values():
+            self._start(self._refresh_document(document))
+
+    async def _refresh_document(self, document: Document) -> None:
+        version = document.current
+        if await self._in_worker(version.is_outdated) and self._is_current(document, version):
+            document.change([], version.number)
+            self.schedule(document)
+
+    def _answering(self, handler: Handler) -> Callable[[Any], Any]:
+        async def answer(params: Any) -> Any:
+            # A method of our own has its parameters as they were sent.
+            uri = (getattr(params, "text_document", None) or params.textDocument).uri
+            if (document := self.documents.get(uri)) is None:
+                return None
+            version, client, encoding = document.current, self.client_capabilities, self._encoding
+
+            def work() -> Any:
+                if document.current.number == version.number:
+                    return handler(Asked(uri, version, document.analyse(version), client, encoding), params)
+                return None
+
+            try:
+                result = await self._in_worker(work)
+            except Error as error:
+                raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed.value) from None
+            if document.current.number != version.number:
+                raise JsonRpcContentModified
+            return result
+
+        return answer
+
+    async def _complete(self, params: types.CompletionParams) -> Json | None:
+        if (document := self.documents.get(params.text_document.uri)) is None:
+            return None
+        version = document.current
+        offset = version.lines.offset(params.position.line, params.position.character)
+        snippets = get_capability(
+            self.client_capabilities, "text_document.completion.completion_item.snippet_support", False
+        )
+
+        def answer(snapshot: Snapshot) -> Json:
+            cursor, items, is_incomplete = complete(snapshot, offset)
+            # After a space or a colon, a menu is welcome only for a value.
+            if cursor is None or (params.context and params.context.trigger_character and not cursor.is_value):
+                return {"isIncomplete": False, "items": []}
+            found = payloads.completions(version.lines, cursor, items, snippets)
+            return {"isIncomplete": is_incomplete, "items": found}
+
+        if document.is_small or document.report is None:
+            return await self._in_worker(lambda: answer(document.analyse(version)))
+        return answer(version.snapshot(document.report))
+
+
+def _findings(uri: str, version: Version, snapshot: Snapshot) -> dict[str, list[Json]]:
+    assert snapshot.report
+    found: dict[str, list[Json]] = {}
+    for each in snapshot.report.diagnostics:
+        if each.path:
+            where = payloads.on_line(each.line - 1, each.column - 1, each.end_column - 1)
+            fault = {"range": where, "severity": 1, "code": each.rule, "source": "pbtxt", "message": each.message}
+            found.setdefault(from_fs_path(each.path) or each.path, []).append(fault)
+    return {**found, uri: [payloads.diagnostic(uri, version.lines, each) for each in snapshot.report.diagnostics]}
+
+
+def _symbols(versions: list[tuple[Document, Version]], query: str) -> list[Json]:
+    found = []
+    for document, version in versions:
+        for heading, container in payloads.flattened(structure.outline(document.analyse(version))):
+            if heading.kind in ("node", "op") or heading.detail:
+                if (rank := match_rank(heading.name, query)) is not None:
+                    found.append((rank, document.uri, version.lines, heading, container))
+    found.sort(key=lambda each: each[0])
+    return [payloads.symbol(*each[1:]) for each in found[:_MOST_SYMBOLS]]
+
+
+def serve() -> int:
+    # What was loaded so far lives for ever, so the collector need not look at it again.
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 100)
+    gc.enable()
+    # The event loop should not wait long for its turn while the worker analyses.
+    sys.setswitchinterval(0.0005)
+    server = Server()
+    server.start_io()
+    return 0 if server.protocol._shutdown else 1
