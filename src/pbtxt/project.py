@@ -68,7 +68,8 @@ def _api_defs(paths: tuple[str, ...], stamps: object) -> dict[str, Proto]:
     ]
     found: dict[str, Proto] = {}
     for op in [op for file in files for op in load_bundled(file, "ApiDefs").op]:
-        found.setdefault(op.graph_op_name, op.__class__()).MergeFrom(op)
+        if found.setdefault(op.graph_op_name, op) is not op:
+            found[op.graph_op_name].MergeFrom(op)
     return found
 
 

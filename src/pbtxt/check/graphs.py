@@ -12,9 +12,11 @@ from pbtxt.diagnostics import shorten
 from pbtxt.message.place import Place
 from pbtxt.schema.bundled import message_class
 from pbtxt.schema.pool import Proto
+from pbtxt.tensorflow import dtypes
 from pbtxt.tensorflow.body import Body
+from pbtxt.tensorflow.call import Slot
 from pbtxt.tensorflow.containers import Held
-from pbtxt.tensorflow.graph import Graph, resolve
+from pbtxt.tensorflow.graph import Graph, live_nodes, resolve
 from pbtxt.tensorflow.outcome import Outcome
 from pbtxt.tensorflow.values import MISSING
 
@@ -23,6 +25,11 @@ MODULES = (attrs, edges, functions, wiring)
 
 _OPENCV_RULES = {"missing-op", "unknown-op", "duplicate-node", "unknown-input", "cycle", "attr-type", "attr-allowed"}
 _SHAPE_RULES = {"shape-rank", "shape-mismatch", "shape-argument", "resource-dtype", "output-shapes"}
+# In a function these show only when the node runs, which one that nothing depends on never does.
+_KERNEL_RULES = {
+    *("attr-allowed", "attr-minimum", "attr-type", "missing-attr"),
+    *("tensor-content", "const-dtype", "unknown-function", "call-signature"),
+}
 # A node on its own has nothing to connect to.
 _LONE_NODE_SKIPS = {"unknown-input", "colocation", "unknown-function", "opencv-graph"}
 
@@ -85,7 +92,8 @@ class _Checker:
             body.findings = self._body_findings(body, Surroundings(self._graph, self._context, in_function=True))
         for finding in body.findings:
             # TensorFlow never looks at an unused function, and infers shapes only through outright calls.
-            if not is_called or (finding.rule in _SHAPE_RULES and not body.is_called_outright):
+            is_pruned = finding.rule in _KERNEL_RULES and _is_pruned(body, int(finding.place[1]))
+            if not is_called or is_pruned or (finding.rule in _SHAPE_RULES and not body.is_called_outright):
                 finding = finding._replace(severity="warning")
             place = ("library", "function", self._graph.library.positions[body.function])
             yield finding.below(place, f"function `{shorten(body.function.name)}`")
@@ -106,6 +114,22 @@ class _Checker:
         for index, _, outcome in body.where(has_findings):
             findings += [_linked(finding, body, index, around.node_field) for finding in outcome.findings]
         return findings
+
+
+def _is_pruned(body: Body, index: int) -> bool:
+    """Whether a node is dropped unrun. Before that its dtypes are checked, as its attrs spell them."""
+    outcome = body.outcomes[index]
+    call = outcome.call
+    if index in live_nodes(body) or call.inputs is None or call.outputs is None:
+        return False
+
+    def spelled(slot: Slot) -> int:
+        value = call.kind.attrs.get(slot.arg.type_attr)
+        return slot.dtype or (value.type if value else dtypes.UNKNOWN)
+
+    wanted = list(map(spelled, call.inputs))
+    is_typed = all(wanted) and all(map(spelled, call.outputs))
+    return is_typed and all(map(dtypes.fits, [each.dtype for each in outcome.tensors], wanted))
 
 
 def _linked(finding: Finding, body: Body, index: int, field: str) -> Finding:

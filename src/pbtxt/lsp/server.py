@@ -217,7 +217,7 @@ class Server(LanguageServer):
             # After a space or a colon, a menu is welcome only for a value.
             if cursor is None or (params.context and params.context.trigger_character and not cursor.is_value):
                 return {"isIncomplete": False, "items": []}
-            found = payloads.completions(version.lines, cursor, items, snippets)
+            found = payloads.completions(version.lines, cursor, items, bool(snippets))
             return {"isIncomplete": is_incomplete, "items": found}
 
         if document.is_small or document.report is None:

@@ -9,7 +9,7 @@ from pbtxt.syntax.tree import WINDOW, Block, Item
 
 
 class _Run(NamedTuple):
-    """The items of an old block from `low` up to `high`. In the new text, `base` plus their offsets is where they are."""
+    """The items of an old block from `low` up to `high`. Their offsets count from `base` in the new text."""
 
     start: int
     base: int

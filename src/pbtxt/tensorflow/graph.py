@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 from pbtxt.diagnostics import nearest
@@ -249,6 +249,21 @@ def resolve(body: Body, text: str) -> tuple[Outputs, list[Tensor] | None]:
     source, port = split_input(text, in_function=body.function is not None)
     producer = body.outputs.get(source, MISSING)
     return producer, None if producer.tensors is None or text[:1] == "^" else producer.select(port)
+
+
+@lru_cache(maxsize=1)
+def live_nodes(body: Body) -> set[int]:
+    """The nodes of a function that its results or its effects depend on."""
+    proto, calls = body.function.proto, [outcome.call for outcome in body.outcomes]
+    named = [split_input(text, in_function=True)[0] for text in [*proto.ret.values(), *proto.control_ret.values()]]
+    found = [body.index[name] for name in named if name in body.index]
+    found += [index for index, call in enumerate(calls) if call.signature and call.signature.op.is_stateful]
+    live = set(found)
+    for index in found:
+        new = {body.index[name] for name in body.nodes[index].sources if name in body.index} - live
+        live |= new
+        found += new
+    return live
 
 
 def returned(body: Body) -> dict[str, list[Tensor] | None]:

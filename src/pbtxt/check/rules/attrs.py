@@ -228,7 +228,8 @@ def device_name(call: Call, around: Surroundings) -> Findings:
     if device and not re.fullmatch(_DEVICE, device):
         # Python's DeviceSpec is looser, and rewrites what it accepts.
         tidied = re.sub(r"(?i)/([cg]pu)(?=/|$)", r"/\1:*", "/" + "/".join(filter(None, device.split("/"))))
-        is_grey = around.in_function or re.fullmatch(_DEVICE, tidied)
+        # It also drops the device of a node that is placed with another.
+        is_grey = around.in_function or re.fullmatch(_DEVICE, tidied) or call.kind.colocations
         message = f"`{shorten(device)}` is not a valid device"
         yield Finding(("device",), message, "write, say, `/device:GPU:0`", severity="warning" if is_grey else "error")
 
@@ -243,13 +244,11 @@ def device_name(call: Call, around: Surroundings) -> Findings:
 )
 def shape_attr(call: Call, around: Surroundings) -> Findings:
     for name, value in call.kind.attrs.items():
-        if (
-            name in call.values
-            and value.HasField("shape")
-            and (words := tensors.shape_problem(value.shape, partial=True))
-        ):
-            severity: Any = "error" if call.op in _CHECKS_SHAPE else "warning"
-            yield Finding(("attr", name, "value", "shape"), f"attr `{name}` {words}", severity=severity)
+        for shape in ([value.shape] if value.HasField("shape") else value.list.shape) if name in call.values else ():
+            if words := tensors.shape_problem(shape, partial=True):
+                is_read = call.op in _CHECKS_SHAPE or name == "output_shapes"
+                yield Finding(("attr", name), f"attr `{name}` {words}", severity="error" if is_read else "warning")
+                break
 
 
 def _tensor_of(call: Call) -> Proto | None:

@@ -323,5 +323,8 @@ def call_signature(outcome: Outcome, around: Surroundings) -> Findings:
         for name, verb, slots in sides:
             if slots is not None and name in call.values and _differ(call.values[name], slots):
                 theirs = f"`{shorten(func.name)}` {verb} {_show([slot.dtype for slot in slots])}"
-                yield Finding(("attr", name), f"attr `{name}` is {_show(call.values[name])}, but function {theirs}")
+                message = f"attr `{name}` is {_show(call.values[name])}, but function {theirs}"
+                # A branch's results are not held to `Tout`; only their consumers may balk.
+                is_tolerated = name == "Tout" and call.op in _BRANCHING and len(slots) == len(call.values[name])
+                yield Finding(("attr", name), message, severity="warning" if is_tolerated else "error")
                 return

@@ -52,6 +52,10 @@ def fill(site: Site) -> list[Tensor]:
     StatelessRandomUniformV2 StatelessTruncatedNormal StatelessTruncatedNormalV2 StridedSliceGrad
 """)
 def of_given_shape(site: Site) -> list[Shape]:
+    site.require_ranks(minval=0, maxval=0, alg=0, key=1, counter=1, seed=1)
+    for index in range(len(site.inputs)):
+        if length := {"seed": 2, "key": 1}.get(site.label(index)):
+            merge_dim(site.ranked(index, 1)[0], length, f"the length of `{site.label(index)}` and what it must be")
     return [site.as_shape(0)]
 
 
@@ -79,10 +83,16 @@ def one_hot(site: Site) -> list[Shape]:
 @family("Reshape")
 def reshape(site: Site) -> list[Shape | Tensor]:
     shape, target = site.shape(0), site.as_shape(1)
-    if shape is None or target is None or (count := multiply(*shape)) is None or target.count(None) > 1:
+    if (site.ints(1) or []).count(-1) > 1:
+        raise bad_argument("only one size in `shape` can be -1")
+    if shape is None or target is None or target.count(None) > 1:
         return [target]
     given = multiply(*[dim for dim in target if dim is not None]) or 0
-    if None not in target and given != count:
+    if (count := multiply(*shape)) is None:
+        if None not in target and shape.count(None) == 1:
+            divide(given, multiply(*filter(None, shape)) or 1, "the new element count")
+        return [target]
+    if given != count and (None not in target or not given):
         raise mismatch(f"cannot reshape {count} elements to {show_shape(target)}, which has {given}")
     if None in target and given:
         target = replaced(target, target.index(None), divide(count, given, "the element count"))
@@ -128,8 +138,9 @@ def tile(site: Site) -> list[Shape]:
 
 @family("BroadcastTo")
 def broadcast_to(site: Site) -> list[Shape]:
-    site.ranked(1, 1)
     target = site.as_shape(1)
+    if -1 in (site.ints(1) or ()):
+        raise bad_argument("`shape` holds -1, which is not a size")
     if target is None or (shape := site.shape(0, most=len(target))) is None:
         return [target]
     tail = [None if dim is None or dim < 2 else dim for dim in shape]
@@ -152,7 +163,7 @@ def concatenate(site: Site) -> list[Shape | Tensor]:
     shapes = [site.shape(index, least=least) for index in indexes]
     ranked = [shape for shape in shapes if shape is not None]
     if not ranked or axis is None:
-        return [unknown(len(ranked[0])) if ranked else None]
+        return [merge_all([unknown(len(shape)) for shape in ranked])]
     axis %= len(ranked[0])
     others = merge_all([replaced(shape, axis, None) if len(shape) == len(ranked[0]) else shape for shape in ranked])
     result = replaced(others or (), axis, add(*[shape[axis] if shape else None for shape in shapes]))
@@ -194,7 +205,9 @@ def unpack(site: Site) -> list[Shape | Tensor]:
 @family("Split SplitV")
 def split(site: Site) -> list[Shape]:
     is_even, count = site.op == "Split", site.output_count
-    shape, axis = site.shape(1 if is_even else 0), site.scalar(0 if is_even else 2)
+    shape, axis = site.shape(1) if is_even else site.shape(0, least=1), site.scalar(0 if is_even else 2)
+    if shape is not None and not is_even and (sizes_given := site.ints(1)) is not None:
+        merge_dim(len(sizes_given), count, "the length of `size_splits` and `num_split`")
     if shape is None or axis is None:
         return [None if shape is None else unknown(len(shape))] * count
     axis = axis_in(axis, len(shape))
@@ -232,9 +245,9 @@ def transpose(site: Site) -> list[Shape]:
     length = None if order_shape is None else multiply(*order_shape)
     if shape is None and length is None:
         return []
-    if not shape and (length or 0) < 2:
-        return [shape]
-    shape = shape or site.ranked(0, length or 0)
+    if shape is None and (length or 0) < 2:
+        return []
+    shape = site.ranked(0, length or 0) if shape is None or (not shape and order is None) else shape
     merge_dim(site.ranked(1, 1)[0], len(shape), "the length of `perm` and the rank")
     return [unknown(len(shape)) if order is None else tuple([shape[axis_in(axis, len(shape))] for axis in order])]
 
@@ -250,8 +263,9 @@ def invert_permutation(site: Site) -> list[Tensor]:
 def reverse(site: Site) -> list[Shape]:
     shape = site.shape(0)
     site.ranked(1, 1)
-    for axis in site.ints(1) or () if shape is not None else ():
-        axis_in(axis, len(shape or ()))
+    axes = [] if shape is None else [axis_in(axis, len(shape)) for axis in site.ints(1) or ()]
+    if len(set(axes)) < len(axes):
+        raise bad_argument("an axis is given twice")
     return [shape]
 
 

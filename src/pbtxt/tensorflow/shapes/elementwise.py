@@ -41,10 +41,10 @@ _ARITHMETIC: dict[str, Callable[[int, int], int | None]] = {
     Abs Acos Acosh Angle AsString Asin Asinh Atan Atanh BesselI0 BesselI0e BesselI1 BesselI1e BesselJ0 BesselJ1
     BesselK0 BesselK0e BesselK1 BesselK1e BesselY0 BesselY1 Bucketize Ceil CheckNumerics CheckNumericsV2 ClipByValue
     ComplexAbs Conj Cos Cosh Cumprod Cumsum CumulativeLogsumexp Dawsn DecodeBase64 DeepCopy Digamma Elu EncodeBase64
-    Erf Erfc Erfinv Exp Expint Expm1 FakeQuantWithMinMaxArgs FakeQuantWithMinMaxArgsGradient FakeQuantWithMinMaxVars
+    Erf Erfc Erfinv Exp Expint Expm1 FakeQuantWithMinMaxArgs FakeQuantWithMinMaxArgsGradient
     Floor FresnelCos FresnelSin GuaranteeConst Imag Inv InvGrad Invert IsFinite IsInf IsNan LeakyRelu Lgamma Log Log1p
     LogicalNot MatrixBandPart Ndtri Neg OnesLike PopulationCount PreventGradient Print QuantizeAndDequantize
-    QuantizeAndDequantizeV2 QuantizeAndDequantizeV3 QuantizeAndDequantizeV4 Dequantize RandomShuffle Real Reciprocal
+    RandomShuffle Real Reciprocal
     ReciprocalGrad Relu Relu6 Rint Round Rsqrt RsqrtGrad Selu Sigmoid SigmoidGrad Sign Sin Sinh Snapshot Softplus
     Softsign Spence Sqrt SqrtGrad Square StaticRegexFullMatch StaticRegexReplace StopGradient StringLength StringLower
     StringStrip StringToHashBucket StringToHashBucketFast StringToHashBucketStrong StringToNumber StringUpper Tan Tanh
@@ -52,6 +52,19 @@ _ARITHMETIC: dict[str, Callable[[int, int], int | None]] = {
 """)
 def unchanged(site: Site) -> list[Shape]:
     return [site.shape(0)]
+
+
+@family("Dequantize FakeQuantWithMinMaxVars QuantizeAndDequantizeV2 QuantizeAndDequantizeV3 QuantizeAndDequantizeV4")
+def quantization(site: Site) -> list[Shape]:
+    """The range is two scalars, or two vectors along an axis."""
+    axis, shape = site.attrs.get("axis", -1), site.shape(0)
+    bounds = merge(site.ranked(1, int(axis != -1)), site.ranked(2, int(axis != -1)))
+    site.require_ranks(num_bits=0)
+    if axis < -1:
+        raise bad_argument(f"`axis` must be at least -1, but is {axis}")
+    if bounds and shape is not None:
+        merge_dim(shape[axis_in(axis, len(shape))], bounds[0], "the size of the axis and the length of the range")
+    return [shape]
 
 
 @family("Cast")
@@ -101,7 +114,7 @@ def select(site: Site) -> list[Shape]:
     if len(condition) == 1 and values:
         merge_dim(condition[0], values[0], "the lengths of the condition and the values")
         return [values]
-    return [merge(condition, values)] if len(condition) > 1 else [values]
+    return [merge(condition, values)]
 
 
 @family("All Any EuclideanNorm Max Mean Min Prod Sum")
@@ -144,11 +157,11 @@ def segments(site: Site) -> list[Shape]:
 @family("UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentProd UnsortedSegmentSum")
 def unsorted_segments(site: Site) -> list[Shape]:
     ids, count = site.shape(1), site.scalar(2)
+    if count is not None and count < 0:
+        raise bad_argument(f"`num_segments` is {count}")
     if ids is None or (shape := site.shape(0)) is None:
         return []
     merge(shape[: len(ids)], ids)
-    if count is not None and count < 0:
-        raise bad_argument(f"`num_segments` is {count}")
     return [join((count,), shape[len(ids) :])]
 
 
@@ -171,7 +184,7 @@ def cross_entropy(site: Site) -> list[Shape]:
     logits, labels = site.shapes()
     shape = broadcast(logits, labels)
     if shape is None:
-        shape = next((each for each in (logits, labels) if each is not None and len(each) == 2), unknown(2))
+        shape = merge(site.ranked(0, 2), site.ranked(1, 2)) or ()
     if len(shape) != 2:
         raise mismatch("the logits and labels must broadcast to a matrix")
     return [shape[:1], shape]

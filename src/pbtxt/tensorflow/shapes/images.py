@@ -14,6 +14,7 @@ from pbtxt.tensorflow.shapes.site import (
     divide,
     family,
     merge,
+    merge_all,
     merge_dim,
     mismatch,
     multiply,
@@ -28,6 +29,8 @@ _T = TypeVar("_T")
 def _channels_first(site: Site) -> bool:
     layout = site.attrs.get("data_format", b"NHWC")
     if layout not in (b"NHWC", b"NDHWC", b"NCHW", b"NCDHW"):
+        if layout == b"NCHW_VECT_C":
+            site.ranked(0, 5)
         raise Undecidable
     return bool(layout[1:2] == b"C")
 
@@ -49,6 +52,8 @@ def _per_axis(site: Site, name: str, values: Sequence[int] | None = None) -> Seq
     values = site.attrs.get(name, [1] * _rank(site)) if values is None else values
     if len(values) != _rank(site):
         raise bad_argument(f"`{name}` must have {_rank(site)} values, but has {len(values)}")
+    if name == "strides" and 0 in values:
+        raise bad_argument("`strides` cannot hold 0")
     return values
 
 
@@ -61,6 +66,8 @@ def _slide(site: Site, sizes: Sequence[Dim], windows: Sequence[Dim], strides: Se
         if len(explicit) != 2 * _rank(site) or min(explicit) < 0:
             raise bad_argument(f"`explicit_paddings` must have {2 * _rank(site)} values, none negative")
         pads = _parts(site, [before + after for before, after in zip(explicit[::2], explicit[1::2], strict=True)])[1]
+    elif explicit:
+        raise bad_argument("`explicit_paddings` must be empty unless `padding` is EXPLICIT")
     result: list[Dim] = []
     for size, window, stride, dilation, pad in zip(sizes, windows, strides, dilations, pads, strict=True):
         if stride < 1 or dilation < 1:
@@ -77,7 +84,7 @@ def _slide(site: Site, sizes: Sequence[Dim], windows: Sequence[Dim], strides: Se
     return result
 
 
-@family("Conv2D Conv3D DepthwiseConv2dNative _FusedConv2D")
+@family("Conv2D Conv3D DepthwiseConv2dNative")
 def convolution(site: Site) -> list[Shape]:
     _channels_first(site)
     batch, sizes, depth = _parts(site, site.ranked(0, _rank(site)))
@@ -85,7 +92,7 @@ def convolution(site: Site) -> list[Shape]:
     if site.op == "DepthwiseConv2dNative":
         channels = multiply(merge_dim(depth, filter_depth, "the depths of the input and the filter"), channels)
     elif depth is not None and filter_depth is not None:
-        if not filter_depth or depth % filter_depth:
+        if not filter_depth or depth % filter_depth or (not depth and site.op == "Conv3D"):
             raise mismatch(f"the input's depth {depth} is not a multiple of the filter's depth {filter_depth}")
         if depth > filter_depth:
             divide(channels, depth // filter_depth, "for a grouped convolution, the output depth")
@@ -98,11 +105,20 @@ def pooling(site: Site) -> list[Shape]:
     batch, sizes, depth = _parts(site, site.ranked(0, _rank(site)))
     ksize, strides = site.attrs.get("ksize"), site.attrs.get("strides")
     if site.op == "MaxPoolV2":
+        site.require_ranks(ksize=1, strides=1)
+        merge_all([*site.shapes(1), (4,)])
         ksize, strides = site.ints(1), site.ints(2)
         if ksize is None or strides is None:
             raise Undecidable
     _, windows, depth_window = _parts(site, _per_axis(site, "ksize", ksize))
     _, steps, depth_step = _parts(site, _per_axis(site, "strides", strides))
+    if (
+        site.op in ("MaxPool", "MaxPoolWithArgmax")
+        and depth is not None
+        and depth < depth_window
+        and site.attr("padding") != b"SAME"
+    ):
+        raise mismatch(f"a window of {depth_window} does not fit in a depth of {depth}")
     if (depth_window, depth_step) != (1, 1):
         depth = None
     return [_image(site, batch, _slide(site, sizes, windows, steps), depth)] * 2
@@ -115,9 +131,13 @@ def pooling(site: Site) -> list[Shape]:
 def gradient_with_sizes(site: Site) -> list[Shape]:
     """The shape of the result is an input."""
     shape = site.as_shape(1 if "Filter" in site.op else 0)
+    if site.op == "AvgPool3DGrad":
+        site.ranked(1, 5)
     if site.op == "Conv2DBackpropInput":
         batch, _, _ = _parts(site, site.ranked(2, 4))
         site.ranked(1, 4)
+        if shape and len(shape) == 4:
+            shape = replaced(shape, 0, merge_dim(shape[0], batch, "the batch sizes"))
         if shape is None or len(shape) == 2:
             return [_image(site, batch, shape or unknown(2), None)]
     if shape is not None and len(shape) != _rank(site):
@@ -133,6 +153,12 @@ def same_image(site: Site) -> list[Shape]:
 @family("LRNGrad")
 def normalisation_gradient(site: Site) -> list[Shape]:
     return [merge(merge(site.ranked(0, 4), site.shape(1)), site.shape(2))]
+
+
+@family("BatchNormWithGlobalNormalization")
+def global_normalisation(site: Site) -> list[Shape]:
+    shape = site.ranked(0, 4)
+    return [shape[:3] + (merge_all([shape[3:], *[site.ranked(index, 1) for index in range(1, 5)]]) or ())]
 
 
 @family("BiasAdd BiasAddV1")
@@ -212,7 +238,8 @@ def depth_and_space(site: Site) -> list[Shape]:
 def batch_and_space(site: Site) -> list[Shape]:
     (count,), blocks, margins = site.ranked(1, 1), site.ints(1), site.ints(2)
     merge(site.ranked(2, 2), (count, 2))
-    if blocks is None or margins is None or (shape := site.shape(0, least=len(blocks) + 1)) is None:
+    shape = site.shape(0, least=(count or 0) + 1)
+    if blocks is None or margins is None or shape is None:
         raise Undecidable
     if min([1, *blocks]) < 1 or min([0, *margins]) < 0:
         raise bad_argument("block sizes must be positive, and margins not negative")
@@ -226,4 +253,6 @@ def batch_and_space(site: Site) -> list[Shape]:
 @family("DecodeBmp DecodeJpeg DecodePng")
 def decode_image(site: Site) -> list[Shape]:
     site.ranked(0, 0)
-    return [(None, None, site.attr("channels") if site.attr("channels") > 0 else None)]
+    if site.attr("channels") < 0:
+        raise bad_argument("`channels` cannot be negative")
+    return [(None, None, site.attr("channels") or None)]

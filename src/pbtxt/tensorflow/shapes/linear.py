@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from pbtxt.tensorflow.shapes.site import Dim, Site, Undecidable, broadcast, family, join, merge, merge_dim
+from pbtxt.tensorflow.shapes.site import Dim, Site, Undecidable, bad_argument, broadcast, family, join, merge, merge_dim
 from pbtxt.tensorflow.tensors import Shape
 
 
@@ -52,8 +52,10 @@ def einsum(site: Site) -> list[Shape]:
     operands, arrow, result = site.attr("equation").decode("latin-1").partition("->")
     terms = operands.split(",")
     well_formed = all(re.fullmatch(r"[A-Za-z]*(\.\.\.)?[A-Za-z]*", term) for term in (*terms, result))
-    if not arrow or not well_formed or len(terms) != len(site.inputs):
+    if not arrow or not well_formed:
         raise Undecidable
+    if len(terms) != len(site.inputs) or len(terms) > 2:
+        raise bad_argument(f"the equation has {len(terms)} operands for {len(site.inputs)} inputs; at most 2 can be")
     sizes: dict[str, Dim] = {}
     batch: Shape = ()
     for index, term in enumerate(terms):

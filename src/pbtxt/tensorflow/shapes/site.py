@@ -144,6 +144,12 @@ class Site:
         shape = self.shape(index, rank, rank)
         return unknown(rank) if shape is None else shape
 
+    def require_ranks(self, **ranks: int) -> None:
+        """For those of the named inputs that the op has."""
+        for index in range(len(self.inputs)):
+            if self.label(index) in ranks:
+                self.ranked(index, ranks[self.label(index)])
+
     def shapes(self, start: int = 0, stop: int | None = None) -> list[Shape]:
         return [tensor.shape for tensor in self.inputs[start:stop]]
 
@@ -165,8 +171,6 @@ class Site:
 
     def as_shape(self, index: int) -> Shape:
         """The shape that a vector spells, where -1 is an unknown size."""
-        if self.inputs[index].shape == () and self.inputs[index].value in (None, (-1,)):
-            return None
         dims = self.partial(index)
         if dims and (least := min([dim or 0 for dim in dims])) < -1:
             raise bad_argument(f"`{self.label(index)}` holds {least}, which is not a size")

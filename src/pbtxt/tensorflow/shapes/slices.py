@@ -14,6 +14,7 @@ from pbtxt.tensorflow.shapes.site import (
     known,
     merge,
     mismatch,
+    multiply,
     unknown,
 )
 from pbtxt.tensorflow.tensors import Dims, Shape
@@ -25,15 +26,13 @@ def plain_slice(site: Site) -> list[Shape | Tensor]:
     (rank,) = merge(site.ranked(1, 1), site.ranked(2, 1)) or (None,)
     shape = site.shape(0) if rank is None else site.ranked(0, rank)
     begins, sizes = site.ints(1), site.partial(2)
+    if (least := min([0, *(begins or ())])) < -1 or (least := min([0, *filter(None, sizes or ())])) < -1:
+        raise bad_argument(f"`begin` and `size` cannot hold {least}")
     if shape is None or sizes is None:
         return [None if shape is None else unknown(len(shape))]
     if begins is None or None in sizes:
         return [tuple([None if size is None or size < 0 else size for size in sizes])]
-    dims: list[Dim] = []
-    for dim, begin, size in zip(shape, begins, sizes, strict=True):
-        if size is not None and size < -1:
-            raise bad_argument(f"`size` holds {size}, which is not a size")
-        dims.append(add(dim, -begin) if size == -1 else size)
+    dims = [add(dim, -begin) if size == -1 else size for dim, begin, size in zip(shape, begins, sizes, strict=True)]
     values = site.ints(0)
     inside = values is not None and rank == 1 and 0 <= begins[0] <= len(values) - (dims[0] or 0)
     return [known(tuple(dims), values[begins[0] : begins[0] + (dims[0] or 0)] if values and inside else None)]
@@ -86,16 +85,17 @@ def _picked(size: Dim, begin: int | None, end: int | None, stride: int, flags: s
 
 @family("Gather GatherV2")
 def gather(site: Site) -> list[Shape | Tensor]:
-    shape, indices = site.shape(0, least=1), site.shape(1)
+    shape = site.shape(0, least=1)
     axis, batch_rank = (site.scalar(2), site.attrs.get("batch_dims", 0)) if site.op == "GatherV2" else (0, 0)
-    if shape is None or indices is None:
+    site.shape(0, least=batch_rank + 1)
+    if shape is not None and axis is not None:
+        axis = axis_in(axis, len(shape))
+    if shape is None or (indices := site.shape(1, least=abs(batch_rank))) is None:
         return []
-    if not -len(indices) <= batch_rank <= len(indices):
-        raise Undecidable
     batch_rank += len(indices) if batch_rank < 0 else 0
+    site.shape(0, least=batch_rank + 1)
     if axis is None:
         return [unknown(len(shape) + len(indices) - 1 - batch_rank)]
-    axis = axis_in(axis, len(shape))
     result = (*shape[:axis], *indices[batch_rank:], *shape[axis + 1 :])
     values, picks = site.ints(0), site.ints(1)
     if values and picks and len(shape) == 1 and not batch_rank and all(0 <= pick < len(values) for pick in picks):
@@ -116,11 +116,13 @@ def gather_nd(site: Site) -> list[Shape]:
     return [gathered_nd(site.shape(0), site.shape(1, least=1))]
 
 
-@family("ScatterNd")
+@family("ScatterNd TensorScatterAdd TensorScatterMax TensorScatterMin TensorScatterSub TensorScatterUpdate")
 def scatter_nd(site: Site) -> list[Shape]:
-    return [site.as_shape(2)]
-
-
-@family("TensorScatterAdd TensorScatterMax TensorScatterMin TensorScatterSub TensorScatterUpdate")
-def tensor_scatter(site: Site) -> list[Shape]:
-    return [site.shape(0)]
+    """The updates have the shape that gathering at the indices would give."""
+    makes_new = site.op == "ScatterNd"
+    shape = site.as_shape(2) if makes_new else site.shape(0, least=1)
+    indices, updates = site.shape(1 - makes_new, least=1), site.shape(2 - makes_new, least=makes_new)
+    if indices and updates and multiply(*updates) != 0 and indices[-1] is not None:
+        merge(indices[:-1], updates[: len(indices) - 1])
+        merge(shape and shape[indices[-1] :], updates[len(indices) - 1 :])
+    return [shape]

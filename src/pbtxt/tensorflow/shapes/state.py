@@ -5,13 +5,13 @@ from __future__ import annotations
 from pbtxt.schema.pool import Proto
 from pbtxt.tensorflow import dtypes, tensors
 from pbtxt.tensorflow.shapes.site import (
+    MAX_RANK,
     SMALL,
     ShapeError,
     Site,
     Undecidable,
     bad_argument,
     family,
-    join,
     known,
     merge,
     merge_all,
@@ -134,14 +134,28 @@ def assign_variable(site: Site) -> list[Shape]:
 
 @family("ResourceGather")
 def gather_variable(site: Site) -> list[Shape]:
-    shape = _variable(site)
-    return [join(site.shape(1), shape[1:])] if shape and not site.attrs.get("batch_dims") else []
+    shape, indices, batch_rank = _variable(site), site.shape(1), site.attrs.get("batch_dims", 0)
+    if batch_rank < 0 or (shape is not None and len(shape) <= batch_rank):
+        raise bad_argument(f"`batch_dims` is {batch_rank}, which leaves the variable no axis to gather along")
+    site.shape(1, least=batch_rank)
+    return (
+        []
+        if shape is None or indices is None
+        else [shape[:batch_rank] + indices[batch_rank:] + shape[batch_rank + 1 :]]
+    )
 
 
 @family("VariableShape")
 def variable_shape(site: Site) -> list[Shape]:
     shape = _variable(site)
     return [(None if shape is None else len(shape),)]
+
+
+@family("RestoreV2 SaveV2")
+def checkpoint(site: Site) -> list[Shape]:
+    site.ranked(0, 0)
+    merge_all([site.ranked(1, 1), site.ranked(2, 1), (len(site.inputs) - 3,) if site.op == "SaveV2" else None])
+    return []
 
 
 _OPTIMIZERS = """
@@ -157,7 +171,8 @@ def optimizer(site: Site) -> list[Shape]:
     shape = None
     for index, tensor in enumerate(site.inputs):
         if site.label(index) not in _PER_ELEMENT:
-            site.ranked(index, 0)
+            # TensorFlow forgets to check the last input of this one.
+            site.shape(index, most=MAX_RANK if (site.label(index), site.op[-2:]) == ("lr_power", "V2") else 0)
         else:
             shape = merge(shape, _variable(site, index) if tensor.dtype == dtypes.RESOURCE else tensor.shape)
     return [shape]
