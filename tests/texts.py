@@ -1,7 +1,5 @@
 """Generators of text format, valid and spoiled, for property tests."""
 
-from hypothesis import strategies as st
-
 SCALARS = [
     '"x"', '"scope/name"', '""', "'single'", "'say \"hi\"'", '"it\\\'s"', '"a\\nb\\001\\x7f\\u00e9"', '"# { % }"',
     '"é😀"', '"C:\\temp"', '"a: "', "0", "-7", "1.5", "1e-3f", ".5", "0x1F", "017", "true", "DT_FLOAT", "inf", "-inf",
@@ -9,7 +7,7 @@ SCALARS = [
 NAMES = ["a", "b", "key", "name", "node", "[pkg.ext]", "[host.com/pkg.Type]"]
 SHRAPNEL = [
     *"{}<>[]:,;\"'#\\-=%\n \t\r\0\x01é“\xa0", "//", "/*", "*/", "1.2.3", "<<END\n", "\nEND\n", "${x}", "%x%", "a", "7",
-    "}\n", "a {\n", '"""', ': "v"',
+    "}\n", "a {\n", '"""', ': "v"', "_0hole0_",
 ]  # fmt: skip
 
 
@@ -72,8 +70,9 @@ class Writer:
             if self.random.random() < self.mess:
                 field += self.gap("") + self.random.choice(",;")
             text += field
-            if self.random.random() < 0.2:
-                text += field.replace('"x"', '"other"')
+            for _ in range(self.random.choice([0] * 8 + [1, 6]) if len(field) < 400 else 0):
+                # Near copies are what templates are made for.
+                text += field.replace('"x"', self.random.choice(SCALARS[:10])).replace("1.5", self.random.choice("789"))
         return text
 
 
@@ -88,16 +87,13 @@ def random_edit(random, text):
 
 
 def spoiled_text(random):
+    if random.random() < 0.2:
+        return "".join(random.choices(SHRAPNEL + SCALARS, k=random.randint(0, 12)))
     text = valid_text(random)
     for _ in range(random.choice([0, 1, 1, 2, 6])):
         start, end, replacement = random_edit(random, text)
         text = text[:start] + replacement + text[end:]
     return text
-
-
-randoms = st.randoms(use_true_random=True)
-valid_texts = randoms.map(valid_text)
-any_texts = randoms.map(spoiled_text) | st.lists(st.sampled_from(SHRAPNEL + SCALARS)).map("".join)
 
 
 def structure(field):

@@ -81,6 +81,9 @@ class _Essence:
             if options.remove_duplicate_values_for_repeated_fields and not block.is_list:
                 first = {part: index for index, part in reversed(list(enumerate(parts)))}
                 parts = [part for index, part in enumerate(parts) if part[-1] == "}" or first[part] == index]
+            if block.is_list and len(fields) == 1 and isinstance(fields[0], Scalar):
+                # `a: [1]` is a duplicate of `a: 1`.
+                return bare_name(block.name) + parts[0]
             if options.sorts_values:
                 parts.sort()
         else:

@@ -11,6 +11,7 @@ from pbtxt import wire
 from pbtxt.diagnostics import Diagnostic, Error, located, shorten
 from pbtxt.message.binder import bind
 from pbtxt.message.source import Format, Source
+from pbtxt.schema.bundled import is_bundled
 from pbtxt.schema.pool import Descriptor, Proto, class_of
 from pbtxt.syntax.tree import MAX_DEPTH, Tree
 from pbtxt.text import encode
@@ -88,7 +89,10 @@ def _to_json(message: Proto) -> str:
     except (json_format.Error, DecodeError, TypeError, ValueError) as error:
         raise Error(f"JSON cannot carry this message: {error}") from None
     # What text cannot carry, JSON cannot either, and the printer names it.
-    lines = "".join(print_chunks(message, unknown_fields=False))
-    if '"NaN"' in text and ": -nan\n" in lines:
-        raise Error("the message holds a NaN with its sign bit set, which JSON cannot carry")
+    lines = print_chunks(message, unknown_fields=False)
+    # Reading it back is slow, and without these TensorFlow's types have nothing else that JSON loses.
+    if not is_bundled(message.DESCRIPTOR) or '"NaN"' in text or '"@type"' in text:
+        again = "".join(print_chunks(from_json(value, message.DESCRIPTOR), unknown_fields=False)).split("\n")
+        if lost := next((was for was, now in zip("".join(lines).split("\n"), again, strict=False) if was != now), None):
+            raise Error(f"JSON cannot carry `{shorten(lost.strip())}`")
     return text + "\n"

@@ -157,9 +157,9 @@ class _Printer:
 
     def _map_key(self, field: FieldInfo, offset: int, end: int) -> bytes | float:
         key_field = field.message.by_number[1]
-        _, start, stop = next(wire.records(self._data, offset, end))
-        key = self._data[start:stop]
-        return key if key_field.wire_type == wire.LENGTH else numbers(key_field, key)[0]
+        records = wire.records(self._data, offset, end)
+        key = next((self._data[start:stop] for tag, start, stop in records if tag == key_field.tag[0]), b"")
+        return key if key_field.wire_type == wire.LENGTH else numbers(key_field, key)[0] if key else 0
 
     def _message_set_item(
         self, key: int, offset: int, end: int, info: MessageInfo

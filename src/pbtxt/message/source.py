@@ -41,7 +41,7 @@ def open_source(data: bytes, path: str | None, form: Format | None = None, optio
     named_json = path is not None and path.endswith(".json")
     if form == "json" or (form is None and re.match(r'\ufeff?\s*\{\s*(?:"|\}\s*\Z)' + r"|\s*\{" * named_json, head)):
         return Source("json", path, json=_parse_json(data))
-    if form or not (named_binary or re.search(r"[\0-\x08\x0e-\x1f]", head)):
+    if form or not (named_binary or re.search(r"[\0-\x08\x0e-\x1f\udc80-\udcff]", head)):
         text = decode(data)
         del data
         return text_source(text, path, options)

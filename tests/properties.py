@@ -1,0 +1,294 @@
+"""What must hold for any input. The tests try a few seeds of each, and scripts/fuzz.py as many as time allows."""
+
+import contextlib
+import importlib.resources
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+
+import lark
+from lsprotocol import types
+from messages import PROTOS, graph_texts, random_sink, sink_class
+from texts import random_edit, spoiled_text, structure, valid_text
+
+import pbtxt
+from pbtxt.format import proof
+from pbtxt.format.changes import line_edits
+from pbtxt.ide import actions, hover, navigation
+from pbtxt.ide import structure as outline
+from pbtxt.ide.completion import complete
+from pbtxt.lsp.documents import Document
+from pbtxt.message.bridge import write_message
+from pbtxt.syntax.parse import parse, reparse
+from pbtxt.syntax.tree import spell
+from pbtxt.text import apply_edits, encode
+
+GRAMMAR = Path(__file__).parent.parent / "grammar" / "pbtxt.lark"
+DIRECTIVES = [
+    *("expand_all_children", "skip_all_colons", "preserve_angle_brackets", "smartquotes", "reverse_sort"),
+    *("sort_fields_by_field_name", "sort_repeated_fields_by_content", "sort_repeated_fields_by_subfield=a"),
+    *("remove_duplicate_values_for_repeated_fields", "wrap_strings_at_column=12", "wrap_strings_after_newlines"),
+]
+LITERALS = [
+    *("0", "-0", "1", "-1", "2", "010", "0x7fffffff", "2147483648", "-2147483649", "18446744073709551616", "1.0", "1f"),
+    *(
+        "1e400",
+        "-inf",
+        "nan",
+        "Infinity",
+        "t",
+        "True",
+        "TRUE",
+        "RED",
+        "CORK",
+        '"x"',
+        '""',
+        "[]",
+        "[1, 2]",
+        "{}",
+        '"\\x4"',
+    ),
+]
+
+
+def as_bytes(message):
+    return message.SerializePartialToString(deterministic=True)
+
+
+@cache
+def stock_lark():
+    return lark.Lark(GRAMMAR.read_text(encoding="utf-8"), parser="lalr")
+
+
+def tree_spells_any_text(rng):
+    text = spoiled_text(rng)
+    tree = parse(text)
+    assert spell(tree.root) == text
+    assert tree.root.width == len(text)
+    assert all(0 <= fault.start <= fault.end <= len(text) + 1 for fault in tree.faults)
+
+
+def shortcuts_change_nothing(rng):
+    text = spoiled_text(rng)
+    fast, plain = parse(text), parse(text, shortcuts=False)
+    assert (structure(fast.root), fast.faults) == (structure(plain.root), plain.faults)
+
+
+def loop_agrees_with_stock_lark(rng):
+    text = spoiled_text(rng)
+    ours = parse(text)
+    try:
+        fields = list(stock_lark().parse(text).find_data("field"))
+    except lark.LarkError:
+        assert ours.errors
+        return
+    # We take `a: b {}` for a missing value, and not for a message without a name; and `#` before a lone CR for a fault.
+    if not ours.foreign and not any(getattr(field.children[0], "data", "") == "message" for field in fields):
+        assert ours.errors == []
+        assert sorted(names_in(ours.root)) == sorted(str(field.children[0]) for field in fields)
+
+
+def names_in(block):
+    for field in block.fields():
+        yield from [] if block.is_list else [field.name or field.value]
+        yield from names_in(field) if hasattr(field, "items") else ()
+
+
+def reparse_equals_a_fresh_parse(rng):
+    text = rng.choice([spoiled_text(rng), rng.choice(graph_texts())])
+    tree = parse(text)
+    for _ in range(4):
+        start, end, new = random_edit(rng, text)
+        text = text[:start] + new + text[end:]
+        tree, fresh = reparse(tree, text, start, end, start + len(new)), parse(text)
+        assert (structure(tree.root), tree.faults) == (structure(fresh.root), fresh.faults)
+
+
+def format_is_stable_and_keeps_everything(rng):
+    text = valid_text(rng)
+    formatted = pbtxt.format(text)
+    assert pbtxt.format(formatted) == formatted
+    assert re.findall(r"# c\w+", formatted) == re.findall(r"# c\w+", text)
+    assert pbtxt.format(text.replace("\n", "\r\n") + "\r\n") == pbtxt.format(text + "\n").replace("\n", "\r\n")
+    assert apply_edits(text, line_edits(text, formatted)) == formatted
+
+
+def directives_are_stable_and_keep_comments(rng):
+    text = f"# txtpbfmt: {', '.join(rng.sample(DIRECTIVES, 2))}\n\n{valid_text(rng)}"
+    formatted = pbtxt.format(text)
+    assert pbtxt.format(formatted) == formatted
+    assert sorted(re.findall(r"# c\w+", formatted)) == sorted(re.findall(r"# c\w+", text))
+
+
+def messages_survive_text_and_binary(rng):
+    message = random_sink(rng)
+    text = pbtxt.dumps(message)
+    for spelled in (
+        text,
+        " ".join(text.split("\n")),
+        text.replace("\n", "\r\n"),
+    ):
+        assert as_bytes(pbtxt.loads(spelled, sink_class())) == as_bytes(message)
+    assert as_bytes(pbtxt.loads(as_bytes(message), sink_class(), path="sink.binpb")) == as_bytes(message)
+
+
+def canonical_form_keeps_comments(rng):
+    message = random_sink(rng)
+    lines = pbtxt.dumps(message).split("\n")
+    for index in rng.sample(range(len(lines)), min(len(lines), 6)):
+        lines[index] = rng.choice(
+            [f"{lines[index]} # c{index}", f"# c{index}\n{lines[index]}", f"# c{index}\n\n{lines[index]}"]
+        )
+    text = "\n".join(lines) + rng.choice(["", "\nnumbers: [ # cx\n]", "\ncounts: [1, # cy\n 2] # cz"])
+    formatted = pbtxt.format(text, canonical=True, type=sink_class())
+    assert as_bytes(pbtxt.loads(formatted, sink_class())) == as_bytes(pbtxt.loads(text, sink_class()))
+    assert sorted(re.findall(r"# c\w+", formatted)) == sorted(re.findall(r"# c\w+", text))
+    assert pbtxt.format(formatted, canonical=True, type=sink_class()) == formatted
+    assert proof.comments(parse(pbtxt.format(formatted)).root) == proof.comments(parse(formatted).root)
+
+
+def damaged_binary_is_read_or_refused(rng):
+    is_graph = rng.random() < 0.6
+    data = bytearray(as_bytes(pbtxt.loads(rng.choice(graph_texts())) if is_graph else random_sink(rng)))
+    for _ in range(rng.choice([1, 1, 2, 5])):
+        at = rng.randint(0, len(data))
+        data[at : at + rng.choice([0, 1, 1, 1, 9])] = rng.randbytes(rng.choice([0, 1, 1, 1]))
+    try:
+        pbtxt.check(bytes(data))
+        message = pbtxt.loads(bytes(data), None if is_graph else sink_class())
+        text = b"".join(write_message(message, "txtpb"))
+    except pbtxt.Error:
+        return
+    if message.IsInitialized():
+        assert as_bytes(pbtxt.loads(text.decode(), type(message))) == as_bytes(message)
+        with contextlib.suppress(pbtxt.Error):
+            as_json = b"".join(write_message(message, "json"))
+            assert as_bytes(pbtxt.loads(as_json, type(message))) == as_bytes(message)
+
+
+def spoil_graph(rng, text):
+    """An edit that often leaves the syntax whole."""
+    words = list(re.finditer(r'"[^"\n]*"|\b\w+\b', text))
+    if not words or rng.random() < 0.4:
+        return random_edit(rng, text)
+    word = rng.choice(words)
+    alike = [
+        each[0]
+        for each in words
+        if (each[0][0] == '"') == (word[0][0] == '"') and each[0].isdigit() == word[0].isdigit()
+    ]
+    return *word.span(), rng.choice(
+        [*rng.sample(alike, min(len(alike), 6)), "-1", "99999999999", "😀", "\r\n", "\r", '"^x"', '""']
+    )
+
+
+def edited_document_equals_a_fresh_one(rng):
+    encoding = rng.choice(["utf-8", "utf-16", "utf-32"])
+    text = rng.choice(graph_texts()).replace("\n", rng.choice(["\n", "\r\n"])).replace("·", "😀")
+    path = str(Path(tempfile.gettempdir(), "nowhere", "graph.pbtxt"))
+    document = Document("uri", path, text, 0, encoding)
+    document.analyse(document.current)
+    for number in range(1, 5):
+        changes = []
+        for _ in range(rng.choice([1, 1, 3])):
+            start, end, new = spoil_graph(rng, text)
+            start, end = (at - (text[at - 1 : at + 1] == "\r\n") for at in (start, end))
+            where = types.Range(*(position_of(text, at, encoding) for at in (start, end)))
+            text = text[:start] + new + text[end:]
+            partial, whole = (
+                types.TextDocumentContentChangePartial(where, new),
+                types.TextDocumentContentChangeWholeDocument(text),
+            )
+            changes.append(rng.choice([partial, partial, whole]))
+        document.change(changes, number)
+        use_every_feature(rng, document.current.snapshot(document.report), only_completion=True)
+        snapshot, fresh = document.analyse(document.current), Document("uri", path, text, 0, encoding)
+        assert snapshot.text == text
+        assert structure(snapshot.tree.root) == structure(fresh.current.tree.root)
+        assert snapshot.report.diagnostics == fresh.analyse(fresh.current).report.diagnostics
+        use_every_feature(rng, snapshot)
+
+
+def position_of(text, offset, encoding):
+    lines = re.split(r"\r\n|\r|\n", text[:offset])
+    width = {"utf-8": 1, "utf-16": 2, "utf-32": 4}[encoding]
+    return types.Position(len(lines) - 1, len(lines[-1].encode(encoding + "-le" * (width > 1))) // width)
+
+
+def use_every_feature(rng, snapshot, only_completion=False):
+    size = len(snapshot.text)
+    for offset in [rng.randint(0, size) for _ in range(4)]:
+        cursor, items, _ = complete(snapshot, offset)
+        assert not items or (
+            cursor.start <= offset <= cursor.end and "\n" not in snapshot.text[cursor.start : cursor.end]
+        )
+        if only_completion:
+            continue
+        hover.hover(snapshot, offset)
+        navigation.definition(snapshot, offset)
+        outline.selections(snapshot, offset)
+        with contextlib.suppress(pbtxt.Error):
+            navigation.rename(snapshot, offset, "Fresh")
+    if not only_completion:
+        hover.inlay_hints(snapshot, 0, 2000)
+        outline.outline(snapshot)
+        outline.folds(snapshot, 50)
+        tokens = outline.tokens(snapshot, 0, 2000)
+        assert all(first.end <= second.start for first, second in pairwise(tokens))
+        for action in actions.actions(snapshot, rng.randint(0, size), size):
+            assert snapshot.tree.errors or not parse(apply_edits(snapshot.text, action.fix.edits)).errors
+
+
+def protoc(mode, data):
+    # A native protoc starts far sooner than the one in grpcio-tools.
+    program = ["protoc"] if shutil.which("protoc") else [sys.executable, "-m", "grpc_tools.protoc"]
+    includes = [f"-I{PROTOS}", f"-I{importlib.resources.files('grpc_tools') / '_proto'}"]
+    command = [*program, *includes, f"--{mode}=kitchen.Sink", "kitchen.proto"]
+    return subprocess.run(command, input=data, capture_output=True, check=False)
+
+
+def printer_agrees_with_protoc(rng):
+    message = random_sink(rng, ascii_only=True)
+    assert pbtxt.dumps(message) == protoc("decode", as_bytes(message)).stdout.decode()
+
+
+def binder_agrees_with_protoc(rng):
+    text = pbtxt.dumps(random_sink(rng))
+    for _ in range(rng.choice([0, 1, 1, 2])):
+        values = list(re.finditer(r"(?m)(?<=: ).+$|^ *\w+: .*\n", text))
+        if values and rng.random() < 0.7:
+            value = rng.choice(values)
+            start, end, new = *value.span(), value[0] * 2 if value[0][-1] == "\n" else rng.choice(LITERALS)
+        else:
+            start, end, new = random_edit(rng, text)
+        text = text[:start] + new + text[end:]
+    theirs = protoc("encode", encode(text))
+    # protoc only warns of these, but then no parser reads what it wrote.
+    is_valid = theirs.returncode == 0 and not re.search(rb"missing required|'pantry.*invalid UTF-8", theirs.stderr)
+    try:
+        message = pbtxt.loads(text, sink_class())
+    except pbtxt.Error:
+        assert not is_valid or parse(text).foreign
+    else:
+        assert is_valid or "<<END" in text
+        assert not is_valid or as_bytes(message) == as_bytes(sink_class().FromString(theirs.stdout))
+
+
+QUICK = [
+    tree_spells_any_text,
+    shortcuts_change_nothing,
+    loop_agrees_with_stock_lark,
+    reparse_equals_a_fresh_parse,
+    format_is_stable_and_keeps_everything,
+    directives_are_stable_and_keep_comments,
+    messages_survive_text_and_binary,
+    canonical_form_keeps_comments,
+    damaged_binary_is_read_or_refused,
+    edited_document_equals_a_fresh_one,
+]
+WITH_PROTOC = [printer_agrees_with_protoc, binder_agrees_with_protoc]
