@@ -39,8 +39,10 @@ def report(results: Iterable[Result], output_format: str, stream: TextIO) -> int
             status = max(status, FINDINGS)
         status = CANNOT_RUN if result.failure else status
         counts.update(severities)
-        counts.update(files=not (result.failure or result.skipped), failed=bool(result.failure), fixed=result.fixed)
-        counts.update(schemaless=not result.has_schema, fixable=sum(each.fixable for each in result.findings))
+        counts.update(
+            files=int(not (result.failure or result.skipped)), failed=int(bool(result.failure)), fixed=result.fixed
+        )
+        counts.update(schemaless=int(not result.has_schema), fixable=sum(each.fixable for each in result.findings))
         counts.update(unshown=result.unshown)
         if output_format == "full":
             write(stream, "".join([render.full(each, wants_colour(stream)) for each in result.findings]))

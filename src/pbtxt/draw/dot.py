@@ -93,7 +93,7 @@ class _Picture:
         scope = "/".join(self._names[group.members[0]].split("/")[framed : group.depth])
         if not group.parts:
             yield f"{indent}{name} [{self._box(group, scope, framed)}];"
-        elif group.is_range or len(group.parts) == 1:
+        elif not group.is_scope or len(group.parts) == 1:
             yield from (line for part in group.parts for line in self._group(part, indent, framed))
         else:
             yield f"{indent}subgraph cluster_{name} {{"
@@ -107,10 +107,10 @@ class _Picture:
             node = self._body.nodes[first]
             constants = [self._constant(index) for index in self._constants[first][:4]]
             arguments = [f"← {source}" for source in node.sources[:4] if source in self._body.arguments]
-            short = "/".join(node.name.split("/")[framed:]) or node.name
+            short = "/".join(node.name.split("/")[framed:]) or node.name.rpartition("/")[2]
             label, tooltip, look = [node.kind.op, short, *constants, *arguments], [node.name], ""
         else:
-            title = "/".join(filter(None, [scope, group.label])) if group.is_range else scope
+            title = scope if group.is_scope else "/".join(filter(None, [scope, group.label]))
             counts = Counter(self._body.nodes[index].kind.op for index in group.members).most_common(5)
             label, tooltip = [title, f"{len(group.members)} nodes"], [f"{count} {op}" for op, count in counts]
             look = ' shape=box3d style=filled fillcolor="#dceefb"'

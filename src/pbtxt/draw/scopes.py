@@ -2,79 +2,85 @@
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 
-# Graphviz lays this much out in a second or two.
+# Graphviz lays this much out in a second or two. A graph that does not fit whole is shown with half as much.
 MOST_BOXES = 90
-MOST_EDGES = 220
-_MOST_PARTS = 16
+_MOST_EDGES = 200
+_MOST_PARTS = 8
 _DEEPEST = 12
+
+Edge = tuple[int, int]
 
 
 class Group:
-    """A name scope, a range of neighbours in a scope that has too many, or just one node."""
+    """A name scope or one node; or, of a scope with too many parts, a numbered series or a range of neighbours."""
 
-    def __init__(self, label: str, members: list[int], depth: int, is_range: bool = False) -> None:
+    def __init__(self, label: str, members: list[int], depth: int, is_scope: bool = True) -> None:
         self.label = label
         self.members = members
         # How many steps of their names the members share.
         self.depth = depth
-        self.is_range = is_range
+        self.is_scope = is_scope
         self.parts: list[Group] = []
 
-    def split(self, names: Sequence[str]) -> list[Group]:
+    def splits(self, names: Sequence[str]) -> Iterator[list[Group]]:
+        """Ways to open the group, from the finest."""
         scopes: dict[str | int, list[int]] = {}
         for index in self.members:
             steps = names[index].split("/", self.depth + 1)
             scopes.setdefault(steps[self.depth] if len(steps) > self.depth < _DEEPEST else index, []).append(index)
-        return [Group(str(step), members, self.depth + 1) for step, members in scopes.items()]
-
-    def ranges(self, parts: list[Group]) -> list[Group]:
+        parts = [Group(str(step), members, self.depth + 1) for step, members in scopes.items()]
+        yield parts
+        series: dict[str, list[Group]] = {}
+        for part in parts:
+            series.setdefault(re.sub(r"_[0-9]+\Z", "", part.label), []).append(part)
+        if 1 < len(series) < len(parts):
+            yield (parts := [self._joined(f"{stem}_*", run) for stem, run in series.items()])
         size = -(-len(parts) // _MOST_PARTS)
         runs = [parts[start : start + size] for start in range(0, len(parts), size)]
-        return [
-            Group(f"{run[0].label} … {run[-1].label}", [at for part in run for at in part.members], self.depth, True)
-            if len(run) > 1
-            else run[0]
-            for run in runs
-        ]
+        yield [self._joined(f"{run[0].label} … {run[-1].label}", run) for run in runs]
+
+    def _joined(self, label: str, run: list[Group]) -> Group:
+        members = [index for part in run for index in part.members]
+        return Group(label, members, self.depth, is_scope=False) if len(run) > 1 else run[0]
 
 
-def arrange(
-    names: Sequence[str], members: list[int], edges: Iterable[tuple[int, int]]
-) -> tuple[Group, dict[int, Group]]:
-    """The tree of open groups, and the box that shows each node."""
+def arrange(names: Sequence[str], members: list[int], edges: Iterable[Edge]) -> tuple[Group, dict[int, Group]]:
+    """The tree of open groups, and the box that shows each node. The largest groups are opened first."""
     root = Group("", members, 0)
     box_of = dict.fromkeys(members, root)
-    touching: dict[int, list[tuple[int, int]]] = {index: [] for index in members}
+    touching: dict[int, list[Edge]] = {index: [] for index in members}
     for edge in edges:
         touching[edge[0]].append(edge)
         touching[edge[1]].append(edge)
+    share = 1 if len(members) <= MOST_BOXES else 2
     drawn: set[tuple[Group, Group]] = set()
     boxes = 1
-    pending = deque([root])
+    pending = [root] if members else []
     while pending:
-        group = pending.popleft()
-        if len(group.members) < 2 and group is not root:
+        group = pending.pop()
+        near = [edge for index in group.members for edge in touching[index]]
+        # Opening a crowd of nodes that have nothing to do with each other only makes the picture wider.
+        if share > 1 and not group.is_scope and not any(box_of[source] is box_of[target] for source, target in near):
             continue
-        parts = group.split(names)
-        options = [parts, group.ranges(parts)] if len(parts) > _MOST_PARTS else [parts]
-        for option in options:
+        options = list(group.splits(names))
+        for parts in options:
             # The outermost level is shown in any case.
-            must = group is root and option is options[-1]
-            if boxes + len(option) - 1 > MOST_BOXES and not must:
+            must = group is root and parts is options[-1]
+            if boxes + len(parts) - 1 > MOST_BOXES // share and not must:
                 continue
-            moved = {index: part for part in option for index in part.members}
+            moved = {index: part for part in parts for index in part.members}
             ends = {
-                (moved.get(source) or box_of[source], moved.get(target) or box_of[target])
-                for index in group.members
-                for source, target in touching[index]
+                (moved.get(source) or box_of[source], moved.get(target) or box_of[target]) for source, target in near
             }
             after = {pair for pair in drawn if group not in pair} | {pair for pair in ends if pair[0] is not pair[1]}
-            if must or len(after) <= MOST_EDGES:
-                group.parts, drawn, boxes = option, after, boxes + len(option) - 1
+            if must or len(after) <= _MOST_EDGES // share:
+                group.parts, drawn, boxes = parts, after, boxes + len(parts) - 1
                 box_of.update(moved)
-                pending += option
+                pending = sorted(
+                    pending + [part for part in parts if len(part.members) > 1], key=lambda each: len(each.members)
+                )
                 break
     return root, box_of

@@ -84,18 +84,19 @@ def likely_fields(snapshot: Snapshot, cursor: Cursor) -> list[str]:
 def with_attr_entries(snapshot: Snapshot, cursor: Cursor, fields: list[Item]) -> list[Item]:
     """Among a node's fields, each unset attr as a whole entry. Required ones go before the bare `attr`."""
     draft = Draft(snapshot, cursor.message)
-    unset = draft.unset_attrs()
-    entries = [_attr_item(snapshot, draft, each, snippets.attr_entry(draft, each), "attr ") for each in unset]
+    labels = [item.label for item in fields]
+    unset = [each for each in draft.unset_attrs() if each.name not in labels]
+    entries = [_attr_item(snapshot, draft, each, snippets.attr_entry(draft, each)) for each in unset]
     required = sum(not each.HasField("default_value") for each in unset)
-    at = [item.label for item in fields].index("attr")
+    at = labels.index("attr")
     return [*fields[:at], *entries[:required], fields[at], *entries[required:], *fields[at + 1 :]]
 
 
-def _attr_item(snapshot: Snapshot, draft: Draft, definition: Proto, parts: Parts, lead: str = "") -> Item:
+def _attr_item(snapshot: Snapshot, draft: Draft, definition: Proto, parts: Parts) -> Item:
     assert draft.signature
     detail = show_attr(definition).partition(": ")[2]
-    detail = detail if definition.HasField("default_value") else f"(required) {detail}"
-    return Item(lead + definition.name, "attr", parts, detail, markup.attr_prose(snapshot, draft.signature, definition))
+    detail = f"attr: {detail}" if definition.HasField("default_value") else f"required attr: {detail}"
+    return Item(definition.name, "attr", parts, detail, markup.attr_prose(snapshot, draft.signature, definition))
 
 
 def _attr_key(snapshot: Snapshot, cursor: Cursor, draft: Draft, definition: Proto) -> Item:

@@ -68,7 +68,7 @@ def match_rank(label: str, prefix: str) -> int | None:
     if typed in lowered:
         return 2
     letters = iter(lowered)
-    return 3 if len(typed) > 1 and all(letter in letters for letter in typed) else None
+    return 3 if lowered[:1] == typed[0] and all(letter in letters for letter in typed) else None
 
 
 def matching(labels: Iterable[str], prefix: str) -> list[str]:

@@ -1,0 +1,56 @@
+const { execFile } = require("node:child_process");
+const { homedir } = require("node:os");
+const { promisify } = require("node:util");
+const vscode = require("vscode");
+const { LanguageClient } = require("vscode-languageclient/node");
+const { Preview } = require("./preview");
+
+// Other extensions give these files the other two ids.
+const LANGUAGES = ["pbtxt", "textproto", "prototext"];
+let client;
+
+async function start() {
+  await stop();
+  const command = vscode.workspace.getConfiguration("pbtxt").get("path");
+  // Not in the workspace, where a program of that name might be found first.
+  const options = { cwd: homedir() };
+  try {
+    await promisify(execFile)(command, ["--version"], options);
+  } catch {
+    explainMissingServer();
+    return;
+  }
+  const documentSelector = LANGUAGES.flatMap((language) => ["file", "untitled"].map((scheme) => ({ language, scheme })));
+  client = new LanguageClient("pbtxt", "pbtxt", { command, args: ["lsp"], options }, { documentSelector });
+  await client.start();
+}
+
+async function explainMissingServer() {
+  const message =
+    "The pbtxt command was not found. Install it with `pip install .` in a checkout of pbtxt, " +
+    "then put it on PATH or give its path in the setting pbtxt.path.";
+  if (await vscode.window.showErrorMessage(message, "Open Settings")) {
+    await vscode.commands.executeCommand("workbench.action.openSettings", "pbtxt.path");
+  }
+}
+
+async function stop() {
+  const running = client;
+  client = undefined;
+  await running?.stop();
+}
+
+async function activate(context) {
+  const preview = new Preview(LANGUAGES, () => client);
+  context.subscriptions.push(
+    vscode.commands.registerCommand("pbtxt.restart", start),
+    vscode.commands.registerCommand("pbtxt.preview", () => preview.show()),
+    vscode.window.onDidChangeTextEditorSelection((event) => preview.follow(event.textEditor)),
+    vscode.window.onDidChangeActiveTextEditor((editor) => preview.follow(editor)),
+    vscode.workspace.onDidChangeTextDocument(() => preview.follow(vscode.window.activeTextEditor)),
+    vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration("pbtxt.path") && start()),
+  );
+  await start();
+}
+
+module.exports = { activate, deactivate: stop };

@@ -1,0 +1,107 @@
+// Run by drive.sh: installs the extension in code-server, and uses it through Chromium.
+const { execFileSync, spawn } = require("node:child_process");
+const fs = require("node:fs");
+const net = require("node:net");
+const path = require("node:path");
+const { chromium } = require("playwright-core");
+
+const [vsix, screenshots] = process.argv.slice(2);
+const home = process.env.HOME;
+const folders = ["--user-data-dir", `${home}/user`, "--extensions-dir", `${home}/extensions`];
+const env = { ...process.env, EXTENSIONS_GALLERY: "{}" };
+const which = (name) => execFileSync("which", [name]).toString().trim();
+const pause = (ms) => new Promise((done) => setTimeout(done, ms));
+
+function writeSettings(more) {
+  const settings = {
+    "telemetry.telemetryLevel": "off",
+    "extensions.autoCheckUpdates": false,
+    "chat.disableAIFeatures": true,
+    "workbench.startupEditor": "none",
+    "workbench.secondarySideBar.defaultVisibility": "hidden",
+    "editor.minimap.enabled": false,
+    ...more,
+  };
+  for (const scope of ["User", "Machine"]) {
+    fs.mkdirSync(`${home}/user/${scope}`, { recursive: true });
+    fs.writeFileSync(`${home}/user/${scope}/settings.json`, JSON.stringify(settings));
+  }
+}
+
+async function freePort() {
+  const probe = net.createServer();
+  await new Promise((done) => probe.listen(0, "127.0.0.1", done));
+  const { port } = probe.address();
+  await new Promise((done) => probe.close(done));
+  return port;
+}
+
+async function use(page, address) {
+  const command = async (name) => {
+    await page.keyboard.press("F1");
+    await page.keyboard.type(name);
+    await page.locator(".quick-input-list-entry", { hasText: name }).first().click();
+  };
+  const goTo = async (place) => {
+    await page.keyboard.press("Control+g");
+    await page.keyboard.type(place);
+    await page.keyboard.press("Enter");
+  };
+  const shoot = (name) => page.screenshot({ path: path.join(screenshots, `${name}.png`) });
+
+  await page.goto(`${address}/?folder=${process.cwd()}`);
+  await page.locator(".explorer-item", { hasText: "faulty.pbtxt" }).dblclick();
+  await page.getByText("The pbtxt command was not found").first().waitFor();
+  await shoot("vscode-missing");
+  await command("Clear All Notifications");
+  writeSettings({ "pbtxt.path": which("pbtxt") });
+  await page.locator(".squiggly-error").first().waitFor();
+  await page.locator(".view-lines").first().click();
+  await page.keyboard.press("Control+b");
+
+  await command("Format Document");
+  await page.locator(".view-line", { hasText: /^\s\sop:\s"Tanh"/ }).waitFor();
+  await goTo("17:9");
+  await command("Show or Focus Hover");
+  await page.locator(".monaco-hover", { hasText: "Tanh(x: T)" }).waitFor();
+  await shoot("vscode-hover");
+  await page.keyboard.press("Escape");
+
+  await goTo("21:12");
+  await command("Show Graph Preview");
+  const preview = page.frameLocator("iframe.webview").frameLocator("#active-frame");
+  await preview.locator("svg text", { hasText: "MatMul" }).waitFor();
+  await goTo("29:8");
+  await preview.locator("g.node:has([stroke-width='3'])", { hasText: "active" }).waitFor();
+  for (const key of ["Delete", "Delete", "Delete", "Delete"]) await page.keyboard.press(key);
+  await page.keyboard.type("Rel", { delay: 100 });
+  await page.locator(".suggest-widget .monaco-list-row", { hasText: "Relu6" }).first().waitFor();
+  await pause(1500);
+  await shoot("vscode");
+}
+
+async function main() {
+  writeSettings({ "pbtxt.path": "/nowhere/pbtxt" });
+  execFileSync("code-server", [...folders, "--install-extension", vsix], { env });
+  const host = `127.0.0.1:${await freePort()}`;
+  const off = ["telemetry", "update-check", "workspace-trust", "proxy"].map((name) => `--disable-${name}`);
+  // The launcher is a shell script, so the server gets a process group that can be ended whole.
+  const server = spawn("code-server", [...folders, "--auth", "none", "--bind-addr", host, ...off], { env, detached: true, stdio: "ignore" });
+  const quiet = ["gpu", "quic", "sync", "background-networking", "component-update"].map((name) => `--disable-${name}`);
+  let browser, page;
+  try {
+    for (let tries = 0; tries < 100 && !(await fetch(`http://${host}/healthz`).catch(() => null)); tries++) await pause(300);
+    browser = await chromium.launch({ executablePath: which("chromium"), args: [...quiet, "--no-first-run"] });
+    page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
+    await page.route((url) => url.hostname !== "127.0.0.1", (route) => route.abort());
+    await use(page, `http://${host}`);
+  } catch (error) {
+    await page?.screenshot({ path: path.join(screenshots, "vscode-failed.png") });
+    throw error;
+  } finally {
+    await browser?.close();
+    process.kill(-server.pid);
+  }
+}
+
+main();
