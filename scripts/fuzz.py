@@ -1,6 +1,7 @@
 """Try the properties of tests/properties.py on new seeds. Usage: fuzz.py SECONDS [FIRST_SEED [NAME]]"""
 
 import random
+import signal
 import sys
 import time
 import traceback
@@ -11,12 +12,18 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 from properties import QUICK, WITH_PROTOC
 
 
+def hung(*_):
+    raise TimeoutError
+
+
 def main(seconds, first_seed="1000", name=""):
     chosen = [each for each in QUICK + WITH_PROTOC if name in each.__name__]
     failures = Counter()
+    signal.signal(signal.SIGALRM, hung)
     for each in chosen:
         seed, deadline = int(first_seed), time.monotonic() + float(seconds) / len(chosen)
         while time.monotonic() < deadline:
+            signal.alarm(20)
             try:
                 each(random.Random(seed))
             except Exception as error:

@@ -83,8 +83,9 @@ class Client:
         return self.request(f"textDocument/{method}", textDocument={"uri": uri}, **params)
 
     def open(self, uri, text):
-        self.texts[uri], self.versions[uri] = text, 1
-        self.notify("textDocument/didOpen", textDocument={"uri": uri, "languageId": "any", "version": 1, "text": text})
+        self.texts[uri], self.versions[uri] = text, self.versions.get(uri, 0) + 1
+        item = {"uri": uri, "languageId": "any", "version": self.versions[uri], "text": text}
+        self.notify("textDocument/didOpen", textDocument=item)
 
     def send_changes(self, uri, *changes):
         self.versions[uri] += 1

@@ -1,6 +1,5 @@
 """The test schema, random messages of it, and random graphs."""
 
-import random
 import struct
 from functools import cache
 from pathlib import Path
@@ -88,7 +87,7 @@ def graph_texts():
     """The examples and the rules' own examples, on few lines and on many."""
     from pbtxt.check.manual import all_rules
 
-    texts = [(EXAMPLES / name).read_text(encoding="utf-8") for name in ("graph.pbtxt", "faulty.pbtxt", "ops.pbtxt")]
+    texts = [example(name) for name in ("graph.pbtxt", "faulty.pbtxt", "ops.pbtxt")]
     texts += [text for rule in all_rules().values() if rule.check for text in (rule.bad, rule.good)]
     texts += [pbtxt.format("# txtpbfmt: expand_all_children\n" + text).partition("\n")[2] for text in texts]
     # Long enough for an edit to reuse parts of the tree.
@@ -96,5 +95,10 @@ def graph_texts():
     return [*texts, *[long, "graph_def {\n" + long + "}\n"] * 20]
 
 
-def seeded(count):
-    return [random.Random(seed) for seed in range(count)]
+def example(name):
+    return (EXAMPLES / name).read_text(encoding="utf-8")
+
+
+def found(text, **options):
+    """Each finding as its rule and the text that it points at."""
+    return [(each.rule, text[each.start : each.end]) for each in pbtxt.check(text, **options)]

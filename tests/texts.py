@@ -77,7 +77,9 @@ class Writer:
 
 
 def valid_text(random):
-    return Writer(random, random.choice([0, 0.05, 0.3])).fields(0, False).lstrip("\n") + random.choice(["", "\n"])
+    return Writer(random, random.choice([0, 0.05, 0.3])).fields(0, False).lstrip("\n") + random.choice(
+        ["", "\n", " # cend"]
+    )
 
 
 def random_edit(random, text):

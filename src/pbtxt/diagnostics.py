@@ -91,7 +91,7 @@ def nearest(name: str, candidates: Collection[str]) -> str | None:
     by_lower_case = {candidate.lower(): candidate for candidate in candidates}
     if name.lower() in by_lower_case:
         return by_lower_case[name.lower()]
-    matches = get_close_matches(name.lower(), by_lower_case, n=1, cutoff=0.7)
+    matches = get_close_matches(name.lower(), by_lower_case, n=1, cutoff=0.66)
     return by_lower_case[matches[0]] if matches else None
 
 

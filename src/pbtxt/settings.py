@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -154,7 +155,7 @@ def _load(path: str) -> SettingsFile | None:
     if path not in _files or _files[path][0] != now:
         data, is_shared = read_bytes(path), path.endswith("pyproject.toml")
         table = None
-        if not is_shared or b"pbtxt" in data:
+        if not is_shared or re.search(rb"tool\W+pbtxt|\[\s*tool\s*\]", data):
             import tomllib
 
             try:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from pbtxt.tensorflow.graph import Graph
 
 # More findings than this in one file are only counted.
-LIMIT = 1000
+LIMIT = 500
 _ORDER = {"note": 0, "error": 1, "warning": 2}
 
 

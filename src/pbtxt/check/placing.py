@@ -56,7 +56,8 @@ class Placer:
                 if node.is_block and len(node.items()) < 100:
                     names.update(child.scalar() for child in node.children() if child.name != "input")
                 node = node.child_at(offset)
-        return names - {""}
+        # A string that lost its closing quote runs on past the name.
+        return names.union(*map(str.split, names)) - {""}
 
     def with_fix(self, diagnostic: Diagnostic) -> Diagnostic:
         repair = self.repairs.get(diagnostic)

@@ -52,10 +52,8 @@ def _absent(what: str, name: str, names: list[str]) -> str:
 
 
 def _text(*lines: str, passes: int = 1) -> str:
-    """A DOT string that Graphviz shows as it is. It reads escapes and entities twice in a tooltip."""
-    escaped = [printable(line) for line in lines]
-    for _ in range(passes):
-        escaped = [line.replace("\\", "\\\\").replace("&", "&amp;") for line in escaped]
+    """A DOT string that Graphviz shows as it is. It reads escapes twice in a tooltip."""
+    escaped = [printable(line).replace("\\", "\\\\" * passes).replace("&", "&amp;") for line in lines]
     return '"' + "\\n".join(escaped).replace('"', '\\"') + '"'
 
 

@@ -12,6 +12,7 @@ from pbtxt.ide.items import LIMIT, Item, Parts, Stop, best, string_at
 from pbtxt.ide.snapshot import Snapshot
 from pbtxt.message import fields as kinds
 from pbtxt.message.fields import FieldInfo, MessageInfo, message_info
+from pbtxt.schema import detect
 from pbtxt.schema.bundled import message_class
 from pbtxt.schema.sources import declaration
 from pbtxt.syntax.tree import Scalar
@@ -23,8 +24,16 @@ def complete(snapshot: Snapshot, offset: int) -> tuple[Cursor | None, list[Item]
     cursor = cursor_at(snapshot.text, snapshot.root, offset)
     if cursor is None:
         return None, [], False
+    if snapshot.choice.descriptor is None and cursor.node and not cursor.is_value:
+        # The name that is being typed may be all that keeps the file from being recognised.
+        outline = _without(detect.outline_of_tree(snapshot.tree.root), cursor.node.name)
+        snapshot.choice = snapshot.choice._replace(descriptor=detect.bundled_type(outline))
     items = _values(snapshot, cursor) if cursor.is_value else _fields(snapshot, cursor)
     return cursor, items[:LIMIT], len(items) > LIMIT
+
+
+def _without(outline: detect.Outline, name: str) -> detect.Outline:
+    return [(each, inner and _without(inner, name)) for each, inner in outline if each != name]
 
 
 def _fields(snapshot: Snapshot, cursor: Cursor) -> list[Item]:

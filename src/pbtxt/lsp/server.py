@@ -255,5 +255,6 @@ def serve() -> int:
     # The event loop should not wait long for its turn while the worker analyses.
     sys.setswitchinterval(0.0005)
     server = Server()
-    server.start_io()
+    # pygls closes its output at the end, so it gets a stream of its own.
+    server.start_io(stdout=os.fdopen(os.dup(sys.stdout.fileno()), "wb"))
     return 0 if server.protocol._shutdown else 1

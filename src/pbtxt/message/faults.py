@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection
 
 from pbtxt.diagnostics import Diagnostic, Fix, Related, Severity, nearest, shorten
@@ -12,6 +13,7 @@ from pbtxt.schema.bundled import is_bundled
 from pbtxt.schema.pool import Descriptor
 from pbtxt.schema.release import TENSORFLOW_VERSION
 from pbtxt.syntax.literals import LiteralError, is_string
+from pbtxt.syntax.parse import parse
 from pbtxt.syntax.tokens import bare_name
 from pbtxt.syntax.tree import Block, Garbled, Item, Run, Scalar
 from pbtxt.syntax.view import Node
@@ -89,8 +91,8 @@ class Complaints:
         fault = Diagnostic(rule, f"`{field.name}` is {field.type_name}: {error}, found `{value}`", *span)
         is_text = field.type in (kinds.STRING, kinds.BYTES)
         if is_text != is_string(scalar.value) and len(scalar.value) < 60:
-            other = f'"{scalar.value}"' if is_text else node.scalar()
-            if other and _fits(field, scalar.with_value(other)):
+            other = f'"{node.scalar()}"' if is_text else node.scalar()
+            if re.fullmatch(r'"?[-\w.]+"?', other, re.ASCII) and _fits(field, other):
                 fault = fault._replace(fix=Fix(f"Change to `{other}`", (Edit(*span, other),)), hint=f"write `{other}`")
         self._add(fault)
 
@@ -130,8 +132,10 @@ def _encoded(field: FieldInfo, scalar: Scalar) -> bytes | None:
         return None
 
 
-def _fits(field: FieldInfo, scalar: Scalar) -> bool:
-    return _encoded(field, scalar) is not None
+def _fits(field: FieldInfo, literal: str) -> bool:
+    tree = parse(f"a: {literal}")
+    scalar = None if tree.faults else tree.root.items[0]
+    return isinstance(scalar, Scalar) and _encoded(field, scalar) is not None
 
 
 def _is_zero(item: Item, field: FieldInfo) -> bool:

@@ -130,8 +130,10 @@ def remove_field(text: str, node: Node) -> list[Edit]:
     if not edit.has_own_lines(text, node):
         kept = kept[: len(kept) - len(comments_in(node.field.trail))]
     *commas, removal = edit.remove(text, node)
-    lead = edit.indent_of(text, node) or " "
-    lines = "".join([lead + comment.rstrip("\r") + line_end_of(text) for comment in kept])
+    indent = edit.indent_of(text, node)
+    lines = "".join(
+        [(" " if indent is None else indent) + comment.rstrip("\r") + line_end_of(text) for comment in kept]
+    )
     return [*commas, removal._replace(text=lines)]
 
 

@@ -11,7 +11,7 @@ from pbtxt.syntax.tables import TERMINALS
 Token = tuple[str, int, int]
 
 GAP = f"(?:{TERMINALS['SPACE']}|{TERMINALS['COMMENT']})*+"
-LINE_REST = rf"(?:[ \t\r]*+(?:{TERMINALS['COMMENT']})?\n)?"
+LINE_REST = rf"(?:[ \t\r]*+(?:\n|{TERMINALS['COMMENT']}(?:\n|\Z)))?"
 
 # An extension name starts like a list, so the parser asks for it only where no list can stand.
 _KINDS = [kind for kind in TERMINALS if kind not in ("SPACE", "COMMENT", "EXTENSION")]
@@ -43,7 +43,8 @@ def pieces(value: str) -> Iterator[tuple[str, str]]:
     """Each token of a `Compound` value, after the gap before it."""
     done = 0
     while done < len(value):
-        _, start, end = token_at(value, done)
+        kind, start, end = token_at(value, done)
+        end = len(value) if kind == "JUNK" else end
         yield value[done:start], value[start:end]
         done = end
 

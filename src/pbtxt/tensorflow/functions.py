@@ -11,6 +11,7 @@ from pbtxt.tensorflow.attrs import nested_values
 from pbtxt.tensorflow.catalogue import Signature
 from pbtxt.tensorflow.nodes import Kind, Node, NodeReader, Wiring
 
+DIRECT_CALLS = ("PartitionedCall", "StatefulPartitionedCall")
 _LibraryParts = shallow_class([("function", 1, CHUNKS), ("gradient", 2, CHUNKS)])
 _FunctionParts = shallow_class([("signature", 1, CHUNKS), ("node_def", 3, CHUNKS)])
 
@@ -38,6 +39,11 @@ class Function:
     @cached_property
     def mentions(self) -> set[str]:
         return {name for kind in self.kinds for name in kind.mentions}
+
+    @cached_property
+    def outright_calls(self) -> list[str]:
+        """The ops and functions that it runs whatever its inputs are."""
+        return [name for kind in self.kinds for name in kind.mentions[: 2 if kind.op in DIRECT_CALLS else 1]]
 
     def bound_nodes(self, bindings: dict[str, Proto]) -> list[Node]:
         """The nodes with the caller's attrs in place of placeholders."""

@@ -15,7 +15,7 @@ from pbtxt.tensorflow import dtypes
 from pbtxt.tensorflow.body import Body, Memo
 from pbtxt.tensorflow.call import Call
 from pbtxt.tensorflow.catalogue import Catalogue, Signature
-from pbtxt.tensorflow.functions import Function, Library
+from pbtxt.tensorflow.functions import DIRECT_CALLS, Function, Library
 from pbtxt.tensorflow.nodes import Kind, NodeReader, Wiring, split_input
 from pbtxt.tensorflow.outcome import Outcome
 from pbtxt.tensorflow.shapes.infer import infer_outputs, sharpened
@@ -23,7 +23,6 @@ from pbtxt.tensorflow.shapes.site import ShapeError
 from pbtxt.tensorflow.values import MISSING, UNKNOWN_TENSOR, Frame, Outputs, Tensor
 
 _GraphParts = shallow_class([("node", 1, CHUNKS), ("library", 2, CHUNKS), ("versions", 4, CHUNKS)])
-DIRECT_CALLS = ("PartitionedCall", "StatefulPartitionedCall")
 # Past these, a call's outputs have unknown shapes, which keeps time linear and the stack shallow.
 _DEEPEST_CALL = 16
 _MOST_INSTANCES = 32

@@ -14,7 +14,8 @@ from pbtxt.syntax.literals import quote
 from pbtxt.tensorflow import dtypes
 from pbtxt.tensorflow.body import Body
 from pbtxt.tensorflow.call import Call, Slot
-from pbtxt.tensorflow.graph import DIRECT_CALLS, Graph, function_call, resolve
+from pbtxt.tensorflow.functions import DIRECT_CALLS
+from pbtxt.tensorflow.graph import Graph, function_call, resolve
 from pbtxt.tensorflow.nodes import split_input
 from pbtxt.tensorflow.outcome import Outcome
 from pbtxt.tensorflow.values import MISSING
@@ -66,6 +67,30 @@ def function_shadows_op(graph: Graph, around: Surroundings) -> Findings:
     for index, each in enumerate(graph.library.functions):
         if graph.scope.catalogue.get(each.name):
             yield Finding(_name_place(index), f"function `{each.name}`: an op has this name")
+
+
+@rule(
+    "recursive-function",
+    "graph",
+    reason="A function that calls itself outright never returns, and can crash TensorFlow's importer. "
+    "Recursion through `If` or `While` is fine.",
+    bad=library(function(node("n", "f", "a", field="node_def"), 'ret { key: "r" value: "n:r:0" }')),
+    good=_GOOD,
+    fix="Put the call in a branch.",
+    severity="warning",
+)
+def recursive_function(graph: Graph, around: Surroundings) -> Findings:
+    functions = {name: each for name, each in graph.library.by_name.items() if not graph.scope.catalogue.get(name)}
+    if not functions:
+        return
+    from graphlib import CycleError, TopologicalSorter
+
+    try:
+        TopologicalSorter({name: each.outright_calls for name, each in functions.items()}).prepare()
+    except CycleError as error:
+        names = error.args[1][::-1]
+        message = f"function `{shorten(names[0])}`: it calls itself: {shorten(' -> '.join(names), 300)}"
+        yield Finding(_name_place(graph.library.positions[functions[names[0]]]), message)
 
 
 def _gradients(*names: str) -> str:

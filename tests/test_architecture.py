@@ -1,0 +1,89 @@
+import ast
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from messages import EXAMPLES
+
+PROJECT = Path(__file__).parent.parent
+SOURCE = PROJECT / "src" / "pbtxt"
+# Each may import only those before it.
+LAYERS = [
+    *("text", "diagnostics", "wire", "files", "syntax", "format", "schema", "message", "tensorflow", "check"),
+    *("document", "draw", "ide", "settings", "formatting", "project", "api", "__init__", "lsp", "cli", "__main__"),
+]
+FORBIDDEN = {
+    "syntax": {"google"},
+    "format": {"google"},
+    "tensorflow": {"pbtxt.syntax.tree", "pbtxt.syntax.view", "pbtxt.message.locate"},
+    "check": {"pbtxt.files"},
+    "ide": {"pbtxt.files"},
+}
+
+
+def imports_of(path):
+    for each in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(each, ast.Import):
+            yield from (alias.name for alias in each.names)
+        elif isinstance(each, ast.ImportFrom) and each.module == "pbtxt":
+            yield from (f"pbtxt.{'__init__' if alias.name == '__version__' else alias.name}" for alias in each.names)
+        elif isinstance(each, ast.ImportFrom):
+            yield each.module
+
+
+@pytest.mark.parametrize("path", sorted(SOURCE.rglob("*.py")), ids=lambda path: str(path.relative_to(SOURCE)))
+def test_imports_point_one_way(path):
+    layer = path.relative_to(SOURCE).parts[0].removesuffix(".py")
+    for name in imports_of(path):
+        package, *inner = name.split(".")
+        assert not {name, package} & FORBIDDEN.get(layer, set())
+        assert package not in ("pygls", "lsprotocol") or layer == "lsp"
+        if package == "pbtxt":
+            assert LAYERS.index(inner[0]) <= LAYERS.index(layer)
+            assert inner[0] != "lsp" or layer == "lsp" or name == "pbtxt.lsp.server"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "unwanted"),
+    [(["fmt", "--check"], {"google", "lark", "pygls"}), (["check"], {"lark", "pygls", "grpc_tools", "tensorflow"})],
+)
+def test_a_command_loads_only_what_it_needs(arguments, unwanted):
+    script = "import sys; from pbtxt.cli.main import main; main(sys.argv[1:]); print(*sys.modules)"
+    command = [sys.executable, "-c", script, *arguments, EXAMPLES / "graph.pbtxt"]
+    loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+    assert "pbtxt.syntax.parser" in loaded
+    assert not unwanted & {name.partition(".")[0] for name in loaded if name != "google"}
+
+
+@pytest.mark.installs
+def test_a_wheel_works_outside_the_checkout(tmp_path):
+    subprocess.run(
+        [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", tmp_path, PROJECT], check=True
+    )
+    script = "import pbtxt, sys; print(pbtxt.__file__, [each.rule for each in pbtxt.check(sys.stdin.read())])"
+    environment = {**os.environ, "PYTHONPATH": str(tmp_path)}
+    text = 'node { name: "x" op: "Relu" }'
+    result = subprocess.run(
+        [sys.executable, "-c", script],
+        input=text,
+        env=environment,
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert result.stdout == f"{tmp_path / 'pbtxt' / '__init__.py'} ['missing-attr', 'input-count']\n"
+
+
+def test_the_library_is_typed_for_its_users(tmp_path):
+    (tmp_path / "user.py").write_text(
+        "import pbtxt\nfrom google.protobuf.duration_pb2 import Duration\n"
+        "seconds: int = pbtxt.loads(pbtxt.format(''), Duration).seconds\n"
+        "wrong: str = pbtxt.check('')[0].line\n"
+    )
+    result = subprocess.run(
+        [sys.executable, "-m", "mypy", "--strict", "user.py"], cwd=tmp_path, capture_output=True, text=True, check=False
+    )
+    assert [line.split(":")[1] for line in result.stdout.splitlines() if "error:" in line] == ["4"]

@@ -1,0 +1,124 @@
+"""Files as people save them, and what can go wrong around a run."""
+
+import json
+import os
+import pty
+import resource
+import signal
+import subprocess
+import sys
+
+import pytest
+from messages import EXAMPLES, example
+
+from pbtxt.check.rules.examples import FLOAT, X, node
+
+PBTXT = [sys.executable, "-m", "pbtxt"]
+SAVED_AS = {
+    "CRLF": lambda data: data.replace(b"\n", b"\r\n"),
+    "tabs": lambda data: data.replace(b"\n  ", b"\n\t\t"),
+    "no last newline": lambda data: data.rstrip(),
+    "byte order mark": lambda data: b"\xef\xbb\xbf" + data,
+    "Latin-1 comment": lambda data: data.replace(b"# ", b"# caf\xe9 "),
+}
+
+
+@pytest.mark.parametrize("saved", SAVED_AS.values(), ids=SAVED_AS)
+def test_every_reader_takes_files_as_they_are_saved(run, write, saved):
+    def results(change):
+        write("é.pbtxt", change((example("faulty.pbtxt") + node("w", "Warp", "image", "image", T=FLOAT)).encode()))
+        write("ops.pbtxt", change(example("ops.pbtxt").encode()))
+        findings = json.loads(run("check", "é.pbtxt", "--ops", "ops.pbtxt", "--output-format", "json").out)
+        return [each for each in findings if each["rule"] != "byte-order-mark"], run(
+            "convert", "é.pbtxt", "--to", "binpb"
+        ).stdout
+
+    assert results(saved) == results(lambda data: data)
+
+
+def test_an_empty_file_is_clean(run, write):
+    write("empty.pbtxt", "")
+    assert [run(*each).returncode for each in (["check"], ["fmt", "--check"], ["fmt", "--canonical", "--check"])] == [
+        0
+    ] * 3
+
+
+def test_a_locale_that_is_not_utf8(run, write):
+    path = write("é.pbtxt", 'node { name:"名" op: "NoOp" }')
+    locale = {**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert "node `\\u540d`" in run("check", env=locale).out
+    assert (run("fmt", env=locale).returncode, path.read_bytes()) == (0, 'node { name: "名" op: "NoOp" }\n'.encode())
+
+
+WRITERS = [["fmt", "g.pbtxt"], ["check", "--fix", "g.pbtxt"], ["convert", "g.pbtxt", "g.pbtxt"]]
+UNTIDY = X + "".join(node(f"y{at}", "Neg", "x").replace(" {", "{") for at in range(200))
+
+
+@pytest.mark.parametrize("arguments", WRITERS, ids=lambda each: each[0])
+def test_a_full_disk_leaves_the_old_file_whole(run, write, arguments):
+    path = write("g.pbtxt", UNTIDY)
+    result = run(*arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)))
+    assert (result.returncode, "cannot write" in result.err) == (2, True)
+    assert (path.read_text(), sorted(os.listdir())) == (UNTIDY, [".git", "g.pbtxt"])
+
+
+@pytest.mark.parametrize("arguments", WRITERS, ids=lambda each: each[0])
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
+def test_a_signal_in_mid_write_leaves_the_old_file_whole(run, write, arguments, number, status):
+    path = write("g.pbtxt", UNTIDY)
+    script = (
+        f"import os, signal; signal.signal(signal.SIGINT, signal.default_int_handler);"
+        f"os.fsync = lambda _: signal.raise_signal({int(number)}); from pbtxt.cli.main import run; run()"
+    )
+    result = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, check=False)
+    assert (result.returncode, result.stderr, path.read_text()) == (status, b"", UNTIDY)
+
+
+def test_a_read_only_file_is_left_alone(run, write):
+    path = write("g.pbtxt", UNTIDY)
+    path.chmod(0o444)
+    result = run("fmt")
+    assert (result.returncode, "read-only" in result.err, path.read_text()) == (2, True, UNTIDY)
+
+
+def test_a_closed_pipe_ends_quietly():
+    reader, writer = os.pipe()
+    os.close(reader)
+    result = subprocess.run(
+        [*PBTXT, "convert", EXAMPLES / "graph.pbtxt"], stdout=writer, stderr=subprocess.PIPE, check=False
+    )
+    os.close(writer)
+    assert (result.returncode, result.stderr) == (141, b"")
+
+
+@pytest.mark.parametrize("command", ["fmt", "check", "convert"])
+def test_a_file_past_the_limit_is_refused_unread(run, write, command):
+    os.truncate(write("huge.pbtxt", ""), 2**31)
+    result = run(command, "huge.pbtxt", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30)))
+    assert (result.returncode, "2 GiB" in result.err) == (2, True)
+
+
+def on_terminal(*arguments):
+    ours, theirs = pty.openpty()
+    environment = {**os.environ, "TERM": "xterm", "NO_COLOR": ""}
+    status = subprocess.run([*PBTXT, *map(str, arguments)], stdout=theirs, stderr=theirs, env=environment, check=False)
+    os.close(theirs)
+    shown = os.read(ours, 100_000)
+    os.close(ours)
+    return status.returncode, shown
+
+
+def test_a_terminal_gets_colour_but_no_binary():
+    assert b"\x1b[1;31merror" in on_terminal("check", EXAMPLES / "pipeline.txtpb", "--type", "GraphDef")[1]
+    status, shown = on_terminal("convert", EXAMPLES / "graph.pbtxt", "--to", "binpb")
+    assert (status, b"does not go to a terminal" in shown) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "command", [["check"], ["fmt", "--diff"], ["convert"], ["ops", "list"], ["draw", "--to", "dot"]]
+)
+def test_control_characters_cannot_drive_the_terminal(write, command):
+    path = write("g\x1b]0;.pbtxt", 'node{ name: "x" op: "\x1b]0;title\x07\x9b2J" }  # \x1b]0;\n')
+    _, shown = on_terminal(*command, path)
+    assert b"title" in shown
+    assert not any(each in shown for each in (b"\x1b]", b"\x07", "\x9b".encode()))

@@ -1,0 +1,13 @@
+import random
+
+import properties
+import pytest
+
+SEEDS = {properties.edited_document_equals_a_fresh_one: 80, **dict.fromkeys(properties.WITH_PROTOC, 40)}
+
+
+@pytest.mark.parametrize("holds", properties.QUICK + properties.WITH_PROTOC, ids=lambda each: each.__name__)
+def test_property(holds):
+    for seed in range(SEEDS.get(holds, 600)):
+        print("seed", seed)
+        holds(random.Random(seed))
