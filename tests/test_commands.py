@@ -99,8 +99,13 @@ def test_one_unreadable_file_does_not_stop_the_others(run, write):
     (record,) = json.loads(result.out)
     assert record.pop("message").startswith("node `x`: unknown op `Nope`")
     assert record == {
-        **{"path": "g.pbtxt", "line": 1, "column": 22, "end_line": 1, "end_column": 28},
-        **{"severity": "error", "rule": "unknown-op"},
+        "path": "g.pbtxt",
+        "line": 1,
+        "column": 22,
+        "end_line": 1,
+        "end_column": 28,
+        "severity": "error",
+        "rule": "unknown-op",
     }
 
 

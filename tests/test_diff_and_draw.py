@@ -76,7 +76,11 @@ def test_any_schema_and_none(diff, run):
         "~ changed anything.flow: 1 -> 2",
     ]
     assert json.loads(run("diff", "old", "new", "--output-format", "json", *schema).out)[1] == {
-        **{"kind": "removed", "path": "children[0]", "old": "{i32: 1}", "new": None, "detail": ""}
+        "kind": "removed",
+        "path": "children[0]",
+        "old": "{i32: 1}",
+        "new": None,
+        "detail": "",
     }
     assert diff("a: 0x10 b: ['x']", 'b: "x" # c\na: 16') == []
     assert diff("l { name: 'a' n: 1 } l { name: 'b' }", "l { name: 'b' } l { name: 'a' n: 2 }") == [

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import accumulate
+from sys import intern
 
 from pbtxt.text import Edit
 
@@ -16,7 +18,8 @@ _WEIGHTLESS = dict.fromkeys(map(ord, " \t\r\n\v\f,;:\\\ufeff\"'"))
 
 
 def lines_of(text: str) -> list[str]:
-    return re.findall(r"[^\n]*\n|[^\n]+", text)
+    """Few lines of a large file are distinct, so equal ones are made one object."""
+    return [intern(line[0]) for line in re.finditer(r"[^\n]*\n|[^\n]+", text)]
 
 
 def hunks(old: list[str], new: list[str]) -> Iterator[Hunk]:
@@ -36,6 +39,7 @@ def hunks(old: list[str], new: list[str]) -> Iterator[Hunk]:
         yield _trimmed(old, new, first[0], at, first[1], to)
 
 
+@lru_cache(maxsize=4096)
 def _weight(line: str) -> int:
     return len(line.translate(_WEIGHTLESS))
 
@@ -81,8 +85,16 @@ def unified_diff(old: str, new: str, name: str) -> str:
         spans = [(done, group[-1][1] + tail), (group[0][2] - lead, group[-1][3] + tail)]
         out.append("@@ -{} +{} @@\n".format(*[f"{start + (end > start)},{end - start}" for start, end in spans]))
         for start, end, new_start, new_end in group:
-            out += [" " + line for line in before[done:start]]
-            out += ["-" + line for line in before[start:end]] + ["+" + line for line in after[new_start:new_end]]
+            out += (
+                _marked(" ", before[done:start]),
+                _marked("-", before[start:end]),
+                _marked("+", after[new_start:new_end]),
+            )
             done = end
-        out += [" " + line for line in before[done : done + tail]]
-    return "".join([line if line[-1] == "\n" else line + "\n\\ No newline at end of file\n" for line in out])
+        out.append(_marked(" ", before[done : done + tail]))
+    return "".join(out)
+
+
+def _marked(mark: str, lines: list[str]) -> str:
+    text = mark.join(["", *lines])
+    return text if text[-1:] in ("", "\n") else text + "\n\\ No newline at end of file\n"

@@ -10,7 +10,8 @@ from pbtxt.diagnostics import Diagnostic, Error, located
 from pbtxt.format import proof
 from pbtxt.format.entries import comment_groups
 from pbtxt.format.standard import UNSAFE
-from pbtxt.message.bridge import message_of
+from pbtxt.message.binder import bind
+from pbtxt.message.bridge import from_binary, message_of
 from pbtxt.message.fields import MessageInfo, message_info
 from pbtxt.message.locate import Locator, entry_key, inner_type
 from pbtxt.message.place import Place
@@ -23,6 +24,7 @@ from pbtxt.syntax.view import Node
 from pbtxt.text import Edit, apply_edits, line_end_of
 
 Side = Literal["above", "opener", "inside", "beside"]
+_STRETCH = 2**20
 _FILE_COMMENTS = ("proto-", "txtpbfmt", "pbtxt:", "!")
 
 
@@ -42,16 +44,29 @@ def format_canonical(tree: Tree, descriptor: Descriptor, change: Callable[[Proto
         raise Error(diagnostics=located(tree.text, [Diagnostic("directive", problem, at, at + 15)]))
     if comments:
         text = _with_comments(text, _Comments(tree, descriptor), descriptor)
+    data = message.SerializePartialToString(deterministic=True)
+    del message
     if text != tree.text:
-        _prove(text, message, comments)
+        _prove(text, descriptor, data, comments)
     return text if line_end_of(tree.text) == "\n" else text.replace("\n", "\r\n")
 
 
-def _prove(text: str, message: Proto, comments: list[str]) -> None:
-    tree = parse(text)
-    again = message_of(tree, message.DESCRIPTOR).SerializePartialToString(deterministic=True)
-    kept = sorted(proof.comments(tree.root)) if comments else []
-    if again != message.SerializePartialToString(deterministic=True) or kept != sorted(comments):
+def _prove(text: str, descriptor: Descriptor, data: bytes, comments: list[str]) -> None:
+    """The text is read back a stretch of whole fields at a time, so that its tree is never held whole."""
+    parts: list[bytes] = []
+    kept: list[str] = []
+    start = 0
+    while start < len(text):
+        end = text.find("\n}\n", start + _STRETCH) + 3
+        end = end if end > start + 2 else len(text)
+        tree = parse(text[start:end])
+        if tree.errors:
+            raise Error(UNSAFE)
+        parts.append(bind(tree, descriptor)[0])
+        kept += proof.comments(tree.root) if comments else []
+        start = end
+    again = from_binary(b"".join(parts), descriptor).SerializePartialToString(deterministic=True)
+    if again != data or sorted(kept) != sorted(comments):
         raise Error(UNSAFE)
 
 

@@ -86,13 +86,13 @@ class Shortcuts:
 
     def _block(self, text: str, head: re.Match[str]) -> Item | None:
         start, inside = head.span()
-        if head.lastindex == _BLOCK:
-            lead = head[1]
-            closing = "\n" + lead[lead.rfind("\n") + 1 :] + "}" if lead else "\n}"
-            end = text.find(closing, inside - 1, start + WINDOW)
-            if end < 0:
-                return None
-            end += len(closing)
+        end = -1
+        indent = head[1].rpartition("\n")[2]
+        # Where the next line is indented further, the closing brace most likely stands under the name.
+        if head.lastindex == _BLOCK and text[inside + len(indent) : inside + len(indent) + 1] in " \t":
+            end = text.find(f"\n{indent}}}", inside, start + WINDOW)
+        if end >= 0:
+            end += len(indent) + 2
         else:
             self._balanced = self._balanced or re.compile(_BALANCED)
             if not (body := self._balanced.match(text, inside, start + WINDOW)):

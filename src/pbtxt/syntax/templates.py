@@ -54,7 +54,10 @@ class Templates:
         last = items[-1]
         if not isinstance(last, Variant) or last.template.trail not in ("\n", "\r\n"):
             return start
-        closing = text[text.rfind("\n", 0, start - 1) : start]
+        closing = text[text.rfind("\n", start - last.width, start - 1) : start]
+        # Without indentation, inner blocks close the same way.
+        if not closing or text.count(closing, start - last.width, start) > 1:
+            return start
         entries = self._by_closing.setdefault(closing, {})
         size = 2 * last.width
         while (end := text.rfind(closing, start, min(start + size, stop)) + len(closing)) > start + len(closing):
