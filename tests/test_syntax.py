@@ -120,6 +120,11 @@ def test_repeats_are_shared_or_batched():
     assert Run in map(type, parse("".join(f"v: {at}.5\n" for at in range(50))).root.items)
 
 
+def test_blocks_may_close_on_the_line_of_their_last_value():
+    text = "b {\n  size: 7\n  rank: 0 }\n" * 20
+    assert [each.text_of("rank") for each in Node(parse(text).root).all("b")] == ["0"] * 20
+
+
 def test_escapes_mean_what_the_specification_says():
     assert token_bytes(r'"\?\x4g\1234\777\u00e9\X41"') == b"?\x04gS4\xff\xc3\xa9A"
     for data in (bytes(range(128)), bytes(range(256)) * 9):

@@ -17,6 +17,10 @@ class Writer:
     def __init__(self, random, mess, comments=True):
         self.random, self.mess, self.comments = random, mess, comments
         self.count = 0
+        # Habits that hold for a whole file, as its shortcuts need.
+        self.names = random.choice([NAMES, NAMES[:5]])
+        self.hugs_closers = random.random() < 0.2
+        self.copies = random.choice([[0] * 8 + [1, 6], [0, 0, 6]])
 
     def gap(self, tidy):
         if self.random.random() >= self.mess:
@@ -40,10 +44,11 @@ class Writer:
     def message(self, depth, inline):
         inline = inline or self.random.random() < 0.25
         opener, closer = self.random.choice(["{}"] * 5 + ["<>"])
-        return opener + self.fields(depth + 1, inline) + self.gap(" " if inline else "\n" + "  " * depth) + closer
+        before_closer = " " if inline or self.hugs_closers else "\n" + "  " * depth
+        return opener + self.fields(depth + 1, inline) + self.gap(before_closer) + closer
 
     def field(self, depth, inline, between):
-        name, choice = self.random.choice(NAMES), self.random.random()
+        name, choice = self.random.choice(self.names), self.random.random()
         colon = self.gap("") + ":" + self.gap(" ")
         if choice < 0.05:
             return between.join(f"n: {self.random.randint(-5, 500) / 4}" for _ in range(self.random.randint(2, 30)))
@@ -70,7 +75,7 @@ class Writer:
             if self.random.random() < self.mess:
                 field += self.gap("") + self.random.choice(",;")
             text += field
-            for _ in range(self.random.choice([0] * 8 + [1, 6]) if len(field) < 400 else 0):
+            for _ in range(self.random.choice(self.copies) if len(field) < 400 else 0):
                 # Near copies are what templates are made for.
                 text += field.replace('"x"', self.random.choice(SCALARS[:10])).replace("1.5", self.random.choice("789"))
         return text

@@ -77,6 +77,9 @@ class Templates:
                 width += len("".join(own))
                 items.append(Variant(template, comments, own, width))
                 start += width
+            # A closing line with a value in it has a hole by now, and was not found.
+            if start < end:
+                break
             size = min(2 * size, _LONGEST_STRETCH)
         return start
 
