@@ -12,19 +12,45 @@ CALLER = 'function { signature { name: "f%d" } node_def { name: "a" op: "f%d" } 
 # Each makes its input from a number, which is this and then ten times this.
 SHAPES = {
     "chain of nodes": (20_000, workloads.chain),
-    "chain, last node first": (20_000, lambda n: "".join(NODE % (at, f'  input: "^n{at + 1}"\n' * (at + 1 < n)) for at in range(n))),
+    "chain, last node first": (
+        20_000,
+        lambda n: "".join(NODE % (at, f'  input: "^n{at + 1}"\n' * (at + 1 < n)) for at in range(n)),
+    ),
     "one long cycle": (10_000, lambda n: "".join(NODE % (at, f'  input: "^n{(at + 1) % n}"\n') for at in range(n))),
-    "one node, many inputs": (10_000, lambda n: "".join(NODE % (at, "") for at in range(n)) + NODE % (n, "".join(f'  input: "^n{at}"\n' for at in range(n)))),
+    "one node, many inputs": (
+        10_000,
+        lambda n: (
+            "".join(NODE % (at, "") for at in range(n)) + NODE % (n, "".join(f'  input: "^n{at}"\n' for at in range(n)))
+        ),
+    ),
     "dangling inputs": (10_000, lambda n: "".join(NODE % (at, f'  input: "^gone{at}"\n') for at in range(n))),
     "unknown fields": (10_000, lambda n: "".join(NODE % (at, f"  field{at}: 1\n") for at in range(n))),
-    "many attrs": (5_000, lambda n: NODE % (0, "".join(f'  attr {{ key: "a{at}" value {{ i: 1 }} }}\n' for at in range(n)))),
-    "functions calling functions": (1_000, lambda n: 'node { name: "x" op: "f0" }\nlibrary {\n' + "".join(CALLER % (at, at + 1, at + 1) for at in range(n)) + "}\n"),
-    "ops": (2_000, lambda n: "".join(f'op {{\n  name: "Op{at}"\n  input_arg {{ name: "x" type_attr: "T" }}\n}}\n' for at in range(n))),
+    "many attrs": (
+        5_000,
+        lambda n: NODE % (0, "".join(f'  attr {{ key: "a{at}" value {{ i: 1 }} }}\n' for at in range(n))),
+    ),
+    "functions calling functions": (
+        1_000,
+        lambda n: (
+            'node { name: "x" op: "f0" }\nlibrary {\n'
+            + "".join(CALLER % (at, at + 1, at + 1) for at in range(n))
+            + "}\n"
+        ),
+    ),
+    "ops": (
+        2_000,
+        lambda n: "".join(
+            f'op {{\n  name: "Op{at}"\n  input_arg {{ name: "x" type_attr: "T" }}\n}}\n' for at in range(n)
+        ),
+    ),
     "frozen weights": (10, workloads.frozen),
     "floats": (150_000, workloads.floats),
     "one line": (10_000, lambda n: workloads.one_line(workloads.chain(n))),
     "comments": (50_000, lambda n: "".join(f"# line {at}\n" + "\n" * (at % 2) for at in range(n)) + NODE % (0, "")),
-    "ignore comments": (2_000, lambda n: "".join(NODE % (at, '  input: "^x"  # pbtxt: ignore[unknown-input]\n') for at in range(n))),
+    "ignore comments": (
+        2_000,
+        lambda n: "".join(NODE % (at, '  input: "^x"  # pbtxt: ignore[unknown-input]\n') for at in range(n)),
+    ),
     "adjacent strings": (20_000, lambda n: "a: " + '"piece"\n' * n),
     "unclosed blocks": (100_000, lambda n: "node {\n" * n),
     "stray braces": (50_000, lambda n: "}\n" * n),
@@ -36,7 +62,7 @@ SHAPES = {
     "bare words": (20_000, lambda n: "word " * n),
     "percent signs and brackets": (20_000, lambda n: "[ % $ " * n),
     "placeholders": (10_000, lambda n: "a: ${x}\n" * n),
-}  # fmt: skip
+}
 
 
 def main(only=""):

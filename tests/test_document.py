@@ -42,12 +42,20 @@ EDITS = [
     ("kind: CPU\n", ("set", "kind", "GPU"), "kind: GPU\n"),
     ("a: 1\n", ("set", "kind", pbtxt.Enum("GPU")), "a: 1\nkind: GPU\n"),
     ("a: 1", ("set", "b", True), "a: 1\nb: true"),
-    ("m {\r\n\ta: 1\r\n\t# end\r\n}\r\n", ("set", "m.n.b", 2.5), "m {\r\n\ta: 1\r\n\tn {\r\n\t\tb: 2.5\r\n\t}\r\n\t# end\r\n}\r\n"),
+    (
+        "m {\r\n\ta: 1\r\n\t# end\r\n}\r\n",
+        ("set", "m.n.b", 2.5),
+        "m {\r\n\ta: 1\r\n\tn {\r\n\t\tb: 2.5\r\n\t}\r\n\t# end\r\n}\r\n",
+    ),
     ("m {}\n", ("set", "m.a", b"\xff"), 'm { a: "\\377" }\n'),
     ("a: 1\nb: 0\na: 2\nc: 0\n", ("add", "a", 3), "a: 1\nb: 0\na: 2\na: 3\nc: 0\n"),
     ("a: [1, 2]\n", ("add", "a", 3), "a: [1, 2, 3]\n"),
     ("a: []\n", ("add", "a", [1, 2]), "a: [1, 2]\n"),
-    ("a [\n  {\n    b: 1\n  } # one\n]\n", ("add", "a", {"b": 2}), "a [\n  {\n    b: 1\n  }, # one\n  {\n    b: 2\n  }\n]\n"),
+    (
+        "a [\n  {\n    b: 1\n  } # one\n]\n",
+        ("add", "a", {"b": 2}),
+        "a [\n  {\n    b: 1\n  }, # one\n  {\n    b: 2\n  }\n]\n",
+    ),
     ("a: [1, 2, 3]\n", ("set", "a", [1, 5]), "a: [1, 5]\n"),
     ("a: 1 # one\n", ("set", "a", [7, 8]), "a: 7 # one\na: 8\n"),
     ("a: [1, 2, 3]\n", ("remove", "a[0]"), "a: [2, 3]\n"),
@@ -56,7 +64,7 @@ EDITS = [
     ("a: 1 b: 2 # kept\n", ("remove", "a"), "b: 2 # kept\n"),
     ("m {\n  # inside\n  a: 1\n}\n", ("set", "m", {"b": 2}), "# inside\nm {\n  b: 2\n}\n"),
     ("a: ${x}\n", ("set", "a", 8), "a: 8\n"),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize(("before", "edit", "after"), EDITS)

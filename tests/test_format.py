@@ -23,9 +23,12 @@ LAYOUTS = [
     ("a:1 # c\r\n\r\nb{\r\n}", "a: 1  # c\r\n\r\nb {\r\n}\r\n"),
     ("a:1 # last", "a: 1  # last\n"),
     ("", ""),
-    ("a:1\n # txtpbfmt: off\n b : [ 1,0 ]\n # txtpbfmt: on\nc:1", "a: 1\n # txtpbfmt: off\n b : [ 1,0 ]\n # txtpbfmt: on\nc: 1\n"),
+    (
+        "a:1\n # txtpbfmt: off\n b : [ 1,0 ]\n # txtpbfmt: on\nc:1",
+        "a: 1\n # txtpbfmt: off\n b : [ 1,0 ]\n # txtpbfmt: on\nc: 1\n",
+    ),
     ("# why\n# txtpbfmt: off\nb : 1\n", "# why\n# txtpbfmt: off\nb : 1\n"),
-]  # fmt: skip
+]
 DIRECTIVES = [
     ("disable", "a :  {{", "a :  {{"),
     ("expand_all_children", "a { b: 1 }", "a {\n  b: 1\n}\n"),

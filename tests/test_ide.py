@@ -38,7 +38,10 @@ def labels(marked, **options):
         ('node { op: "Rel‸ input: "x" }', ["Relu"]),
         ("node { op: ‸ }", ["Placeholder", "Const"]),
         (library(function(name="halve"), call='node { op: "‸" }'), ["halve"]),
-        ('node {\n  op: "Conv2D"\n  attr { key: "T" }\n  attr {\n    key: "‸', ["strides", "padding", "use_cudnn_on_gpu"]),
+        (
+            'node {\n  op: "Conv2D"\n  attr { key: "T" }\n  attr {\n    key: "‸',
+            ["strides", "padding", "use_cudnn_on_gpu"],
+        ),
         ('node { attr { key: "‸" } op: "Relu" }', ["T"]),
         ('node { op: "Conv2D" attr { key: "strides" value { ‸ } } }', ["list"]),
         (TWO + 'node { op: "Relu" input: "h" attr { key: "T" value { type: ‸ } } }', ["DT_HALF", "DT_FLOAT"]),
@@ -47,14 +50,17 @@ def labels(marked, **options):
         (TWO + 'node { op: "Reshape" input: ["h", "‸"] }', ["i", "h"]),
         (TWO + 'node { op: "NoOp" input: "^‸" }', ["^i", "^h"]),
         (X + node("u", "Unique", "x", T=FLOAT) + 'node { op: "Reshape" input: "x" input: "‸" }', ["u:1"]),
-        (library(function(node("n", "Neg", "a", field="node_def", T=FLOAT) + 'node_def { op: "Abs" input: "‸" }')), ["n:y:0", "a"]),
+        (
+            library(function(node("n", "Neg", "a", field="node_def", T=FLOAT) + 'node_def { op: "Abs" input: "‸" }')),
+            ["n:y:0", "a"],
+        ),
         ('op { name: "A" attr { name: "T" type: "list(t‸" } }', ["list(type)", "list(tensor)"]),
         ('op { name: "A" input_arg { type_attr: "T" } attr { name: "‸" } }', ["T"]),
         (SINK + "flag: ‸", ["true", "false"]),
         (SINK + "colours: [RED, ‸]", ["RED", "GREEN"]),
         (SINK + "tap { ‸ }", ["flow"]),
     ],
-)  # fmt: skip
+)
 def test_the_first_items_are_the_likely_ones(marked, first):
     assert labels(marked)[: len(first)] == first
 
@@ -103,15 +109,21 @@ def accepted(marked):
 @pytest.mark.parametrize(
     ("marked", "expected"),
     [
-        ('node { op: "Rel‸" }', 'node { op: "Relu" input: "${1:features}" attr { key: "T" value { type: ${2:DT_FLOAT} } } }'),
+        (
+            'node { op: "Rel‸" }',
+            'node { op: "Relu" input: "${1:features}" attr { key: "T" value { type: ${2:DT_FLOAT} } } }',
+        ),
         ('node { op: Rel‸ input: "x" attr { key: "T" } }', 'node { op: "Relu" input: "x" attr { key: "T" } }'),
         ('node { op: "LRN" attr { key: "bi‸" } }', 'node { op: "LRN" attr { key: "bias" value { f: ${1:1} } } }'),
         ('node { op: "LRN" attr { key: "bi‸" value {} } }', 'node { op: "LRN" attr { key: "bias" value {} } }'),
         ("node { na‸ }", 'node { name: "$1" }'),
         ('node { na‸: "x" }', 'node { name: "x" }'),
-        (node("${1}\\\\`", "Const") + "node { input: '‸' }", node("${1}\\\\`", "Const") + "node { input: '\\${1}\\\\\\\\\\\\140' }"),
+        (
+            node("${1}\\\\`", "Const") + "node { input: '‸' }",
+            node("${1}\\\\`", "Const") + "node { input: '\\${1}\\\\\\\\\\\\140' }",
+        ),
     ],
-)  # fmt: skip
+)
 def test_what_accepting_writes(marked, expected):
     assert accepted(marked) == expected
 
@@ -132,7 +144,8 @@ CONSTANT = node(
     "k",
     "Const",
     dtype=FLOAT,
-    value='tensor { dtype: DT_FLOAT tensor_shape { dim { size: 3 } } tensor_content: "‸\\000\\000\\200?\\000\\000\\000@" }',
+    value="tensor { dtype: DT_FLOAT tensor_shape { dim { size: 3 } } "
+    'tensor_content: "‸\\000\\000\\200?\\000\\000\\000@" }',
 )
 
 
@@ -181,7 +194,11 @@ GENERIC = function(
 )
 SERVED = 'signature_def { key: "s" value { outputs { key: "§x" value { name: "§:0" } } } }'
 RENAMES = [
-    X.replace('"x"', '"§"') + node("xx", "Neg", "§:0", "^§", T=FLOAT, _class='list { s: "loc:@§" }') + "library {\n" + function() + "}",
+    X.replace('"x"', '"§"')
+    + node("xx", "Neg", "§:0", "^§", T=FLOAT, _class='list { s: "loc:@§" }')
+    + "library {\n"
+    + function()
+    + "}",
     "graph_def {\n" + X.replace('"x"', '"§"') + "}\n" + SERVED.replace("§x", "a"),
     library(function(node("§", "Relu", "a", field="node_def", T=FLOAT), 'ret { key: "r" value: "§:activations:0" }')),
     library(function().replace('"a"', '"§"')),
@@ -189,9 +206,12 @@ RENAMES = [
         function(name="§") + 'gradient { function_name: "§" gradient_func: "§" }',
         call=node("c", "§", "x") + node("d", "Case", branches='list { func { name: "§" } }'),
     ),
-    library(GENERIC, call=node("c", "f", "x", **{"§": FLOAT}) + node("d", "If", f='func { name: "f" attr { key: "§" } }')),
-    op('input_arg { name: "x" type_attr: "§" }', 'attr { name: "§" type: "type" }') + op('attr { name: "old" }', name="B"),
-]  # fmt: skip
+    library(
+        GENERIC, call=node("c", "f", "x", **{"§": FLOAT}) + node("d", "If", f='func { name: "f" attr { key: "§" } }')
+    ),
+    op('input_arg { name: "x" type_attr: "§" }', 'attr { name: "§" type: "type" }')
+    + op('attr { name: "old" }', name="B"),
+]
 
 
 @pytest.mark.parametrize("template", RENAMES)
@@ -213,9 +233,15 @@ def test_rename_works_from_every_mention_and_changes_just_those(template):
         (library(function(name="‸f")), "Relu", "taken"),
         (op('input_arg { name: "x" type_attr: "‸T" }', 'attr { name: "T" type: "type" }'), "x", "taken"),
         (op('attr { name: "‸T" type: "type" }'), "float", "not a valid name"),
-        ("graph_def {\n" + relu("‸x") + '}\ncollection_def { key: "v" value { bytes_list { value: "\\n\\003x:0" } } }', "z", "serialized"),
+        (
+            "graph_def {\n"
+            + relu("‸x")
+            + '}\ncollection_def { key: "v" value { bytes_list { value: "\\n\\003x:0" } } }',
+            "z",
+            "serialized",
+        ),
     ],
-)  # fmt: skip
+)
 def test_a_bad_rename_is_refused(marked, name, words):
     with pytest.raises(pbtxt.Error, match=words):
         navigation.rename(*at_cursor(marked), name)

@@ -184,7 +184,8 @@ def test_fixes_keep_comments_and_layout():
     )
     entry = '\tattr {{\r\n\t\tkey: "{}"\r\n\t\tvalue {{\r\n\t\t\t{}\r\n\t\t}}\r\n\t}}\r\n'
     assert fixed(before + X) == (
-        'node {\r\n\tname: "sum"\r\n\top: "AddN"\r\n\tinput: "x"\r\n\tinput: "x"\r\n\t# wait\r\n\tinput: "^x" # first\r\n'
+        'node {\r\n\tname: "sum"\r\n\top: "AddN"\r\n\tinput: "x"\r\n\tinput: "x"\r\n'
+        '\t# wait\r\n\tinput: "^x" # first\r\n'
         f"{entry.format('N', 'i: 2')}{entry.format('T', FLOAT)}}}\r\n"
         'node { name: "y" op: "Neg" input: ["sum", "^x"] attr { key: "T" value { type: DT_FLOAT } } }\r\n' + X
     )

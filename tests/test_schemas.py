@@ -49,7 +49,8 @@ def test_a_bundled_type_needs_no_file(run):
 def test_imports_add_extensions_and_any_types(run, write):
     write(
         "base.proto",
-        'syntax = "proto2"; import "google/protobuf/any.proto"; message Base { optional google.protobuf.Any any = 1; extensions 9; }',
+        'syntax = "proto2"; import "google/protobuf/any.proto"; '
+        "message Base { optional google.protobuf.Any any = 1; extensions 9; }",
     )
     write(
         "more.proto", 'syntax = "proto2"; import "base.proto"; extend Base { optional int32 more = 9; } message Load {}'

@@ -53,14 +53,34 @@ CASES = [
     ("BatchMatMulV2", [(7, 1, 2, 3), (4, 3, 5)], {}, [(7, 4, 2, 5)]),
     ("Einsum", [(7, 2, 3), (7, 3, 5)], {"N": "i: 2", "equation": 's: "...ij,...jk->...ik"'}, [(7, 2, 5)]),
     ("Conv2D", [IMAGE, FILTER], {"strides": ints(1, 2, 2, 1), "padding": VALID}, [(8, 12, 12, 16)]),
-    ("Conv2D", [(8, 3, 28, 28), FILTER], {"strides": ints(1, 1, 2, 2), "padding": SAME, "data_format": NCHW}, [(8, 16, 14, 14)]),
-    ("Conv2D", [IMAGE, FILTER], {"strides": ints(1, 1, 1, 1), "padding": VALID, "dilations": ints(1, 2, 2, 1)}, [(8, 20, 20, 16)]),
+    (
+        "Conv2D",
+        [(8, 3, 28, 28), FILTER],
+        {"strides": ints(1, 1, 2, 2), "padding": SAME, "data_format": NCHW},
+        [(8, 16, 14, 14)],
+    ),
+    (
+        "Conv2D",
+        [IMAGE, FILTER],
+        {"strides": ints(1, 1, 1, 1), "padding": VALID, "dilations": ints(1, 2, 2, 1)},
+        [(8, 20, 20, 16)],
+    ),
     ("Conv2D", [IMAGE, (5, 5, 2, 16)], {"strides": ints(1, 1, 1, 1), "padding": SAME}, "shape-mismatch"),
     ("Conv2D", [IMAGE, FILTER], {"strides": ints(1, 1), "padding": SAME}, "shape-argument"),
     ("DepthwiseConv2dNative", [IMAGE, (3, 3, 3, 2)], {"strides": ints(1, 1, 1, 1), "padding": SAME}, [(8, 28, 28, 6)]),
-    ("Conv2DBackpropFilter", [IMAGE, list(FILTER), (8, 28, 28, 16)], {"strides": ints(1, 1, 1, 1), "padding": SAME}, [FILTER]),
+    (
+        "Conv2DBackpropFilter",
+        [IMAGE, list(FILTER), (8, 28, 28, 16)],
+        {"strides": ints(1, 1, 1, 1), "padding": SAME},
+        [FILTER],
+    ),
     ("MaxPool", [IMAGE], {"ksize": ints(1, 3, 3, 1), "strides": ints(1, 2, 2, 1), "padding": VALID}, [(8, 13, 13, 3)]),
-    ("AvgPool", [(28, 28, 3)], {"ksize": ints(1, 3, 3, 1), "strides": ints(1, 2, 2, 1), "padding": VALID}, "shape-rank"),
+    (
+        "AvgPool",
+        [(28, 28, 3)],
+        {"ksize": ints(1, 3, 3, 1), "strides": ints(1, 2, 2, 1), "padding": VALID},
+        "shape-rank",
+    ),
     ("BiasAdd", [(8, -1), (5,)], {}, [(8, 5)]),
     ("BiasAddGrad", [(8, 3, 9, 9)], {"data_format": NCHW}, [(3,)]),
     ("FusedBatchNorm", [IMAGE, (3,), (3,), (0,), (0,)], {}, [IMAGE, (3,), (3,), (3,), (3,)]),
@@ -76,7 +96,12 @@ CASES = [
     ("Split", [1, (2, 6)], {"num_split": "i: 2"}, [(2, 3), (2, 3)]),
     ("SplitV", [(2, 6), [1, -1], 1], {"num_split": "i: 2", "Tlen": INT}, [(2, 1), (2, 5)]),
     ("Slice", [(4, 5), [1, 2], [2, -1]], {}, [(2, 3)]),
-    ("StridedSlice", [(4, 5, 6), [0, 1], [0, 2], [1, 1]], {"ellipsis_mask": "i: 1", "shrink_axis_mask": "i: 2"}, [(4, 5)]),
+    (
+        "StridedSlice",
+        [(4, 5, 6), [0, 1], [0, 2], [1, 1]],
+        {"ellipsis_mask": "i: 1", "shrink_axis_mask": "i: 2"},
+        [(4, 5)],
+    ),
     ("StridedSlice", [(9,), [-1], [0], [-2]], {"end_mask": "i: 1"}, [(5,)]),
     ("Pad", [(2, 3), [[1, 1], [0, 2]]], {}, [(4, 5)]),
     ("GatherV2", [(4, 5, 6), [0, 1], 1], {}, [(4, 2, 6)]),
@@ -87,7 +112,7 @@ CASES = [
     ("RandomUniform", [[2, 3]], {"dtype": FLOAT}, [(2, 3)]),
     ("TopKV2", [(2, 5), 6], {}, "shape-argument"),
     ("MatrixExponential", [(2, 2)], {}, [None]),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize(("op", "inputs", "attrs", "expected"), CASES, ids=[case[0] for case in CASES])

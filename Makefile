@@ -1,0 +1,39 @@
+# Every target sets up what it needs, in .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint tables docs vsix
+
+demo: .venv/product
+	$(BIN)/pbtxt fmt --check examples
+	$(BIN)/pbtxt check examples/graph.pbtxt examples/ops.pbtxt examples/pipeline.txtpb
+	@echo "This one is wrong on purpose:"
+	$(BIN)/pbtxt check examples/faulty.pbtxt; test $$? = 1
+
+test: .venv/tools
+	$(BIN)/pytest -q -n auto
+
+lint: .venv/tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+tables: .venv/product
+	$(BIN)/python -m pbtxt.syntax.compile grammar/pbtxt.lark >.venv/tables.py
+	mv .venv/tables.py src/pbtxt/syntax/tables.py
+
+docs: .venv/tools
+	$(BIN)/python -m pbtxt.check.manual >docs/rules.md
+	$(BIN)/pbtxt draw examples/faulty.pbtxt -o docs/faulty.svg
+
+vsix:
+	cd editors/vscode && npm install && npm run package
+
+.venv/product: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install -q -e .
+	touch $@
+
+.venv/tools: .venv/product
+	$(BIN)/python -m pip install -q -e '.[dev]'
+	touch $@
