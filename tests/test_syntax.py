@@ -125,6 +125,10 @@ def test_blocks_may_close_on_the_line_of_their_last_value():
     assert [each.text_of("rank") for each in Node(parse(text).root).all("b")] == ["0"] * 20
 
 
+def test_a_hash_in_a_string_is_no_comment_of_a_template():
+    assert "no closing quote" in parse('m { a:"#"\r" b: 5 }').errors[0].message
+
+
 def test_escapes_mean_what_the_specification_says():
     assert token_bytes(r'"\?\x4g\1234\777\u00e9\X41"') == b"?\x04gS4\xff\xc3\xa9A"
     for data in (bytes(range(128)), bytes(range(256)) * 9):

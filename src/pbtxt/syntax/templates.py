@@ -13,7 +13,7 @@ _STRING = rf""""(?:{_PLAIN}"|(?!.:\\)(?:{_PLAIN}\\[0-7nrt\\'"]){{1,64}}{_PLAIN}"
 _NUMBER = r"-?(?:0|[1-9][0-9]*+)(?:\.[0-9]*+)?(?:e[-+]?[0-9]++)?"
 _VALUE = rf"(?<!key: )(?:{_STRING}|{_NUMBER})(?=[ \r\n,;}}])"
 _VALUES = re.compile(f": ({_VALUE})")
-_VALUES_AND_COMMENTS = rf"([:#](?:(?<=:) |(?<=#)))((?<= ){_VALUE}|(?<=#)(?![^\n]*txtpbfmt)[^\r\n\0]++)"
+_VALUES_AND_COMMENTS = rf"([:#](?:(?<=:) |(?<=#)))((?<= ){_VALUE}|(?<=#)(?![^\n]*txtpbfmt)[^\r\n\0]++(?!\r.))"
 _LONGEST_STRETCH = 8 * WINDOW
 
 # A template, its comments' holes, how many holes it has, and its width without them.
