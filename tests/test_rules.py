@@ -146,6 +146,14 @@ def test_a_history_may_repeat_names():
         assert [(each.rule, each.severity) for each in findings] == [("attr-removed", "warning")]
 
 
+@pytest.mark.parametrize(
+    ("op", "inputs", "count"),
+    [("Relu", [], 1), ("Flatten", ["^x"], 1), ("BiasAdd", ["x"], 1), ("CropAndResize", "xxx", 0)],
+)
+def test_opencv_needs_some_inputs_but_not_all_of_tensorflows(op, inputs, count):
+    assert [rule for rule, _ in found(X + node("y", op, *inputs), dialect="opencv")] == ["input-count"] * count
+
+
 def test_opencv_inputs_are_resolved_against_the_weights(write):
     frozen = X + node("w", "Const") + node("w/read", "Identity", "w")
     weights = write("frozen.pb", pbtxt.loads(frozen).SerializeToString())

@@ -23,7 +23,10 @@ from pbtxt.tensorflow.values import MISSING
 # Importing these registers their rules.
 MODULES = (attrs, edges, functions, wiring)
 
-_OPENCV_RULES = {"missing-op", "unknown-op", "duplicate-node", "unknown-input", "cycle", "attr-type", "attr-allowed"}
+_OPENCV_RULES = {
+    *("missing-op", "unknown-op", "attr-type", "attr-allowed"),
+    *("duplicate-node", "unknown-input", "input-count", "cycle"),
+}
 _SHAPE_RULES = {"shape-rank", "shape-mismatch", "shape-argument", "resource-dtype", "output-shapes"}
 # In a function these show only when the node runs, which one that nothing depends on never does.
 _KERNEL_RULES = {

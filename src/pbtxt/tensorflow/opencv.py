@@ -39,8 +39,21 @@ OWN_OPS = frozenset(
 )
 # Ops that TensorFlow's users would not write by mistake.
 TELLTALE_OPS = frozenset(["Flatten", "PriorBox", "DetectionOutput", "L2Normalize"])
+# It lets many ops go without some of TensorFlow's inputs, but these not without their second.
+_BINARY_OPS = frozenset(
+    """
+    Add AddV2 BiasAdd Conv2D DepthwiseConv2dNative ExpandDims FusedBatchNorm FusedBatchNormV3 MatMul Mean Mul Pad
+    RealDiv Reshape Sub Sum Transpose
+    """.split()  # noqa: SIM905
+)
 # Only nodes of these ops are taken from the binary graph.
 WEIGHT_OPS = ("Const", "Dequantize")
+
+
+def fewest_inputs(op: str) -> int:
+    if op in _BINARY_OPS:
+        return 2
+    return int(op in SHARED_OPS | OWN_OPS and op not in ("Const", "Placeholder", "PlaceholderWithDefault"))
 
 
 def _layer(name: str) -> Proto:

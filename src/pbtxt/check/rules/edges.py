@@ -8,7 +8,7 @@ from pbtxt.check.context import Surroundings
 from pbtxt.check.rule import Finding, Repair, rule
 from pbtxt.check.rules.examples import FLOAT, INT, X, dims, function, library, node, relu, source
 from pbtxt.message.place import Move, Remove, Replace
-from pbtxt.tensorflow import dtypes
+from pbtxt.tensorflow import dtypes, opencv
 from pbtxt.tensorflow.catalogue import show_arg
 from pbtxt.tensorflow.nodes import CONTROL
 from pbtxt.tensorflow.outcome import Outcome
@@ -67,7 +67,12 @@ def _count(outcome: Outcome) -> Findings:
     fix="Add or remove inputs, or correct the attr that counts them.",
 )
 def input_count(outcome: Outcome, around: Surroundings) -> Findings:
-    return iter(()) if around.in_function else _count(outcome)
+    if around.is_opencv:
+        op, given = outcome.call.op, len(outcome.tensors)
+        if given < (fewest := opencv.fewest_inputs(op)):
+            yield Finding((), f"OpenCV needs at least {plural(fewest, 'input')} for `{op}`, but it has {given}")
+    elif not around.in_function:
+        yield from _count(outcome)
 
 
 @rule(
