@@ -101,6 +101,11 @@ def test_what_is_not_text_format_gets_one_message(data, words):
     assert words in finding.message
 
 
+def test_text_with_a_stray_control_character_is_not_taken_for_binary():
+    (finding,) = pbtxt.check(b'node {\n  name: "x"\x08\n  op: "NoOp"\n}\n')
+    assert (finding.line, finding.column, finding.message) == (2, 12, "unexpected U+0008")
+
+
 def test_nesting_is_limited_to_what_protobuf_reads():
     assert parse("a {" * 100 + "}" * 100).faults == []
     for text in ("a {" * 101 + "}" * 101, "a {\n" * 100_000):

@@ -62,7 +62,9 @@ def report(results: Iterable[Result], output_format: str, stream: TextIO) -> int
 def _summary(counts: Counter[str]) -> str:
     found = [plural(counts[severity], severity) for severity in ("error", "warning") if counts[severity]]
     found += [f"{counts['unshown']} more not shown"] * bool(counts["unshown"])
-    sentences = [f"Checked {plural(counts['files'], 'file')}: {', '.join(found) or 'nothing found'}."]
+    sentences = []
+    if counts["files"] or not counts["failed"]:
+        sentences.append(f"Checked {plural(counts['files'], 'file')}: {', '.join(found) or 'nothing found'}.")
     if counts["fixed"]:
         sentences.append(f"Fixed {counts['fixed']}.")
     if counts["fixable"]:

@@ -18,6 +18,9 @@ def is_binary(head: str) -> bool:
     """Whether a text starts as binary protobuf does: with a control character outside any string or comment."""
     if not re.search(r"[\0-\x08\x0e-\x1f]", head[:300]) or _is_wide(head) or head.startswith(_COMPRESSED):
         return False
+    # Lines like fields show that it is text with a stray character, as from a terminal.
+    if len(re.findall(r"(?m)^[ \t]*\w+(?:: | \{)", head[:300])) > 1:
+        return False
     return bool(re.search(r"""(?m)^[^"'#\n\0-\x08\x0e-\x1f]*+[\0-\x08\x0e-\x1f]""", head[:300]))
 
 
