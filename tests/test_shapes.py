@@ -32,7 +32,9 @@ def graph_of(op, inputs, attrs):
         source(n, *each) if isinstance(each, tuple) else constant(n, each)
         for n, each in zip(names, inputs, strict=True)
     ]
-    required = [each.name for each in BUNDLED.get(op).required_attrs() if each.type == "type"]
+    required = [
+        each.name for each in BUNDLED.get(op).op.attr if each.type == "type" and not each.HasField("default_value")
+    ]
     types = {
         name: FLOAT if name in ("T", "Tparams", "dtype", "U") and op != "RandomUniform" else INT for name in required
     }

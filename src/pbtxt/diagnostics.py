@@ -42,11 +42,6 @@ class Diagnostic(NamedTuple):
     # Set only where the fault is in another file than the one being read, such as its `.proto`.
     path: str = ""
 
-    def shifted(self, by: int) -> Diagnostic:
-        fix = self.fix and self.fix._replace(edits=tuple(Edit(a + by, b + by, text) for a, b, text in self.fix.edits))
-        related = tuple(Related(start + by, end + by, message) for start, end, message in self.related)
-        return self._replace(start=self.start + by, end=self.end + by, fix=fix, related=related)
-
     def __str__(self) -> str:
         where = ":".join(str(part) for part in (self.path, self.line, self.column) if part)
         return f"{where}{': ' if where else ''}{self.message}" + (f" ({self.hint})" if self.hint else "")

@@ -29,9 +29,6 @@ class Signature:
         self.origin = origin
         self.is_function = is_function
 
-    def required_attrs(self) -> list[Proto]:
-        return [attr for attr in self.attrs.values() if not attr.HasField("default_value")]
-
     def one_line(self) -> str:
         """For example `Relu(features: T) -> activations: T`."""
         inputs, outputs = (", ".join(map(show_arg, args)) for args in (self.op.input_arg, self.op.output_arg))
