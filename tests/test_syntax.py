@@ -134,6 +134,12 @@ def test_a_hash_in_a_string_is_no_comment_of_a_template():
     assert "no closing quote" in parse('m { a:"#"\r" b: 5 }').errors[0].message
 
 
+def test_a_brace_in_a_comment_does_not_end_a_block():
+    block = 'a { b: "{" } # }'
+    for text in (block, block + " more: 1\n"):
+        assert [each.name for each in parse(text).root.items] == ["a"]
+
+
 def test_escapes_mean_what_the_specification_says():
     assert token_bytes(r'"\?\x4g\1234\777\u00e9\X41"') == b"?\x04gS4\xff\xc3\xa9A"
     for data in (bytes(range(128)), bytes(range(256)) * 9):

@@ -2,7 +2,7 @@
 
 SCALARS = [
     '"x"', '"scope/name"', '""', "'single'", "'say \"hi\"'", '"it\\\'s"', '"a\\nb\\001\\x7f\\u00e9"', '"# { % }"',
-    '"é😀"', '"C:\\temp"', '"a: "', "0", "-7", "1.5", "1e-3f", ".5", "0x1F", "017", "true", "DT_FLOAT", "inf", "-inf",
+    '"é😀"', '"C:\\temp"', '"a: "', '"{"', "0", "-7", "1.5", "1e-3f", ".5", "0x1F", "017", "true", "DT_FLOAT", "inf", "-inf",
 ]  # fmt: skip
 NAMES = ["a", "b", "key", "name", "node", "[pkg.ext]", "[host.com/pkg.Type]"]
 SHRAPNEL = [
@@ -30,6 +30,7 @@ class Writer:
         if self.comments:
             note = f"# c{self.count}"
             options += [f" {note}\n", f"\n{note}\n", f"\n\n{note}\n\n", f'\n{note}: "q" {{\n  {note}b\n']
+            options += [f" {note} }} x: 1\n"]
         return self.random.choice(options)
 
     def scalar(self):

@@ -100,6 +100,9 @@ class Shortcuts:
             end = body.end()
         end = end + 1 if text[end : end + 1] == "\n" else end_of(_FIELD_TRAIL, text, end)
         key = text[start:end]
+        # The brace may have been in a comment, which the key would then cut short.
+        if key[-1] != "\n" and "#" in key.rpartition("\n")[2]:
+            return None
         if (item := self.known.get(key)) is not None or self._templates is None:
             return item
         if (item := self._templates.variant(key)) and len(key) < 200:
