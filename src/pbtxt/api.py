@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from pbtxt.diagnostics import Diagnostic, Error
+from pbtxt.syntax.parse import collector_paused
 
 if TYPE_CHECKING:
     from google.protobuf.message import Message
@@ -68,7 +69,8 @@ def loads(
     """
     from pbtxt.project import load_message
 
-    return load_message(_source(text, path), _settings(type, schema, import_paths))
+    with collector_paused():
+        return load_message(_source(text, path), _settings(type, schema, import_paths))
 
 
 @overload
@@ -81,7 +83,7 @@ def load(path: Path, type: Any = None, *, schema: Paths = (), import_paths: Path
     from pbtxt.project import load_message, open_file
 
     settings = _settings(type, schema, import_paths)
-    with naming(os.fspath(path)):
+    with naming(os.fspath(path)), collector_paused():
         return load_message(open_file(os.fspath(path), settings), settings)
 
 
@@ -134,8 +136,9 @@ def check(
     if dialect not in DIALECTS:
         raise Error(f"`dialect` must be {' or '.join(DIALECTS)}")
     more = {"ops": _absolute(ops), "dialect": dialect, "weights": os.path.abspath(weights) if weights else ""}
-    report = check_source(_source(text, path), _settings(type, schema, import_paths, **more))
-    return report.located(report.with_fixes(report.diagnostics))
+    with collector_paused():
+        report = check_source(_source(text, path), _settings(type, schema, import_paths, **more))
+        return report.located(report.with_fixes(report.diagnostics))
 
 
 def parse(

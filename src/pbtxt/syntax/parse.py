@@ -16,6 +16,11 @@ from pbtxt.syntax.shortcuts import Shortcuts
 from pbtxt.syntax.templates import Templates
 from pbtxt.syntax.tree import Block, Tree
 
+_SMALL_TEXT = 2**15
+_SHARED_TEXT = 2**19
+# With and without triple quotes: the shortcuts that small texts share, and how much more text they may take in.
+_shared: dict[bool, tuple[Shortcuts, int]] = {}
+
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
@@ -43,6 +48,17 @@ def reparse(old: Tree, text: str, start: int, old_end: int, new_end: int) -> Tre
 
 
 def _shortcuts_for(text: str, triple_quotes: bool) -> Shortcuts:
+    """Small texts share theirs for a while, since the files of one project resemble each other."""
+    if len(text) > _SMALL_TEXT:
+        return _new_shortcuts(len(text), triple_quotes)
+    shortcuts, room = _shared.get(triple_quotes, (None, 0))
+    if shortcuts is None or room < len(text):
+        shortcuts, room = _new_shortcuts(_SHARED_TEXT, triple_quotes), _SHARED_TEXT
+    _shared[triple_quotes] = (shortcuts, room - len(text))
+    return shortcuts
+
+
+def _new_shortcuts(text_length: int, triple_quotes: bool) -> Shortcuts:
     within_templates = Shortcuts()
 
     def parse_block(template: str) -> Block | None:
@@ -54,7 +70,7 @@ def _shortcuts_for(text: str, triple_quotes: bool) -> Shortcuts:
             return None
         return root.items[0] if isinstance(root.items[0], Block) else None
 
-    return Shortcuts(Templates(parse_block, len(text)))
+    return Shortcuts(Templates(parse_block, text_length))
 
 
 def _parse(text: str, triple_quotes: bool, shortcuts: Shortcuts | None, reuse: Reuse | None) -> Tree:
