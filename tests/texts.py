@@ -2,12 +2,21 @@
 
 SCALARS = [
     '"x"', '"scope/name"', '""', "'single'", "'say \"hi\"'", '"it\\\'s"', '"a\\nb\\001\\x7f\\u00e9"', '"# { % }"',
-    '"é😀"', '"C:\\temp"', '"a: "', '"{"', "0", "-7", "1.5", "1e-3f", ".5", "0x1F", "017", "true", "DT_FLOAT", "inf", "-inf",
+    '"é😀"', '"C:\\temp"', '"a: "', "0", "-7", "1.5", "1e-3f", ".5", "0x1F", "017", "true", "DT_FLOAT", "inf", "-inf",
+    '"{"',
 ]  # fmt: skip
 NAMES = ["a", "b", "key", "name", "node", "[pkg.ext]", "[host.com/pkg.Type]"]
 SHRAPNEL = [
     *"{}<>[]:,;\"'#\\-=%\n \t\r\0\x01é“\xa0", "//", "/*", "*/", "1.2.3", "<<END\n", "\nEND\n", "${x}", "%x%", "a", "7",
     "}\n", "a {\n", '"""', ': "v"', "_0hole0_",
+]  # fmt: skip
+
+# Fields that mislead a guess at where a block ends, or at what is a value or a comment.
+DECOYS = [
+    'b: "{"', 'b: "}"', 'b: "#"', 'b:"#"', "c: 'x: 1 '", "c: ': \"'", "c: '}'", 'b: "\\""', "b: 1", "b: 2;",
+    'b: "x" "y"', 'key: "k"', "# }\n", "# {\n", "# } d: 1\n", '# : "\n', "#\r", "\n", "\n", "\n  ", "\n}\n", "\r\n",
+    "e {}", "e: [1, 2]", "e: <<T\n}\n# x\nf: 1 \nT\n", "[x.y # }\n]: 1", "e < f: 1 >", "e: - 1", "%f: 1 %",
+    "e {\n", "}",
 ]  # fmt: skip
 
 
@@ -94,7 +103,18 @@ def random_edit(random, text):
     return start, end, random.choice(["", *SHRAPNEL])
 
 
+def decoy_text(random):
+    def some(most):
+        return " ".join(random.choices(DECOYS, k=random.randint(0, most)))
+
+    blocks = ["a {" + random.choice([" ", "\n", "\n  "]) + some(4) + random.choice([" }", "\n}"]) for _ in range(2)]
+    tails = ["\n", " " + some(2), " " + some(2) + "\n"]
+    return "".join(random.choice(blocks) + random.choice(tails) for _ in range(random.randint(1, 8)))
+
+
 def spoiled_text(random):
+    if random.random() < 0.25:
+        return decoy_text(random)
     if random.random() < 0.2:
         return "".join(random.choices(SHRAPNEL + SCALARS, k=random.randint(0, 12)))
     text = valid_text(random)

@@ -36,7 +36,12 @@ def format_canonical(tree: Tree, descriptor: Descriptor, change: Callable[[Proto
         raise Error(diagnostics=dropped)
     if change:
         change(message)
-    text = "".join(print_chunks(message, unknown_fields=False))
+    chunks = print_chunks(message, unknown_fields=False)
+    data = message.SerializePartialToString(deterministic=True)
+    # Each of these is about as large as the text.
+    del message
+    text = "".join(chunks)
+    del chunks
     comments = [comment.rstrip("\r") for comment in proof.comments(tree.root)] if "#" in tree.text else []
     if "# txtpbfmt: off" in comments:
         at = tree.text.index("# txtpbfmt: off")
@@ -44,8 +49,6 @@ def format_canonical(tree: Tree, descriptor: Descriptor, change: Callable[[Proto
         raise Error(diagnostics=located(tree.text, [Diagnostic("directive", problem, at, at + 15)]))
     if comments:
         text = _with_comments(text, _Comments(tree, descriptor), descriptor)
-    data = message.SerializePartialToString(deterministic=True)
-    del message
     if text != tree.text:
         _prove(text, descriptor, data, comments)
     return text if line_end_of(tree.text) == "\n" else text.replace("\n", "\r\n")
