@@ -37,14 +37,14 @@ def string_end(text: str, start: int) -> tuple[int, bytes | None]:
             break
         end = text.find('"', end + 1)
     if end - start > _LONG and text.find("\n", start, end) < 0 and text.find("\0", start, end) < 0:
-        value = _unescape_in_c(encode(text[start + 1 : end]))
+        value = _unescape_in_c(text[start + 1 : end])
         if value is not None:
             return end + 1, value
     kind, _, end = token_at(text, start)
     return end if kind == "STRING" else 0, None
 
 
-def _unescape_in_c(body: bytes) -> bytes | None:
+def _unescape_in_c(body: bytes | str) -> bytes | None:
     """Python's escapes agree with protobuf's wherever Python neither fails nor warns."""
     with _warning_filters, warnings.catch_warnings():
         warnings.simplefilter("error", DeprecationWarning)

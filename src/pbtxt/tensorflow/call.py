@@ -47,6 +47,18 @@ class Call:
             lengths = [self.length(arg) for arg in signature.op.input_arg]
             self.input_count = None if None in lengths else sum(filter(None, lengths))
 
+    def for_kind(self, kind: Kind) -> Call:
+        """The same call for a kind that differs only in attrs that the op does not declare."""
+        call = Call(kind, None)
+        call.signature, call.values, call.missing, call.problems = (
+            self.signature,
+            self.values,
+            self.missing,
+            self.problems,
+        )
+        call.inputs, call.outputs, call.input_count = self.inputs, self.outputs, self.input_count
+        return call
+
     def _read_attr(self, name: str, definition: Proto) -> None:
         value = self.kind.attrs.get(name)
         if value is None:

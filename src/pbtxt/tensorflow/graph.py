@@ -36,6 +36,7 @@ class Scope:
         self.producer = producer
         self.functions = {name: function.signature for name, function in library.by_name.items()}
         self.calls: dict[Kind, Call] = {}
+        self._calls_by_attrs: dict[tuple[Any, ...], Call] = {}
         # One memo for nodes whose `_output_shapes` count, and one for the bodies of calls, where they do not.
         self.memos: dict[bool, Memo] = {True: {}, False: {}}
         self._outputs: dict[tuple[Any, ...], Outputs] = {}
@@ -45,8 +46,17 @@ class Scope:
 
     def call(self, kind: Kind) -> Call:
         if (call := self.calls.get(kind)) is None:
-            call = self.calls[kind] = Call(kind, self.signature(kind.op))
+            call = self.calls[kind] = self._new_call(kind, self.signature(kind.op))
         return call
+
+    def _new_call(self, kind: Kind, signature: Signature | None) -> Call:
+        """Most kinds differ only in `_output_shapes`. Constants seldom do, and may be large."""
+        if signature is None or "_output_shapes" not in kind.attrs or kind.op == "Const":
+            return Call(kind, signature)
+        declared = [(name, each.SerializeToString()) for name, each in kind.attrs.items() if name in signature.attrs]
+        if like := self._calls_by_attrs.get(key := (signature, *declared)):
+            return like.for_kind(kind)
+        return self._calls_by_attrs.setdefault(key, Call(kind, signature))
 
     def outputs(self, tensors: tuple[Tensor, ...] | None, names: tuple[tuple[str, int], ...], frame: Frame) -> Outputs:
         key = (tensors, names, frame)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from functools import lru_cache
 
+from pbtxt.schema.bundled import message_class
 from pbtxt.schema.pool import Proto
 from pbtxt.tensorflow import dtypes
 from pbtxt.tensorflow.call import Call
 from pbtxt.tensorflow.catalogue import BUNDLED, Signature
 from pbtxt.tensorflow.shapes import arrays, elementwise, images, linear, slices, state
 from pbtxt.tensorflow.shapes.site import FAMILIES, MAX_RANK, ShapeError, Site, Undecidable, merge
-from pbtxt.tensorflow.tensors import shape_of, shape_problem, show_shape
+from pbtxt.tensorflow.tensors import Shape, shape_of, shape_problem, show_shape
 from pbtxt.tensorflow.values import Tensor
 
 # Importing these fills FAMILIES.
@@ -69,20 +70,29 @@ def sharpened(tensors: list[Tensor], hint: Proto, strict: bool = True) -> list[T
         return tensors
 
 
-def _sharpened(tensors: list[Tensor], hint: Proto) -> list[Tensor]:
+@lru_cache(maxsize=4096)
+def _hinted(attr_value: bytes) -> list[tuple[Shape, str | None]] | None:
+    """Each shape of a list, with what is wrong with it. None if the value is not a list of shapes."""
+    hint = message_class("AttrValue").FromString(attr_value)
     protos = hint.list.shape
     if hint.WhichOneof("value") not in ("list", None) or len(hint.list.ListFields()) > bool(protos):
+        return None
+    return [(shape_of(proto), shape_problem(proto, partial=True)) for proto in protos]
+
+
+def _sharpened(tensors: list[Tensor], hint: Proto) -> list[Tensor]:
+    if (shapes := _hinted(hint.SerializeToString())) is None:
         return tensors
-    if len(protos) < len(tensors):
-        raise ShapeError("output-shapes", f"`_output_shapes` has {len(protos)} shapes for {len(tensors)} outputs")
+    if len(shapes) < len(tensors):
+        raise ShapeError("output-shapes", f"`_output_shapes` has {len(shapes)} shapes for {len(tensors)} outputs")
     result = []
-    for index, (tensor, proto) in enumerate(zip(tensors, protos, strict=False)):
-        if problem := shape_problem(proto, partial=True):
+    for index, (tensor, (hinted, problem)) in enumerate(zip(tensors, shapes, strict=False)):
+        if problem:
             raise ShapeError("output-shapes", f"`_output_shapes` for output {index} {problem}")
         try:
-            shape = merge(tensor.shape, shape_of(proto))
+            shape = merge(tensor.shape, hinted)
         except ShapeError:
-            both = f"is {show_shape(shape_of(proto))}, but the op gives {show_shape(tensor.shape)}"
+            both = f"is {show_shape(hinted)}, but the op gives {show_shape(tensor.shape)}"
             raise ShapeError("output-shapes", f"`_output_shapes` for output {index} {both}") from None
         result.append(tensor if shape == tensor.shape else tensor._replace(shape=shape))
     return result
