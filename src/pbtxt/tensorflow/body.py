@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from itertools import compress, count
 from typing import Any
 
 from pbtxt.tensorflow.nodes import CONTROL, Node, Wiring
@@ -43,8 +44,7 @@ class Body:
     @cached_property
     def index(self) -> dict[str, int]:
         """The first node of each name."""
-        count = len(self.nodes)
-        return dict(zip(reversed(self.names), range(count - 1, -1, -1), strict=True))
+        return dict(zip(reversed(self.names), reversed(range(len(self.nodes))), strict=True))
 
     @cached_property
     def names(self) -> list[str]:
@@ -57,9 +57,8 @@ class Body:
     def where(self, test: Callable[[Outcome], object]) -> Iterator[tuple[int, Node, Outcome]]:
         """The nodes whose outcome passes a test, which is asked once for each distinct outcome."""
         if passing := set(filter(test, self.distinct)):
-            for index, outcome in enumerate(self.outcomes):
-                if outcome in passing:
-                    yield index, self.nodes[index], outcome
+            for index in compress(count(), map(passing.__contains__, self.outcomes)):
+                yield index, self.nodes[index], self.outcomes[index]
 
     def _evaluate_all(self) -> list[Outcome]:
         outputs, memo, early = self.outputs, self._memo, self._early

@@ -99,8 +99,9 @@ def unknown_input(body: Body, around: Surroundings) -> Findings:
             if source in weights:
                 hint = f"it is a `{weights[source]}` in the binary graph, of which OpenCV takes only constants"
             elif (count := count + 1) <= _SUGGESTIONS:
-                others = [name for name in body.outputs if name != each.name]
-                hint, repair = suggestion(place, text, source, others + constants)
+                others = [*body.outputs, *constants]
+                others.remove(each.name)
+                hint, repair = suggestion(place, text, source, others)
             message = f"{about(each)}: input `{shorten(text, 200)}` names no node"
             yield Finding(place, message, hint, repair, absent=source)
 
