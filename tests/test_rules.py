@@ -154,6 +154,16 @@ def test_opencv_needs_some_inputs_but_not_all_of_tensorflows(op, inputs, count):
     assert [rule for rule, _ in found(X + node("y", op, *inputs), dialect="opencv")] == ["input-count"] * count
 
 
+def test_a_control_input_in_a_function_may_name_an_output():
+    for text, expected in [("^n:activations:0", []), ("^n:activations", []), ("^m:y:0", ["function-input"])]:
+        body = node("n", "Relu", "a", field="node_def", T=FLOAT) + node("k", "NoOp", text, field="node_def")
+        assert [rule for rule, _ in found(library(function(body)))] == expected
+
+
+def test_a_colocation_is_a_list():
+    assert [rule for rule, _ in found(relu("x", _class='s: "loc:@x"'))] == ["colocation"]
+
+
 def test_opencv_inputs_are_resolved_against_the_weights(write):
     frozen = X + node("w", "Const") + node("w/read", "Identity", "w")
     weights = write("frozen.pb", pbtxt.loads(frozen).SerializeToString())

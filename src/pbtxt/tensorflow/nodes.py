@@ -81,7 +81,9 @@ class Node:
 
 def split_input(text: str, in_function: bool) -> tuple[str, Port]:
     if text[:1] == "^" and (in_function or not text.rpartition(":")[2].isdigit() or ":" not in text):
-        return text[1:], CONTROL
+        # In a function, a control input may also name one of the node's outputs.
+        through_output = in_function and re.fullmatch(r"\^([^:]+):[a-z]\w*(?::[0-9]+)?", text)
+        return through_output[1] if through_output else text[1:], CONTROL
     if in_function:
         name, colon, rest = text.partition(":")
         return name, colon + rest

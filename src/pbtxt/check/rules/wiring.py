@@ -16,6 +16,7 @@ from pbtxt.tensorflow import opencv
 from pbtxt.tensorflow.body import Body
 from pbtxt.tensorflow.graph import Graph
 from pbtxt.tensorflow.nodes import Kind, Node
+from pbtxt.tensorflow.outcome import Outcome
 
 Findings = Iterator[Finding]
 # Searching every node for the nearest name is slow, so it is done for the first few only.
@@ -156,9 +157,20 @@ def cycle(body: Body, around: Surroundings) -> Findings:
 )
 def colocation(body: Body, around: Surroundings) -> Findings:
     def strays(kind: Kind) -> list[tuple[int, str]]:
-        return [] if around.in_function else [pair for pair in kind.colocations if pair[1] not in body.outputs]
+        return [pair for pair in kind.colocations if pair[1] not in body.outputs]
 
-    for index, each, _ in body.where(lambda outcome: outcome.call.kind.colocations and strays(outcome.call.kind)):
+    def is_scalar(kind: Kind) -> bool:
+        value = kind.attrs["_class"]
+        return bool(value.s) or value.WhichOneof("value") in ("i", "f", "b")
+
+    def is_faulty(outcome: Outcome) -> object:
+        kind = outcome.call.kind
+        return "_class" in kind.attrs and (strays(kind) or is_scalar(kind))
+
+    for index, each, _ in () if around.in_function else body.where(is_faulty):
+        if is_scalar(each.kind):
+            message = f"{about(each)}: attr `_class` must be a list of strings"
+            yield Finding(("node", index, "attr", "_class"), message, 'write `value { list { s: "loc:@x" } }`')
         for position, name in strays(each.kind):
             place = ("node", index, "attr", "_class", "value", "list", "s", position)
             yield Finding(place, f"{about(each)}: it is placed with `{shorten(name)}`, which is no node", absent=name)
