@@ -133,6 +133,18 @@ def test_constants_are_read_through_the_ops_that_compute_shapes():
     assert shapes_of(text + node("out", "Reshape", "x", "target", T=FLOAT)) == [(None, 7, 7)]
 
 
+def test_parsed_examples_have_the_batch_and_their_declared_shapes():
+    def graph(*batch):
+        strings = "type: DT_STRING"
+        text = source("x", *batch, dtype=strings) + source("key", dtype=strings) + source("default", 0)
+        counts = {"Nsparse": "i: 1", "Ndense": "i: 1", "dense_shapes": f"list {{ shape {dims(2, 3)} }}"}
+        types = dict.fromkeys(["sparse_types", "Tdense"], f"list {{ {FLOAT} }}")
+        return text + node("out", "ParseExample", "x", "x", "key", "key", "default", **counts, **types)
+
+    assert shapes_of(graph(5)) == [(None, 2), (None,), (2,), (5, 2, 3)]
+    assert [each.rule for each in pbtxt.check(graph())] == ["shape-rank"]
+
+
 def test_a_recorded_shape_sharpens_what_follows():
     text = node("x", "Placeholder", dtype=FLOAT, _output_shapes=f"list {{ shape {dims(2, 3)} }}")
     assert shapes_of(text + node("out", "Relu", "x", T=FLOAT)) == [(2, 3)]

@@ -28,8 +28,6 @@ FAIL_WHEN_RUN = {
     "tensor-list.pbtxt": "const-dtype",
     "function_functional_while.pbtxt": "call-signature",
 }
-# Its fault is in the shapes of ParseExample, which has no family.
-MISSED = "parse_example_graph_def.pbtxt"
 
 
 def cases(shared, name):
@@ -126,7 +124,7 @@ def test_corpus_graphs_get_tensorflows_verdict(shared):
         if row["imports"] == "yes":
             assert found == list(filter(None, [FAIL_WHEN_RUN.get(path.name)])), path
         else:
-            assert found or path.name == MISSED, path
+            assert found, path
         if "opencv" in row["path"]:
             assert pbtxt.check(path.read_bytes(), dialect="opencv") == []
 

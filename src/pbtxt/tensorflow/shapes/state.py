@@ -12,6 +12,7 @@ from pbtxt.tensorflow.shapes.site import (
     Undecidable,
     bad_argument,
     family,
+    join,
     known,
     merge,
     merge_all,
@@ -156,6 +157,19 @@ def checkpoint(site: Site) -> list[Shape]:
     site.ranked(0, 0)
     merge_all([site.ranked(1, 1), site.ranked(2, 1), (len(site.inputs) - 3,) if site.op == "SaveV2" else None])
     return []
+
+
+_SERIALIZED_RANKS = {"ParseExample": (1, 1), "ParseExampleV2": (0, 1), "ParseSingleExample": (0, 0)}
+
+
+@family(" ".join(_SERIALIZED_RANKS))
+def parse_examples(site: Site) -> list[Shape]:
+    """The sparse and dense outputs. Ragged ones, which come last, stay unknown."""
+    least, most = _SERIALIZED_RANKS[site.op]
+    batch = site.ranked(0, most) if least == most else site.shape(0, least, most)
+    count, rank = len(site.attr("sparse_types")), None if batch is None else len(batch) + 1
+    sparse: list[Shape] = [*[(None, rank)] * count, *[(None,)] * count, *[(rank,)] * count]
+    return sparse + [join(batch, _declared(each)) for each in site.attr("dense_shapes")]
 
 
 _OPTIMIZERS = """
