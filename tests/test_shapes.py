@@ -141,8 +141,16 @@ def test_parsed_examples_have_the_batch_and_their_declared_shapes():
         types = dict.fromkeys(["sparse_types", "Tdense"], f"list {{ {FLOAT} }}")
         return text + node("out", "ParseExample", "x", "x", "key", "key", "default", **counts, **types)
 
+    assert [each.rule for each in pbtxt.check(graph(5).replace(f"shape {dims(2, 3)}", ""))] == ["shape-argument"]
+
     assert shapes_of(graph(5)) == [(None, 2), (None,), (2,), (5, 2, 3)]
-    assert [each.rule for each in pbtxt.check(graph())] == ["shape-rank"]
+    assert [each.rule for each in pbtxt.check(graph(5, 5))] == ["shape-rank"]
+
+
+def test_a_gradient_is_summed_over_the_axes_that_were_broadcast():
+    text = source("grad", 4, 3, 2) + constant("wide", [4, 3, 2]) + constant("narrow", [3, 1])
+    text += node("axes", "BroadcastGradientArgs", "wide", "narrow")
+    assert shapes_of(text + node("out", "Sum", "grad", "axes:1", T=FLOAT)) == [(3,)]
 
 
 def test_a_recorded_shape_sharpens_what_follows():

@@ -148,11 +148,22 @@ def broadcast_to(site: Site) -> list[Shape]:
 
 
 @family("BroadcastArgs BroadcastGradientArgs")
-def broadcast_arguments(site: Site) -> list[Shape]:
+def broadcast_arguments(site: Site) -> list[Shape | Tensor]:
     (left,), (right,) = site.ranked(0, 1), site.ranked(1, 1)
     if site.op == "BroadcastArgs":
         return [(None if left is None or right is None else max(left, right),)]
-    return [(None,), (None,)]
+    first, second = site.ints(0), site.ints(1)
+    if (
+        first is None
+        or second is None
+        or any(a != b and 1 not in (a, b) for a, b in zip(first[::-1], second[::-1], strict=False))
+    ):
+        return [(None,), (None,)]
+    # The axes over which each side's gradient is summed.
+    rank = 0 if first == second else max(len(first), len(second))
+    padded = [([1] * rank + sizes)[len(sizes) :] for sizes in (first, second)]
+    axes = [[axis for axis, size in enumerate(sizes) if size == 1] for sizes in padded]
+    return [known((len(each),), each) for each in axes]
 
 
 @family("Concat ConcatV2")

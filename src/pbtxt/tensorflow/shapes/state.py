@@ -167,6 +167,15 @@ def parse_examples(site: Site) -> list[Shape]:
     """The sparse and dense outputs. Ragged ones, which come last, stay unknown."""
     least, most = _SERIALIZED_RANKS[site.op]
     batch = site.ranked(0, most) if least == most else site.shape(0, least, most)
+    for names in (
+        ("sparse_types", "Nsparse", "num_sparse", "sparse_keys"),
+        ("Tdense", "Ndense", "dense_shapes", "dense_keys"),
+    ):
+        given = {name: site.attrs[name] for name in names if name in site.attrs}
+        counts = {name: value if isinstance(value, int) else len(value) for name, value in given.items()}
+        if len(set(counts.values())) > 1:
+            listed = ", ".join([f"{count} in `{name}`" for name, count in counts.items()])
+            raise bad_argument(f"the attrs disagree on the number of features: {listed}")
     count, rank = len(site.attr("sparse_types")), None if batch is None else len(batch) + 1
     sparse: list[Shape] = [*[(None, rank)] * count, *[(None,)] * count, *[(rank,)] * count]
     return sparse + [join(batch, _declared(each)) for each in site.attr("dense_shapes")]
