@@ -84,7 +84,7 @@ def other_requests(client, line, times):
         times[method].append(time.perf_counter() - start)
 
 
-def session(title, text, edits, opener="node {"):
+def time_editing(title, text, edits, opener="node {"):
     lines = text.split("\n")
     starts = [number for number, line in enumerate(lines) if line == opener]
     times = defaultdict(list)
@@ -112,9 +112,9 @@ def main():
     parser.add_argument("shared", type=Path)
     parser.add_argument("--edits", type=int, default=5000)
     arguments = parser.parse_args()
-    session("The 15 MB graph", workloads.real_graph(arguments.shared, "densenet201"), arguments.edits)
-    session("A 40 MB frozen graph", workloads.frozen(40), min(arguments.edits, 200))
-    session("A chain of 20 nodes", workloads.chain(20), min(arguments.edits, 200))
+    time_editing("The 15 MB graph", workloads.real_graph(arguments.shared, "densenet201"), arguments.edits)
+    time_editing("A 40 MB frozen graph", workloads.frozen(40), min(arguments.edits, 200))
+    time_editing("A chain of 20 nodes", workloads.chain(20), min(arguments.edits, 200))
 
 
 if __name__ == "__main__":

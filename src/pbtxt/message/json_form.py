@@ -16,6 +16,8 @@ from pbtxt.schema.bundled import is_bundled
 from pbtxt.schema.pool import Descriptor, Proto, class_of
 from pbtxt.syntax.tree import MAX_DEPTH
 
+_LARGE = 2**16
+
 
 def from_json(value: Any, descriptor: Descriptor) -> Proto:
     message = class_of(descriptor)()
@@ -34,7 +36,7 @@ def json_chunks(message: Proto) -> Iterator[str]:
     lines = "".join(chunks).split("\n") if is_doubtful else []
     del chunks
     try:
-        value = json_format.MessageToDict(message, descriptor_pool=message.DESCRIPTOR.file.pool)
+        value = _as_dict(message) if is_doubtful else _by_parts(message)
     except (json_format.Error, DecodeError, TypeError, ValueError) as error:
         raise Error(f"JSON cannot carry this message: {error}") from None
     if is_doubtful:
@@ -42,4 +44,22 @@ def json_chunks(message: Proto) -> Iterator[str]:
         if lost := next((was for was, now in zip(lines, again, strict=False) if was != now), None):
             raise Error(f"JSON cannot carry `{shorten(lost.strip())}`")
     # Maps come in no fixed order, so keys are sorted.
-    return chain(json.JSONEncoder(indent=2, ensure_ascii=False, sort_keys=True).iterencode(value), "\n")
+    encoder = json.JSONEncoder(indent=2, ensure_ascii=False, sort_keys=True, default=_by_parts)
+    return chain(encoder.iterencode(value), "\n")
+
+
+def _as_dict(message: Proto) -> Any:
+    return json_format.MessageToDict(message, descriptor_pool=message.DESCRIPTOR.file.pool)
+
+
+def _by_parts(message: Proto) -> Any:
+    """The messages inside a large one are left for the encoder to ask for, so that its dict is never held whole."""
+    if message.ByteSize() < _LARGE or not is_bundled(message.DESCRIPTOR):
+        return _as_dict(message)
+    inner, own = {}, {}
+    for field, value in message.ListFields():
+        if field.message_type and not field.message_type.GetOptions().map_entry:
+            inner[field.json_name] = list(value) if field.is_repeated else value
+        else:
+            own[field.name] = value
+    return _as_dict(type(message)(**own)) | inner
