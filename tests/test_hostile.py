@@ -55,7 +55,9 @@ UNTIDY = X + "".join(node(f"y{at}", "Neg", "x").replace(" {", "{") for at in ran
 
 
 @pytest.mark.parametrize("arguments", WRITERS, ids=lambda each: each[0])
-def test_a_full_disk_leaves_the_old_file_whole(run, write, arguments):
+def test_a_full_disk_leaves_the_old_file_whole(run, write, arguments, monkeypatch):
+    # Under the limit, Python would leave cut-off .pyc files for the other tests.
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     path = write("g.pbtxt", UNTIDY)
     result = run(*arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)))
     assert (result.returncode, "cannot write" in result.err) == (2, True)
