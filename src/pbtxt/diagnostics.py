@@ -42,9 +42,14 @@ class Diagnostic(NamedTuple):
     # Set only where the fault is in another file than the one being read, such as its `.proto`.
     path: str = ""
 
+    @property
+    def prefix(self) -> str:
+        """`path:line:column: `, as far as those are known."""
+        where = ":".join([str(part) for part in (self.path, self.line, self.column) if part])
+        return where and f"{where}: "
+
     def __str__(self) -> str:
-        where = ":".join(str(part) for part in (self.path, self.line, self.column) if part)
-        return f"{where}{': ' if where else ''}{self.message}" + (f" ({self.hint})" if self.hint else "")
+        return f"{self.prefix}{self.message}" + (f" ({self.hint})" if self.hint else "")
 
 
 class Error(Exception):
@@ -102,6 +107,10 @@ def _alike_at_an_end(name: str, candidates: Collection[str]) -> list[str]:
         if len(by_end) > 20:
             by_end = [each for each in by_end if each.endswith(end)] or by_end[:20]
     return [similar[each] for each in by_start[:20] + by_end[:20]]
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun}" + ("" if count == 1 else "s")
 
 
 def shorten(text: str, limit: int = 80) -> str:

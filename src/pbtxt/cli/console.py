@@ -18,10 +18,6 @@ def status_of(error: Error) -> int:
     return CANNOT_RUN if isinstance(error, CannotRun) else FINDINGS
 
 
-def plural(count: int, noun: str) -> str:
-    return f"{count} {noun}" + ("" if count == 1 else "s")
-
-
 def wants_colour(stream: TextIO) -> bool:
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
@@ -45,9 +41,8 @@ def write_content(chunks: Iterable[bytes]) -> None:
 
 
 def one_line(diagnostic: Diagnostic) -> str:
-    where = ":".join([str(part) for part in (diagnostic.path, diagnostic.line, diagnostic.column) if part])
     hint = f"; {diagnostic.hint}" if diagnostic.hint else ""
-    text = f"{where}{': ' if where else ''}{diagnostic.severity}[{diagnostic.rule}] {diagnostic.message}{hint}"
+    text = f"{diagnostic.prefix}{diagnostic.severity}[{diagnostic.rule}] {diagnostic.message}{hint}"
     return text.replace("\n", "\\n")
 
 

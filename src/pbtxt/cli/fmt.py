@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from pbtxt.cli import console
 from pbtxt.cli.batch import each_file
-from pbtxt.cli.console import CLEAN, FINDINGS, plural, say
+from pbtxt.cli.console import CLEAN, FINDINGS, say
 from pbtxt.cli.flags import Parser, settings_of
 from pbtxt.cli.inputs import STDIN, explanation, find_files, read_input, real_path, shown_path
-from pbtxt.diagnostics import Error
+from pbtxt.diagnostics import Error, plural
 from pbtxt.files import naming, write_atomically
 from pbtxt.formatting import format_text
 from pbtxt.text import decode, encoded_chunks

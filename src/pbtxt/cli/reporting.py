@@ -8,8 +8,9 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TextIO
 
 from pbtxt.cli import render
-from pbtxt.cli.console import CANNOT_RUN, CLEAN, FINDINGS, plural, say, wants_colour, write
+from pbtxt.cli.console import CANNOT_RUN, CLEAN, FINDINGS, say, wants_colour, write
 from pbtxt.cli.render import Shown
+from pbtxt.diagnostics import plural
 
 
 class Result(NamedTuple):

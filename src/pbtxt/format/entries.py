@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from pbtxt.syntax.tokens import GAP, comments_in
-from pbtxt.syntax.tree import Block, Item, Run, Scalar, Variant, spell
+from pbtxt.syntax.tree import Block, Item, Scalar, outline, spell
 
 OFF, ON = "# txtpbfmt: off\n", "# txtpbfmt: on\n"
 
@@ -21,13 +21,6 @@ class Verbatim:
 
 # The lines above, where "" is a blank one, and what they stand above.
 Entry = tuple[Sequence[str], Item | Verbatim | None]
-
-
-def outline(item: Item) -> Scalar | Block:
-    """What has the item's lead, name and trail."""
-    if isinstance(item, Variant):
-        return item.template
-    return item.first if isinstance(item, Run) else item
 
 
 def holds_messages(block: Block) -> bool:

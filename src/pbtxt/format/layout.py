@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from pbtxt.format.arrange import arranged
-from pbtxt.format.entries import Verbatim, entries_of, holds_messages, opening_comments, outline, split_trail
+from pbtxt.format.entries import Verbatim, entries_of, holds_messages, opening_comments, split_trail
 from pbtxt.format.options import Options
 from pbtxt.format.values import Value, values_of, wrapped
 from pbtxt.syntax.tokens import bare_name, comments_in
-from pbtxt.syntax.tree import HOLE, WINDOW, Block, Compound, Item, Run, Scalar, Variant, holes_to_pattern
+from pbtxt.syntax.tree import HOLE, WINDOW, Block, Compound, Item, Run, Scalar, Variant, holes_to_pattern, outline
 
 INDENT = "  "
 # The depth of a field inside a block that stays on one line.

@@ -12,6 +12,7 @@ from pbtxt.syntax.literals import is_string
 from pbtxt.syntax.tokens import pieces
 from pbtxt.syntax.tree import Block, Compound, Garbled, Scalar
 from pbtxt.syntax.view import Node
+from pbtxt.text import line_start
 
 TOKEN_TYPES = (
     "comment",
@@ -120,7 +121,7 @@ def selections(snapshot: Snapshot, offset: int) -> list[Span]:
 def tokens(snapshot: Snapshot, start: int, end: int) -> list[Token]:
     """Those that overlap a stretch of text, in order. None spans a line break."""
     text, found = snapshot.text, []
-    gap_start = text.rfind("\n", 0, start) + 1
+    gap_start = line_start(text, start)
     for token in [*_field_tokens(snapshot, snapshot.root, gap_start, end), Token(min(end, len(text)), end, "")]:
         for comment in re.compile(r"#[^\r\n]*").finditer(text, gap_start, max(token.start, gap_start)):
             found.append(Token(*comment.span(), "comment"))

@@ -9,7 +9,7 @@ from typing import Literal
 from pbtxt.diagnostics import Diagnostic, Error, located
 from pbtxt.format import proof
 from pbtxt.format.entries import comment_groups
-from pbtxt.format.standard import UNSAFE
+from pbtxt.format.standard import UNSAFE, with_line_end
 from pbtxt.message.binder import bind
 from pbtxt.message.bridge import from_binary, message_of
 from pbtxt.message.fields import MessageInfo, message_info
@@ -51,7 +51,7 @@ def format_canonical(tree: Tree, descriptor: Descriptor, change: Callable[[Proto
         text = _with_comments(text, _Comments(tree, descriptor), descriptor)
     if text != tree.text:
         _prove(text, descriptor, data, comments)
-    return text if line_end_of(tree.text) == "\n" else text.replace("\n", "\r\n")
+    return with_line_end(text, line_end_of(tree.text))
 
 
 def _prove(text: str, descriptor: Descriptor, data: bytes, comments: list[str]) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from pbtxt import wire
 from pbtxt.diagnostics import nearest
-from pbtxt.syntax.tree import Block, Run, Variant
+from pbtxt.syntax.tree import Block, outline
 
 if TYPE_CHECKING:
     from pbtxt.schema.pool import Descriptor
@@ -41,19 +41,19 @@ def _sample(items: Sequence[Any]) -> Sequence[Any]:
 
 
 def outline_of_tree(block: Block, depth: int = 2) -> Outline:
-    outline: Outline = []
+    fields: Outline = []
     for item in _sample(block.items) if depth else ():
-        field = item.template if isinstance(item, Variant) else item.first if isinstance(item, Run) else item
+        field = outline(item)
         if not field.name or (field.flawed and not isinstance(field, Block) and ":" not in field.joint):
             continue
         if not isinstance(field, Block):
-            outline.append((field.name, None))
+            fields.append((field.name, None))
         elif field.is_list:
             messages = [each for each in field.items[:_SAMPLE] if isinstance(each, Block)]
-            outline += [(field.name, outline_of_tree(each, depth - 1)) for each in messages] or [(field.name, None)]
+            fields += [(field.name, outline_of_tree(each, depth - 1)) for each in messages] or [(field.name, None)]
         else:
-            outline.append((field.name, outline_of_tree(field, depth - 1)))
-    return outline
+            fields.append((field.name, outline_of_tree(field, depth - 1)))
+    return fields
 
 
 def outline_of_json(value: Any, depth: int = 2) -> Outline:

@@ -234,6 +234,13 @@ class Run:
 Item = Scalar | Block | Variant | Run
 
 
+def outline(item: Item) -> Scalar | Block:
+    """What has the item's lead, name and trail."""
+    if isinstance(item, Variant):
+        return item.template
+    return item.first if isinstance(item, Run) else item
+
+
 def spell(item: Item) -> str:
     """The text that `item` was parsed from."""
     if isinstance(item, Scalar):

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pbtxt.check.context import Surroundings
 from pbtxt.check.rule import Finding, Repair, rule
 from pbtxt.check.rules.examples import FLOAT, INT, X, dims, function, library, node, relu, source
+from pbtxt.diagnostics import plural
 from pbtxt.message.place import Move, Remove, Replace
 from pbtxt.tensorflow import dtypes, opencv
 from pbtxt.tensorflow.catalogue import show_arg
@@ -15,10 +16,6 @@ from pbtxt.tensorflow.outcome import Outcome
 
 Findings = Iterator[Finding]
 _FLOAT_SCALAR = f"shape {dims()}"
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count} {noun}" + ("" if count == 1 else "s")
 
 
 @rule(

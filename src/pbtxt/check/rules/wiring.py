@@ -6,9 +6,8 @@ from collections.abc import Iterator
 
 from pbtxt.check.context import Surroundings
 from pbtxt.check.rule import Finding, Repair, rule
-from pbtxt.check.rules.edges import plural
 from pbtxt.check.rules.examples import FLOAT, X, node, relu
-from pbtxt.diagnostics import nearest, shorten
+from pbtxt.diagnostics import nearest, plural, shorten
 from pbtxt.message.place import Place, Replace
 from pbtxt.schema.release import GRAPH_DEF_VERSION
 from pbtxt.syntax.literals import quote
