@@ -11,7 +11,19 @@ PROJECT = Path(__file__).parent.parent
 SOURCE = PROJECT / "src" / "pbtxt"
 # Each may import only those before it.
 LAYERS = [
-    *("text", "diagnostics", "wire", "files", "syntax", "format", "schema", "message", "tensorflow", "check"),
+    *(
+        "text",
+        "diagnostics",
+        "wire",
+        "files",
+        "writing",
+        "syntax",
+        "format",
+        "schema",
+        "message",
+        "tensorflow",
+        "check",
+    ),
     *("document", "draw", "ide", "settings", "formatting", "project", "api", "__init__", "lsp", "cli", "__main__"),
 ]
 FORBIDDEN = {

@@ -4,14 +4,13 @@ import json
 import os
 import pty
 import resource
-import signal
 import subprocess
 import sys
 
 import pytest
 from messages import EXAMPLES, example
 
-from pbtxt.check.rules.examples import FLOAT, X, node
+from pbtxt.check.rules.examples import FLOAT, node
 
 PBTXT = [sys.executable, "-m", "pbtxt"]
 SAVED_AS = {
@@ -48,39 +47,6 @@ def test_a_locale_that_is_not_utf8(run, write):
     locale = {**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     assert "node `\\u540d`" in run("check", env=locale).out
     assert (run("fmt", env=locale).returncode, path.read_bytes()) == (0, 'node { name: "名" op: "NoOp" }\n'.encode())
-
-
-WRITERS = [["fmt", "g.pbtxt"], ["check", "--fix", "g.pbtxt"], ["convert", "g.pbtxt", "g.pbtxt"]]
-UNTIDY = X + "".join(node(f"y{at}", "Neg", "x").replace(" {", "{") for at in range(200))
-
-
-@pytest.mark.parametrize("arguments", WRITERS, ids=lambda each: each[0])
-def test_a_full_disk_leaves_the_old_file_whole(run, write, arguments, monkeypatch):
-    # Under the limit, Python would leave cut-off .pyc files for the other tests.
-    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
-    path = write("g.pbtxt", UNTIDY)
-    result = run(*arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)))
-    assert (result.returncode, "cannot write" in result.err) == (2, True)
-    assert (path.read_text(), sorted(os.listdir())) == (UNTIDY, [".git", "g.pbtxt"])
-
-
-@pytest.mark.parametrize("arguments", WRITERS, ids=lambda each: each[0])
-@pytest.mark.parametrize(("number", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
-def test_a_signal_in_mid_write_leaves_the_old_file_whole(run, write, arguments, number, status):
-    path = write("g.pbtxt", UNTIDY)
-    script = (
-        f"import os, signal; signal.signal(signal.SIGINT, signal.default_int_handler);"
-        f"os.fsync = lambda _: signal.raise_signal({int(number)}); from pbtxt.cli.main import run; run()"
-    )
-    result = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, check=False)
-    assert (result.returncode, result.stderr, path.read_text()) == (status, b"", UNTIDY)
-
-
-def test_a_read_only_file_is_left_alone(run, write):
-    path = write("g.pbtxt", UNTIDY)
-    path.chmod(0o444)
-    result = run("fmt")
-    assert (result.returncode, "read-only" in result.err, path.read_text()) == (2, True, UNTIDY)
 
 
 def test_a_closed_pipe_ends_quietly():

@@ -96,10 +96,10 @@ def dumps(message: Message) -> str:
 
 def dump(message: Message, path: Path) -> None:
     """Write the canonical text, whole or not at all. Unknown fields are refused, since the file would not load."""
-    from pbtxt.files import write_atomically
     from pbtxt.message.bridge import write_message
+    from pbtxt.writing import write_file
 
-    write_atomically(os.fspath(path), write_message(message, "txtpb"))
+    write_file(os.fspath(path), write_message(message, "txtpb"))
 
 
 def format(

@@ -13,7 +13,6 @@ from pbtxt.cli.flags import Parser, settings_of
 from pbtxt.cli.inputs import STDIN, explanation, find_files, read_input, real_path, shown_path
 from pbtxt.cli.reporting import Result, report
 from pbtxt.diagnostics import CannotRun, Diagnostic, Error
-from pbtxt.files import write_atomically
 from pbtxt.message.source import open_source
 from pbtxt.project import check_source, fix_source
 from pbtxt.text import encoded_chunks
@@ -45,12 +44,15 @@ def _check_file(arguments: Namespace, path: str) -> Result:
         settings = settings_of(real_path(path, arguments), arguments)
         source, fixed = open_source(read_input(path), real_path(path, arguments), None, settings.format), 0
         if arguments.fix and source.tree:
+            before = source.tree.text
             source, fixed = fix_source(source, settings)
             assert source.tree
             if path == STDIN:
                 console.write_content(encoded_chunks(source.tree.text))
             elif fixed:
-                write_atomically(path, encoded_chunks(source.tree.text))
+                from pbtxt.writing import write_file
+
+                write_file(path, encoded_chunks(source.tree.text), was=encoded_chunks(before))
         checked = check_source(source, settings)
         if source.tree is None and checked.choice.descriptor is None:
             raise CannotRun(f"{name}: cannot tell the message type: {checked.choice.reason}. Name it with `--type`")

@@ -11,8 +11,9 @@ from pbtxt.cli import console
 from pbtxt.cli.batch import progress
 from pbtxt.cli.flags import Parser, settings_of
 from pbtxt.cli.inputs import STDIN, TEXT_SUFFIXES, explain, read_input, real_path, shown_path
+from pbtxt.cli.outputs import is_same_file, is_terminal, refuse_to_overwrite, write_output
 from pbtxt.diagnostics import CannotRun, Diagnostic
-from pbtxt.files import naming, write_atomically
+from pbtxt.files import naming
 from pbtxt.message.bridge import read_message, write_message
 from pbtxt.message.source import BINARY_SUFFIXES, Format, open_source, require_type
 from pbtxt.schema.pool import Proto
@@ -41,27 +42,21 @@ def configure(parser: Parser) -> None:
 
 def run(arguments: Namespace) -> int:
     target = _target_format(arguments)
-    if target == "binpb" and (sys.stdout.isatty() if arguments.output == STDIN else _is_terminal(arguments.output)):
+    if target == "binpb" and is_terminal(arguments.output):
         raise CannotRun("binary output does not go to a terminal; name a file, or redirect it")
     name = shown_path(arguments.input, arguments)
     settings = settings_of(real_path(arguments.input, arguments), arguments)
+    in_place = is_same_file(arguments.output, arguments.input)
+    if not in_place:
+        refuse_to_overwrite(arguments.output, [], settings)
     warnings: list[Diagnostic] = []
     with naming(name), progress(lambda: f"converting {name}"):
-        chunks = _converted(arguments, settings, target, warnings)
+        original = read_input(arguments.input) if in_place else None
+        chunks = _converted(arguments, original, settings, target, warnings)
     for warning in warnings[:100]:
         console.say(console.one_line(warning._replace(path=name)), sys.stderr)
-    if arguments.output == STDIN:
-        console.write_content(chunks)
-    else:
-        write_atomically(arguments.output, chunks)
+    write_output(arguments.output, chunks, was=None if original is None else [original])
     return console.CLEAN
-
-
-def _is_terminal(path: str) -> bool:
-    if not path.startswith("/dev/"):
-        return False
-    with open(path, "ab") as device:
-        return device.isatty()
 
 
 def _target_format(arguments: Namespace) -> Format:
@@ -72,9 +67,16 @@ def _target_format(arguments: Namespace) -> Format:
     return form
 
 
-def _converted(arguments: Namespace, settings: Settings, target: Format, warnings: list[Diagnostic]) -> Iterable[bytes]:
+def _converted(
+    arguments: Namespace, original: bytes | None, settings: Settings, target: Format, warnings: list[Diagnostic]
+) -> Iterable[bytes]:
+    """`original` is the content of an input that is also the output."""
     path = real_path(arguments.input, arguments)
-    source = open_source(read_input(arguments.input), path, arguments.source_format, settings.format)
+    source = open_source(
+        read_input(arguments.input) if original is None else original, path, arguments.source_format, settings.format
+    )
+    if original is not None and source.tree and target != "txtpb":
+        raise CannotRun("it is the input too, and would lose its comments and layout; name another output")
     choice = require_type(source, settings.request)
     explain(shown_path(arguments.input, arguments), choice, arguments)
     change = partial(_change_defaults, arguments, settings)

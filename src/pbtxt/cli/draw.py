@@ -8,9 +8,10 @@ from pbtxt.cli import console
 from pbtxt.cli.batch import progress
 from pbtxt.cli.flags import Parser, settings_of
 from pbtxt.cli.inputs import STDIN, explain, read_input, real_path, shown_path
+from pbtxt.cli.outputs import refuse_to_overwrite, write_output
 from pbtxt.diagnostics import CannotRun, Error
 from pbtxt.draw.dot import draw, to_svg
-from pbtxt.files import naming, write_atomically
+from pbtxt.files import naming
 from pbtxt.message.source import open_source
 from pbtxt.project import check_source
 
@@ -36,6 +37,7 @@ def run(arguments: Namespace) -> int:
         raise CannotRun(f"cannot tell the format from the name `{arguments.output}`; use .svg or .dot, or give `--to`")
     name, path = shown_path(arguments.graph, arguments), real_path(arguments.graph, arguments)
     settings = settings_of(path, arguments)
+    refuse_to_overwrite(arguments.output, [arguments.graph], settings)
     with naming(name), progress(lambda: f"drawing {name}"):
         report = check_source(open_source(read_input(arguments.graph), path, None, settings.format), settings)
         explain(name, report.choice, arguments)
@@ -44,8 +46,5 @@ def run(arguments: Namespace) -> int:
         picture = draw(report, arguments.around, arguments.radius, arguments.function)
     if (arguments.to or (named[0] if named else "svg")) == "svg":
         picture = to_svg(picture)
-    if arguments.output == STDIN:
-        console.write_content([picture.encode()])
-    else:
-        write_atomically(arguments.output, [picture.encode()])
+    write_output(arguments.output, [picture.encode()])
     return console.CLEAN

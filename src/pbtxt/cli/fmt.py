@@ -13,7 +13,7 @@ from pbtxt.cli.console import CLEAN, FINDINGS, say
 from pbtxt.cli.flags import Parser, settings_of
 from pbtxt.cli.inputs import STDIN, explanation, find_files, read_input, real_path, shown_path
 from pbtxt.diagnostics import Error, plural
-from pbtxt.files import naming, write_atomically
+from pbtxt.files import naming
 from pbtxt.formatting import format_text
 from pbtxt.text import decode, encoded_chunks
 
@@ -70,7 +70,9 @@ def _format_file(arguments: Namespace, path: str) -> Result:
         if path == STDIN or arguments.check:
             return Result(CLEAN, new != text, "" if arguments.check else new, remark)
         if new != text:
-            write_atomically(path, encoded_chunks(new))
+            from pbtxt.writing import write_file
+
+            write_file(path, encoded_chunks(new), was=encoded_chunks(text))
         return Result(CLEAN, new != text, remark=remark)
     except Error as error:
         return Result(console.status_of(error), remark=console.error_text(error))

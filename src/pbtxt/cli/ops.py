@@ -11,12 +11,14 @@ from pbtxt.cli import console
 from pbtxt.cli.console import say
 from pbtxt.cli.flags import Parser, settings_of
 from pbtxt.cli.inputs import STDIN, read_input, real_path, shown_path
+from pbtxt.cli.outputs import refuse_to_overwrite, write_output
 from pbtxt.diagnostics import CannotRun, nearest
-from pbtxt.files import naming, read_bytes, write_atomically
+from pbtxt.files import naming, read_bytes
 from pbtxt.message.bridge import from_binary, write_message
-from pbtxt.message.source import BINARY_SUFFIXES, open_source
+from pbtxt.message.source import BINARY_SUFFIXES, Format, open_source
 from pbtxt.project import catalogue_for, load_message
 from pbtxt.schema.bundled import message_class
+from pbtxt.settings import Settings
 from pbtxt.tensorflow import containers
 from pbtxt.text import decode
 
@@ -88,6 +90,7 @@ def _export(arguments: Namespace) -> None:
     import subprocess
     import tempfile
 
+    refuse_to_overwrite(arguments.output, arguments.library, Settings())
     python = os.path.abspath(arguments.python) if os.sep in arguments.python else arguments.python
     with tempfile.TemporaryDirectory() as scratch:
         output = os.path.join(scratch, "ops")
@@ -102,9 +105,5 @@ def _export(arguments: Namespace) -> None:
             raise CannotRun(f"{arguments.python} could not list TensorFlow's ops: {reason}")
         ops = from_binary(read_bytes(output), message_class("OpList").DESCRIPTOR)
     ops.op.sort(key=lambda op: op.name)
-    if arguments.output == STDIN:
-        console.write_content(write_message(ops, "txtpb"))
-    else:
-        write_atomically(
-            arguments.output, write_message(ops, "binpb" if arguments.output.endswith(BINARY_SUFFIXES) else "txtpb")
-        )
+    form: Format = "binpb" if arguments.output.endswith(BINARY_SUFFIXES) else "txtpb"
+    write_output(arguments.output, write_message(ops, form))

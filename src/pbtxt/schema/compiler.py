@@ -12,7 +12,7 @@ from importlib.machinery import PathFinder
 
 from pbtxt import wire
 from pbtxt.diagnostics import CannotRun, Diagnostic, Error
-from pbtxt.files import read_bytes, write_atomically
+from pbtxt.files import read_bytes
 from pbtxt.text import decode
 
 _DIGEST_SIZE = hashlib.sha256().digest_size
@@ -32,9 +32,11 @@ def compile_protos(files: Sequence[str], roots: Sequence[str]) -> tuple[bytes, d
             return descriptors, paths
     descriptors = _run_protoc(files, roots)
     paths = _paths(descriptors, roots)
+    from pbtxt.writing import write_file
+
     with suppress(Error, OSError):
         os.makedirs(os.path.dirname(entry), exist_ok=True)
-        write_atomically(entry, [_digest(descriptors, paths), descriptors])
+        write_file(entry, [_digest(descriptors, paths), descriptors])
     return descriptors, paths
 
 
