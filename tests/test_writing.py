@@ -2,15 +2,18 @@
 
 import os
 import resource
+import signal
 import stat
 import subprocess
 import sys
+import time
 
 import pytest
 from messages import example
 
 import pbtxt
 from pbtxt.check.rules.examples import X, node
+from pbtxt.cli import workers
 
 PBTXT = [sys.executable, "-m", "pbtxt"]
 NOBODY = 65534
@@ -156,3 +159,28 @@ def test_an_input_is_not_overwritten(run, write, arguments):
     result = run(*arguments)
     assert (result.returncode, "input" in result.err) == (2, True)
     assert (graph.read_text(), ops.read_text()) == (X, example("ops.pbtxt"))
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGKILL])
+def test_a_signal_stops_the_workers_too(run, write, number):
+    paths = [write(f"{at:04}.pbtxt", UNTIDY) for at in range(1500)]
+    command = subprocess.Popen(
+        [*PBTXT, "fmt"], stdout=subprocess.PIPE, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    )
+    while paths[0].read_text() == UNTIDY:
+        time.sleep(0.002)
+    command.send_signal(number)
+    # The pipe closes when the last worker has ended.
+    command.communicate(timeout=60)
+    texts = [path.read_text() for path in paths]
+    assert set(texts) == {UNTIDY, pbtxt.format(UNTIDY)}
+    assert len(os.listdir()) == len(paths) + 1
+
+
+def test_workers_stay_within_what_windows_allows_and_need_no_server(monkeypatch):
+    def record(count, context, _):
+        raise LookupError(count, context.get_start_method())
+
+    monkeypatch.setattr(workers, "ProcessPoolExecutor", record)
+    with pytest.raises(LookupError, match=r"61, '(fork|spawn)'"), workers.in_workers(str, ["a"] * 200, 128):
+        pass

@@ -12,7 +12,6 @@ from functools import partial
 from typing import TypeVar
 
 from pbtxt.cli.console import write
-from pbtxt.diagnostics import CannotRun
 from pbtxt.files import stamp
 from pbtxt.text import printable
 
@@ -61,7 +60,9 @@ def each_file(work: Callable[[str], _R], paths: Sequence[str]) -> Iterator[_R]:
     work = partial(_collecting, work) if len(paths) > 1 else work
     with ExitStack() as stack:
         if cores > 1 and sum(sizes) - max(sizes, default=0) > _WORTH_WORKERS:
-            results = stack.enter_context(_in_workers(work, paths, min(cores, len(paths))))
+            from pbtxt.cli.workers import in_workers
+
+            results = stack.enter_context(in_workers(work, paths, cores))
         else:
             results = map(work, paths)
         done = 0
@@ -77,18 +78,3 @@ def _collecting(work: Callable[[str], _R], path: str) -> _R:
     if gc.get_count()[0] > 50_000:
         gc.collect(0)
     return work(path)
-
-
-@contextmanager
-def _in_workers(work: Callable[[str], _R], paths: Sequence[str], count: int) -> Iterator[Iterator[_R]]:
-    import signal
-    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-
-    # Ctrl-C is for us: a worker finishes the file that it is writing.
-    pool = ProcessPoolExecutor(count, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN))
-    try:
-        yield pool.map(work, paths, chunksize=min(max(len(paths) // (8 * count), 1), 64))
-    except BrokenExecutor:
-        raise CannotRun("a worker process was killed, perhaps for lack of memory") from None
-    finally:
-        pool.shutdown(cancel_futures=True)
