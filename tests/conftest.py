@@ -17,15 +17,18 @@ def shared():
 
 
 @pytest.fixture(autouse=True, scope="session")
-def private_cache(tmp_path_factory):
+def private_home(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PBTXT_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        # The settings of whoever runs the tests must not decide which files git lists.
+        patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+        patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
         yield
 
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
-    """Runs the real command in an empty repository, which is also the current folder."""
+    """Runs the real command in an empty folder, where a bare `.git` ends the search for settings."""
     (tmp_path / ".git").mkdir()
     monkeypatch.chdir(tmp_path)
 
@@ -38,6 +41,18 @@ def run(tmp_path, monkeypatch):
         return result
 
     return run_pbtxt
+
+
+@pytest.fixture
+def git(run):
+    """Makes the current folder a real repository, and runs git there."""
+
+    def run_git(*arguments):
+        settings = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "protocol.file.allow=always"]
+        return subprocess.run(["git", *settings, *arguments], check=True, capture_output=True, text=True).stdout
+
+    run_git("init", "-q", "-b", "main")
+    return run_git
 
 
 @pytest.fixture

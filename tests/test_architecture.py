@@ -17,6 +17,7 @@ LAYERS = [
         "wire",
         "files",
         "writing",
+        "git",
         "syntax",
         "format",
         "schema",

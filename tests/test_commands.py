@@ -37,30 +37,13 @@ def test_fmt_keeps_modes_and_links_and_leaves_other_files_untouched(run, write, 
     target.chmod(0o751)
     (tmp_path / "link.pbtxt").symlink_to("real.data")
     before = [(each.stat().st_ino, each.stat().st_mtime_ns) for each in (tidy, broken)]
-    assert run("fmt").returncode == 1
+    assert run("fmt", ".", "link.pbtxt").returncode == 1
     assert (target.read_text(), stat.S_IMODE(target.stat().st_mode), os.path.islink("link.pbtxt")) == (
         TIDY,
         0o751,
         True,
     )
     assert [(each.stat().st_ino, each.stat().st_mtime_ns) for each in (tidy, broken)] == before
-
-
-def test_folders_are_searched_by_suffix_honouring_gitignore_and_excludes(run, write):
-    write(".gitignore", "build/\r\n*.gen.txtpb\r\n")
-    write("sub/.gitignore", "!kept.gen.txtpb\n")
-    write("pbtxt.toml", 'exclude = ["vendor"]')
-    wanted = ["a.prototxt", "sub/b.textproto", "sub/kept.gen.txtpb", "é ü/c.textpb"]
-    for name in [*wanted, "notes.txt", "build/d.pbtxt", "sub/e.gen.txtpb", "vendor/f.pbtxt"]:
-        write(name, MESSY)
-
-    def listed(*arguments):
-        return [line.removeprefix("would reformat ") for line in run("fmt", "--check", *arguments).out.splitlines()]
-
-    assert listed() == wanted
-    assert listed("sub") == wanted[1:3]
-    assert listed("notes.txt", "vendor/f.pbtxt", "build") == ["notes.txt", "vendor/f.pbtxt", "build/d.pbtxt"]
-    assert listed("--force-exclude", "vendor/f.pbtxt") == []
 
 
 def test_many_files_are_reported_in_input_order(run, write):

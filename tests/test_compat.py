@@ -13,16 +13,6 @@ OPS = example("ops.pbtxt")
 BROKEN = OPS.replace('default_value { s: "CLAMP" }', 'default_value { s: "ZERO" }')
 
 
-def git(*arguments):
-    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
-    return subprocess.run(["git", *identity, *arguments], check=True, capture_output=True, text=True).stdout
-
-
-@pytest.fixture
-def repository(run):
-    git("init", "-q")
-
-
 def test_each_break_is_reported_at_its_line_in_the_new_file(run, write):
     new = write("new.pbtxt", BROKEN.partition('op {\n  name: "Blend"')[0])
     result = run("compat", write("old.pbtxt", OPS), new, "--output-format", "json")
@@ -35,7 +25,7 @@ def test_each_break_is_reported_at_its_line_in_the_new_file(run, write):
     assert run("compat", new).returncode == 2
 
 
-def test_the_old_side_comes_from_git(run, write, repository):
+def test_the_old_side_comes_from_git(run, write, git):
     write("sub/ops.pbtxt", OPS)
     write("graph.pbtxt", example("graph.pbtxt"))
     assert run("compat", "--against", "HEAD").returncode == 0
@@ -49,7 +39,7 @@ def test_the_old_side_comes_from_git(run, write, repository):
     assert [run("compat", f"--against={each}").returncode for each in ("no-such-branch", "--output=x")] == [2, 2]
 
 
-def test_git_diff_shows_a_binary_graph_as_text(run, write, repository, monkeypatch):
+def test_git_diff_shows_a_binary_graph_as_text(run, write, git, monkeypatch):
     monkeypatch.setenv("PATH", os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"])
     page = (PROJECT / "docs" / "commands.md").read_text(encoding="utf-8")
     setup = [line for line in page.splitlines() if "diff=pbtxt" in line or "diff.pbtxt.textconv" in line]
@@ -61,7 +51,7 @@ def test_git_diff_shows_a_binary_graph_as_text(run, write, repository, monkeypat
 
 
 @pytest.mark.installs
-def test_the_hooks_run_under_real_pre_commit(run, write, repository, tmp_path_factory, monkeypatch):
+def test_the_hooks_run_under_real_pre_commit(run, write, git, tmp_path_factory, monkeypatch):
     hooks = tmp_path_factory.mktemp("hooks")
     for name in ("pyproject.toml", "README.md", "LICENSE", "NOTICE", ".pre-commit-hooks.yaml", "src", "grammar"):
         (shutil.copytree if (PROJECT / name).is_dir() else shutil.copy)(PROJECT / name, hooks / name)

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pbtxt.diagnostics import CannotRun, Error
 from pbtxt.text import MAX_BYTES
 
+TEXT_SUFFIXES = (".pbtxt", ".txtpb", ".textproto", ".textpb", ".prototxt")
 TOO_LARGE = "the input is larger than 2 GiB, which is protobuf's limit"
 
 
@@ -62,3 +63,9 @@ def folders_upward(folder: str) -> Iterator[str]:
         if parent == folder or os.path.exists(os.path.join(folder, ".git")):
             return
         folder = parent
+
+
+def repository_of(folder: str) -> str | None:
+    """The nearest folder from here upward that has a `.git`."""
+    *_, top = folders_upward(folder)
+    return top if os.path.exists(os.path.join(top, ".git")) else None

@@ -10,8 +10,9 @@ from pbtxt.check.engine import Report
 from pbtxt.cli import console, render
 from pbtxt.cli.batch import each_file
 from pbtxt.cli.flags import Parser, settings_of
-from pbtxt.cli.inputs import STDIN, explanation, find_files, read_input, real_path, shown_path
+from pbtxt.cli.inputs import STDIN, explanation, read_input, real_path, shown_path
 from pbtxt.cli.reporting import Result, report
+from pbtxt.cli.search import find_files
 from pbtxt.diagnostics import CannotRun, Diagnostic, Error
 from pbtxt.message.source import open_source
 from pbtxt.project import check_source, fix_source
@@ -32,10 +33,12 @@ def configure(parser: Parser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    paths = find_files(arguments)
+    found = find_files(arguments)
     # The fixed text of standard input goes to standard output.
-    stream = sys.stderr if arguments.fix and paths == [STDIN] else sys.stdout
-    return report(each_file(partial(_check_file, arguments), paths), arguments.output_format, stream)
+    stream = sys.stderr if arguments.fix and found.paths == [STDIN] else sys.stdout
+    return report(
+        each_file(partial(_check_file, arguments), found.paths), arguments.output_format, stream, found.remark
+    )
 
 
 def _check_file(arguments: Namespace, path: str) -> Result:

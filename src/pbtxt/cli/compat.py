@@ -14,8 +14,9 @@ from pbtxt.check.placing import Placer
 from pbtxt.cli import console, render
 from pbtxt.cli.batch import each_file
 from pbtxt.cli.flags import Parser, settings_of
-from pbtxt.cli.inputs import find_files, read_input, real_path, shown_path
+from pbtxt.cli.inputs import read_input, real_path, shown_path
 from pbtxt.cli.reporting import Result, report
+from pbtxt.cli.search import find_files
 from pbtxt.diagnostics import CannotRun, Diagnostic, Error
 from pbtxt.files import naming
 from pbtxt.message.source import Source, choose_type, open_source
@@ -37,8 +38,9 @@ def configure(parser: Parser) -> None:
 
 def run(arguments: Namespace) -> int:
     if arguments.against is not None:
-        results = each_file(partial(_against_git, arguments), find_files(arguments))
-        return report(results, arguments.output_format, sys.stdout)
+        found = find_files(arguments)
+        results = each_file(partial(_against_git, arguments), found.paths)
+        return report(results, arguments.output_format, sys.stdout, found.remark)
     if len(arguments.paths) != 2:
         raise CannotRun("give OLD and NEW, or `--against REV` and paths")
     old, new = arguments.paths

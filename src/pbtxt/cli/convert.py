@@ -10,10 +10,10 @@ from functools import partial
 from pbtxt.cli import console
 from pbtxt.cli.batch import progress
 from pbtxt.cli.flags import Parser, settings_of
-from pbtxt.cli.inputs import STDIN, TEXT_SUFFIXES, explain, read_input, real_path, shown_path
+from pbtxt.cli.inputs import STDIN, explain, read_input, real_path, shown_path
 from pbtxt.cli.outputs import is_same_file, is_terminal, refuse_to_overwrite, write_output
 from pbtxt.diagnostics import CannotRun, Diagnostic
-from pbtxt.files import naming
+from pbtxt.files import TEXT_SUFFIXES, naming
 from pbtxt.message.bridge import read_message, write_message
 from pbtxt.message.source import BINARY_SUFFIXES, Format, open_source, require_type
 from pbtxt.schema.pool import Proto

@@ -11,7 +11,8 @@ from pbtxt.cli import console
 from pbtxt.cli.batch import each_file
 from pbtxt.cli.console import CLEAN, FINDINGS, say
 from pbtxt.cli.flags import Parser, settings_of
-from pbtxt.cli.inputs import STDIN, explanation, find_files, read_input, real_path, shown_path
+from pbtxt.cli.inputs import STDIN, explanation, read_input, real_path, shown_path
+from pbtxt.cli.search import find_files
 from pbtxt.diagnostics import Error, plural
 from pbtxt.files import naming
 from pbtxt.formatting import format_text
@@ -36,7 +37,8 @@ def configure(parser: Parser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    paths = find_files(arguments)
+    found = find_files(arguments)
+    paths = found.paths
     only_look = arguments.check or arguments.diff
     status = changed = failed = 0
     remarks = set()
@@ -52,7 +54,7 @@ def run(arguments: Namespace) -> int:
         counts = {"would change" if only_look else "reformatted": changed, "unchanged": len(paths) - changed - failed}
         parts = [f"{plural(count, 'file')} {what}" for what, count in {**counts, "failed": failed}.items() if count]
         sys.stdout.flush()
-        say(", ".join(parts) or "no files found", sys.stderr)
+        say(". ".join(filter(None, [", ".join(parts) or "no files found", found.remark])), sys.stderr)
     return max(status, FINDINGS if changed and only_look else CLEAN)
 
 

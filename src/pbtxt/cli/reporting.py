@@ -25,8 +25,8 @@ class Result(NamedTuple):
     skipped: bool = False
 
 
-def report(results: Iterable[Result], output_format: str, stream: TextIO) -> int:
-    """Print the results as they come, and return the exit status."""
+def report(results: Iterable[Result], output_format: str, stream: TextIO, left_out: str = "") -> int:
+    """Print the results as they come, and return the exit status. `left_out` ends the summary."""
     status = CLEAN
     kept: list[Shown] = []
     said: set[str] = set()
@@ -56,7 +56,7 @@ def report(results: Iterable[Result], output_format: str, stream: TextIO) -> int
     if output_format in ("json", "sarif"):
         write(stream, render.as_json(kept) if output_format == "json" else render.sarif(kept))
     stream.flush()
-    say(_summary(counts), stream if output_format in ("full", "concise") else sys.stderr)
+    say(f"{_summary(counts)} {left_out}".rstrip(), stream if output_format in ("full", "concise") else sys.stderr)
     return status
 
 
