@@ -39,11 +39,13 @@ def _settings(type: Any, schema: Paths, import_paths: Paths, **more: Any) -> Set
     return Settings(type=wanted, schema=_absolute(schema), import_paths=_absolute(import_paths), **more)
 
 
-def _source(text: str | bytes, path: Path | None) -> Source:
-    from pbtxt.message.source import open_source, text_source
+def _source(text: str | bytes, path: Path | None, as_named: bool = False) -> Source:
+    from pbtxt.message.source import open_as_named, open_source, text_source
 
     name = None if path is None else os.fspath(path)
-    return text_source(text, name) if isinstance(text, str) else open_source(text, name)
+    if isinstance(text, str):
+        return text_source(text, name)
+    return open_as_named(text, name) if as_named else open_source(text, name)
 
 
 @overload
@@ -78,13 +80,14 @@ def load(path: Path, type: type[_M], *, schema: Paths = (), import_paths: Paths 
 @overload
 def load(path: Path, type: str | None = None, *, schema: Paths = (), import_paths: Paths = ()) -> Any: ...
 def load(path: Path, type: Any = None, *, schema: Paths = (), import_paths: Paths = ()) -> Any:
-    """The message in a text, binary or JSON file. See `loads`."""
-    from pbtxt.files import naming
+    """The message in a text, binary or JSON file, or in a SavedModel's folder. See `loads`."""
+    from pbtxt.files import model_file, naming
     from pbtxt.project import load_message, open_file
 
     settings = _settings(type, schema, import_paths)
-    with naming(os.fspath(path)), collector_paused():
-        return load_message(open_file(os.fspath(path), settings), settings)
+    file = model_file(os.fspath(path))
+    with naming(file), collector_paused():
+        return load_message(open_file(file, settings), settings)
 
 
 def dumps(message: Message) -> str:
@@ -137,7 +140,7 @@ def check(
         raise Error(f"`dialect` must be {' or '.join(DIALECTS)}")
     more = {"ops": _absolute(ops), "dialect": dialect, "weights": os.path.abspath(weights) if weights else ""}
     with collector_paused():
-        report = check_source(_source(text, path), _settings(type, schema, import_paths, **more))
+        report = check_source(_source(text, path, as_named=True), _settings(type, schema, import_paths, **more))
         return report.located(report.with_fixes(report.diagnostics))
 
 

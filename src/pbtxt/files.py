@@ -10,6 +10,8 @@ from pbtxt.diagnostics import CannotRun, Error
 from pbtxt.text import MAX_BYTES
 
 TEXT_SUFFIXES = (".pbtxt", ".txtpb", ".textproto", ".textpb", ".prototxt")
+# In the order in which TensorFlow looks for them.
+SAVED_MODEL_NAMES = ("saved_model.pb", "saved_model.pbtxt")
 TOO_LARGE = "the input is larger than 2 GiB, which is protobuf's limit"
 
 
@@ -44,6 +46,12 @@ def read_stream(descriptor: int) -> bytes:
         if size > MAX_BYTES:
             raise CannotRun(TOO_LARGE)
     return b"".join(chunks)
+
+
+def model_file(path: str) -> str:
+    """A SavedModel's folder stands for its file. Any other path is itself."""
+    inside = [os.path.join(path, name) for name in SAVED_MODEL_NAMES] if os.path.isdir(path) and path != "-" else []
+    return next((os.path.normpath(each) for each in inside if os.path.lexists(each)), path)
 
 
 def stamp(path: str) -> tuple[int, int, int] | None:

@@ -29,11 +29,22 @@ def load_message(source: Source, settings: Settings) -> Proto:
     return read_message(source, require_type(source, settings.request).descriptor)
 
 
+def load_as(source: Source, type_name: str) -> Proto:
+    """Raises Error unless the file is of this one of TensorFlow's types."""
+    from pbtxt.message.bridge import read_known_fields, read_message
+    from pbtxt.schema.bundled import message_class
+
+    descriptor = message_class(type_name).DESCRIPTOR
+    return (
+        read_known_fields(source.data, descriptor)[0] if source.format == "binpb" else read_message(source, descriptor)
+    )
+
+
 def load_bundled(path: str, type_name: str) -> Proto:
     """A file that must be of one of TensorFlow's types."""
     try:
         with naming(path):
-            return load_message(open_file(path, Settings()), Settings(type=f"tensorflow.{type_name}"))
+            return load_as(open_file(path, Settings()), type_name)
     except Error as error:
         raise CannotRun(f"cannot use as {type_name}: {error}") from None
 

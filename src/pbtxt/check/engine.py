@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from pbtxt.check.comments import Directives
 from pbtxt.check.context import Context
+from pbtxt.check.identity import name_faults
 from pbtxt.diagnostics import Diagnostic, Error, located
 from pbtxt.format.options import DEFAULTS, with_directives
 from pbtxt.message.source import Source
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 # More findings than this in one file are only counted.
 LIMIT = 500
+_UNKNOWN_FIELDS = "fields that the schema lacks were passed over; name a newer schema with `--schema`"
 _ORDER = {"note": 0, "error": 1, "warning": 2}
 
 
@@ -37,10 +39,14 @@ class Report:
         self.findings: list[Finding] = []
         self.placer: Placer | None = None
         self.unshown = 0
+        # What was passed over, with the reason and the remedy.
+        self.unread: list[str] = []
         self._ops: Any = {}
         # The message's bytes, less whatever has a fault.
         self.data = source.data
         faults = self._read()
+        if choice.descriptor and not any(each.severity == "error" for each in faults):
+            faults += name_faults(source, choice.descriptor, self.data)
         if choice.descriptor and choice.descriptor.full_name.startswith("tensorflow.") and self.data:
             self._judge(earlier if earlier and earlier.context == self.context else None)
         self.diagnostics = self._gathered(faults, limit)
@@ -63,9 +69,11 @@ class Report:
         ]
         if descriptor is None:
             return faults
-        if detect.is_another_type(detect.outline_of_tree(tree.root), descriptor):
+        if detect.is_another_type(outline := detect.outline_of_tree(tree.root), descriptor):
             start = len(tree.root.opener + tree.root.items[0].lead)
-            message = f"this looks like another message type: none of its fields is in {descriptor.full_name}"
+            other = detect.bundled_type(outline)
+            what = other.full_name if other else "another message type"
+            message = f"this looks like {what}: none of its fields is in {descriptor.full_name}"
             return [*faults, Diagnostic("schema", message, start, start + len(tree.root.items[0].name))]
         from pbtxt.message.binder import bind
 
@@ -73,10 +81,14 @@ class Report:
         return faults + bound
 
     def _read_whole(self) -> list[Diagnostic]:
-        from pbtxt.message.bridge import read_message
+        from pbtxt.message.bridge import read_known_fields, read_message
 
         try:
-            message = read_message(self.source, self.choice.descriptor)
+            if self.source.format == "binpb":
+                message, has_unknown = read_known_fields(self.data, self.choice.descriptor)
+                self.unread += [_UNKNOWN_FIELDS] if has_unknown else []
+            else:
+                message = read_message(self.source, self.choice.descriptor)
         except Error as error:
             self.data = b""
             return [Diagnostic("syntax" if self.source.format == "binpb" else "schema", str(error))]

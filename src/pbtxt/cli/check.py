@@ -14,7 +14,7 @@ from pbtxt.cli.inputs import STDIN, explanation, read_input, real_path, shown_pa
 from pbtxt.cli.reporting import Result, report
 from pbtxt.cli.search import find_files
 from pbtxt.diagnostics import CannotRun, Diagnostic, Error
-from pbtxt.message.source import open_source
+from pbtxt.message.source import open_as_named
 from pbtxt.project import check_source, fix_source
 from pbtxt.text import encoded_chunks
 
@@ -33,7 +33,7 @@ def configure(parser: Parser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    found = find_files(arguments)
+    found = find_files(arguments, with_models=True)
     # The fixed text of standard input goes to standard output.
     stream = sys.stderr if arguments.fix and found.paths == [STDIN] else sys.stdout
     return report(
@@ -45,7 +45,7 @@ def _check_file(arguments: Namespace, path: str) -> Result:
     name = shown_path(path, arguments)
     try:
         settings = settings_of(real_path(path, arguments), arguments)
-        source, fixed = open_source(read_input(path), real_path(path, arguments), None, settings.format), 0
+        source, fixed = open_as_named(read_input(path), real_path(path, arguments), settings.format), 0
         if arguments.fix and source.tree:
             before = source.tree.text
             source, fixed = fix_source(source, settings)
@@ -74,4 +74,5 @@ def result_of(checked: Report, name: str, arguments: Namespace) -> Result:
         remark=explanation(name, checked.choice) if arguments.verbose else "",
         has_schema=checked.choice.descriptor is not None,
         unshown=checked.unshown,
+        unread=checked.unread,
     )

@@ -20,9 +20,8 @@ from pbtxt.cli.search import find_files
 from pbtxt.diagnostics import CannotRun, Diagnostic, Error
 from pbtxt.files import naming
 from pbtxt.message.source import Source, choose_type, open_source
-from pbtxt.project import load_message
+from pbtxt.project import load_as
 from pbtxt.schema.pool import Proto
-from pbtxt.settings import Settings
 from pbtxt.text import decode
 
 EXAMPLE = "pbtxt compat --against HEAD ops.pbtxt"
@@ -50,7 +49,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _ops(source: Source) -> Proto:
-    return load_message(source, Settings(type=_OP_LIST))
+    return load_as(source, "OpList")
 
 
 def _compare(old: Proto, path: str, arguments: Namespace) -> Result:

@@ -13,7 +13,7 @@ from pbtxt.cli.flags import Parser, settings_of
 from pbtxt.cli.inputs import STDIN, explain, read_input, real_path, shown_path
 from pbtxt.cli.outputs import is_same_file, is_terminal, refuse_to_overwrite, write_output
 from pbtxt.diagnostics import CannotRun, Diagnostic
-from pbtxt.files import TEXT_SUFFIXES, naming
+from pbtxt.files import TEXT_SUFFIXES, model_file, naming
 from pbtxt.message.bridge import read_message, write_message
 from pbtxt.message.source import BINARY_SUFFIXES, Format, open_source, require_type
 from pbtxt.schema.pool import Proto
@@ -29,7 +29,7 @@ _SUFFIXES: dict[Format, tuple[str, ...]] = {
 
 
 def configure(parser: Parser) -> None:
-    parser.add_argument("input", metavar="IN", help="a file, or - for standard input")
+    parser.add_argument("input", metavar="IN", type=model_file, help="a file, or - for standard input")
     parser.add_argument("output", metavar="OUT", nargs="?", default=STDIN, help="default: standard output")
     parser.add_argument("--from", dest="source_format", choices=_SUFFIXES, help="by default the content tells")
     parser.add_argument("--to", choices=_SUFFIXES, help="by default OUT's suffix tells; text for standard output")

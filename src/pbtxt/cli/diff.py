@@ -10,7 +10,7 @@ from pbtxt.cli import console
 from pbtxt.cli.flags import Parser, settings_of
 from pbtxt.cli.inputs import explain, read_input, real_path, shown_path
 from pbtxt.diagnostics import CannotRun, Error, located
-from pbtxt.files import naming
+from pbtxt.files import model_file, naming
 from pbtxt.message.bridge import read_message
 from pbtxt.message.diff import Differ, Difference, plain_data
 from pbtxt.message.source import Source, choose_type, open_source, require_type
@@ -25,8 +25,8 @@ _MARKS = {"added": ("+", 32), "removed": ("-", 31)}
 
 
 def configure(parser: Parser) -> None:
-    parser.add_argument("old", metavar="A", help="text, binary or JSON; - for standard input")
-    parser.add_argument("new", metavar="B")
+    parser.add_argument("old", metavar="A", type=model_file, help="text, binary or JSON; - for standard input")
+    parser.add_argument("new", metavar="B", type=model_file)
     parser.add_argument("--output-format", choices=("full", "json"), default="full", help="default: full")
     parser.ops_flags()
     parser.schema_flags()

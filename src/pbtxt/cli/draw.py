@@ -11,7 +11,7 @@ from pbtxt.cli.inputs import STDIN, explain, read_input, real_path, shown_path
 from pbtxt.cli.outputs import refuse_to_overwrite, write_output
 from pbtxt.diagnostics import CannotRun, Error
 from pbtxt.draw.dot import draw, to_svg
-from pbtxt.files import naming
+from pbtxt.files import model_file, naming
 from pbtxt.message.source import open_source
 from pbtxt.project import check_source
 
@@ -20,7 +20,7 @@ _SUFFIXES = {".svg": "svg", ".dot": "dot", ".gv": "dot"}
 
 
 def configure(parser: Parser) -> None:
-    parser.add_argument("graph", metavar="GRAPH", help="text or binary; - for standard input")
+    parser.add_argument("graph", metavar="GRAPH", type=model_file, help="text or binary; - for standard input")
     parser.add_argument("-o", "--output", metavar="FILE", default=STDIN, help="default: standard output")
     parser.add_argument("--to", choices=("svg", "dot"), help="by default FILE's suffix tells; SVG for standard output")
     parser.add_argument("--around", metavar="NODE", help="show only this node's neighbourhood")

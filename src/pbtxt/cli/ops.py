@@ -13,7 +13,7 @@ from pbtxt.cli.flags import Parser, settings_of
 from pbtxt.cli.inputs import STDIN, read_input, real_path, shown_path
 from pbtxt.cli.outputs import refuse_to_overwrite, write_output
 from pbtxt.diagnostics import CannotRun, nearest
-from pbtxt.files import naming, read_bytes
+from pbtxt.files import model_file, naming, read_bytes
 from pbtxt.message.bridge import from_binary, write_message
 from pbtxt.message.source import BINARY_SUFFIXES, Format, open_source
 from pbtxt.project import catalogue_for, load_message
@@ -43,7 +43,7 @@ def configure(parser: Parser) -> None:
         return added
 
     listing = action("list", "list all ops, or those that a graph uses with their counts", "pbtxt ops list frozen.pb")
-    listing.add_argument("graph", metavar="GRAPH", nargs="?")
+    listing.add_argument("graph", metavar="GRAPH", type=model_file, nargs="?")
     listing.ops_flags()
     listing.schema_flags()
     showing = action("show", "print an op's signature", EXAMPLE)

@@ -23,6 +23,8 @@ class Result(NamedTuple):
     fixed: int = 0
     unshown: int = 0
     skipped: bool = False
+    # What was passed over in it, with the reason and the remedy.
+    unread: Sequence[str] = ()
 
 
 def report(results: Iterable[Result], output_format: str, stream: TextIO, left_out: str = "") -> int:
@@ -31,6 +33,7 @@ def report(results: Iterable[Result], output_format: str, stream: TextIO, left_o
     kept: list[Shown] = []
     said: set[str] = set()
     counts: Counter[str] = Counter()
+    unread: Counter[str] = Counter()
     for result in results:
         for remark in {result.remark, result.failure} - said - {""}:
             said.add(remark)
@@ -45,6 +48,7 @@ def report(results: Iterable[Result], output_format: str, stream: TextIO, left_o
         )
         counts.update(schemaless=int(not result.has_schema), fixable=sum(each.fixable for each in result.findings))
         counts.update(unshown=result.unshown)
+        unread.update(result.unread)
         if output_format == "full":
             write(stream, "".join([render.full(each, wants_colour(stream)) for each in result.findings]))
         elif output_format in ("concise", "github"):
@@ -56,22 +60,29 @@ def report(results: Iterable[Result], output_format: str, stream: TextIO, left_o
     if output_format in ("json", "sarif"):
         write(stream, render.as_json(kept) if output_format == "json" else render.sarif(kept))
     stream.flush()
-    say(f"{_summary(counts)} {left_out}".rstrip(), stream if output_format in ("full", "concise") else sys.stderr)
+    say(
+        f"{_summary(counts, unread)} {left_out}".rstrip(),
+        stream if output_format in ("full", "concise") else sys.stderr,
+    )
     return status
 
 
-def _summary(counts: Counter[str]) -> str:
+def _summary(counts: Counter[str], unread: Counter[str]) -> str:
     found = [plural(counts[severity], severity) for severity in ("error", "warning") if counts[severity]]
     found += [f"{counts['unshown']} more not shown"] * bool(counts["unshown"])
     sentences = []
-    if counts["files"] or not counts["failed"]:
+    if counts["files"]:
         sentences.append(f"Checked {plural(counts['files'], 'file')}: {', '.join(found) or 'nothing found'}.")
+    elif not counts["failed"]:
+        sentences.append("There was no file to check.")
     if counts["fixed"]:
         sentences.append(f"Fixed {counts['fixed']}.")
     if counts["fixable"]:
         sentences.append(f"`--fix` mends {counts['fixable']}.")
     if counts["schemaless"]:
-        sentences.append(f"Syntax only for {plural(counts['schemaless'], 'file')}: no schema was applied.")
+        remedy = "Name one with `--schema` or a `# proto-file:` header."
+        sentences.append(f"Syntax only for {plural(counts['schemaless'], 'file')}: no schema was applied. {remedy}")
+    sentences += [f"{plural(count, 'file')} read only in part: {reason}." for reason, count in unread.items()]
     if counts["failed"]:
         sentences.append(f"{plural(counts['failed'], 'file')} could not be checked.")
     return " ".join(sentences)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from pbtxt.cli.flags import settings_of
 from pbtxt.cli.inputs import STDIN
 from pbtxt.diagnostics import CannotRun, plural
-from pbtxt.files import TEXT_SUFFIXES, folders_upward, read_bytes, repository_of
+from pbtxt.files import SAVED_MODEL_NAMES, TEXT_SUFFIXES, folders_upward, model_file, read_bytes, repository_of
 from pbtxt.text import BYTE_ORDER_MARK, decode
 
 if TYPE_CHECKING:
@@ -20,17 +20,23 @@ if TYPE_CHECKING:
 
 # Folders from the outermost, each with the patterns of its .gitignore.
 Ignores = list[tuple[str, "GitIgnoreSpec"]]
+_BINARY_MODEL = SAVED_MODEL_NAMES[0]
 
 
 class Found(NamedTuple):
     paths: list[str]
     # The links in folders that lead to none of `paths`. They are not followed, since they may lead anywhere.
     links: list[str]
+    searched: bool
 
     @property
     def remark(self) -> str:
         if not self.links:
-            return ""
+            return (
+                ""
+                if self.paths or not self.searched
+                else f"Folders are searched for {', '.join(TEXT_SUFFIXES)}: name any other file."
+            )
         return f"{plural(len(self.links), 'link')} not followed, such as {self.links[0]}: name a link to follow it."
 
 
@@ -41,15 +47,21 @@ def given_paths(arguments: Namespace) -> list[str]:
     return paths
 
 
-def find_files(arguments: Namespace) -> Found:
+def find_files(arguments: Namespace, with_models: bool = False) -> Found:
+    """`with_models` adds the binary files of SavedModels to the text files."""
     found: dict[str, str] = {}
-    links = []
+    links, searched = [], False
     for path in given_paths(arguments):
         if path == STDIN or not os.path.isdir(path):
             if path == STDIN or not (arguments.force_exclude and is_excluded(path, arguments)):
                 found.setdefault(os.path.abspath(path), path)
             continue
+        searched = True
+        if with_models and (model := model_file(path)) != path:
+            found.setdefault(os.path.abspath(model), model)
         for file in sorted(_candidates(path), key=_files_before_folders):
+            if os.path.basename(file) == _BINARY_MODEL and not with_models:
+                continue
             if (mode := _mode(file)) is None or is_excluded(file, arguments):
                 continue
             if stat.S_ISLNK(mode):
@@ -58,7 +70,7 @@ def find_files(arguments: Namespace) -> Found:
             elif stat.S_ISREG(mode) or (stat.S_ISDIR(mode) and not os.access(file, os.R_OK | os.X_OK)):
                 found.setdefault(os.path.abspath(file), file)
     reached = set(map(os.path.realpath, found)) if links else set()
-    return Found(list(found.values()), [link for link in links if os.path.realpath(link) not in reached])
+    return Found(list(found.values()), [link for link in links if os.path.realpath(link) not in reached], searched)
 
 
 def is_excluded(path: str, arguments: Namespace) -> bool:
@@ -86,7 +98,7 @@ def _mode(path: str) -> int | None:
 
 
 def _is_wanted(name: str) -> bool:
-    return name.endswith(TEXT_SUFFIXES)
+    return name.endswith(TEXT_SUFFIXES) or (name.endswith(_BINARY_MODEL) and os.path.basename(name) == _BINARY_MODEL)
 
 
 def _candidates(folder: str) -> set[str]:

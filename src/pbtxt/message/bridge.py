@@ -11,6 +11,8 @@ from pbtxt import wire
 from pbtxt.diagnostics import Diagnostic, Error, located
 from pbtxt.message.binder import bind
 from pbtxt.message.source import Format, Source
+from pbtxt.schema import detect
+from pbtxt.schema.bundled import is_bundled
 from pbtxt.schema.pool import Descriptor, Proto, class_of
 from pbtxt.syntax.tree import MAX_DEPTH, Tree
 from pbtxt.text import encode
@@ -41,6 +43,31 @@ def _what_is_wrong(data: bytes) -> str:
     except wire.Malformed as error:
         return str(error)
     return f"it is another type, is damaged, or nests more than {MAX_DEPTH} deep"
+
+
+def read_known_fields(data: bytes, descriptor: Descriptor) -> tuple[Proto, bool]:
+    """The message without the fields that its schema lacks, and whether there were any.
+
+    Raises Error if the bytes are of another type, which protobuf would take for a message full of such fields.
+    """
+    try:
+        message = from_binary(data, descriptor)
+    except Error:
+        _refuse_another_type(data, descriptor)
+        raise
+    size = len(message.SerializePartialToString())
+    message.DiscardUnknownFields()
+    if has_unknown := len(message.SerializePartialToString()) < size:
+        if is_bundled(descriptor) or not message.ListFields():
+            _refuse_another_type(data, descriptor)
+        if not message.ListFields():
+            raise Error(f"this looks like another message type: none of its fields is in {descriptor.full_name}")
+    return message, has_unknown
+
+
+def _refuse_another_type(data: bytes, descriptor: Descriptor) -> None:
+    if detect.is_protobuf(data) and (other := detect.better_binary_type(data, descriptor)):
+        raise Error(f"this looks like {other.full_name}, not {descriptor.full_name}")
 
 
 def read_message(source: Source, descriptor: Descriptor, warnings: list[Diagnostic] | None = None) -> Proto:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import re
 from typing import Any, Literal, NamedTuple
 
 from pbtxt.diagnostics import CannotRun, Diagnostic, Error, located
+from pbtxt.files import SAVED_MODEL_NAMES, TEXT_SUFFIXES
 from pbtxt.format.options import DEFAULTS, Options, with_directives
 from pbtxt.schema import detect
 from pbtxt.schema.choose import Choice, Request, choose, find_type, load_schema
@@ -26,6 +28,12 @@ class Source(NamedTuple):
     tree: Tree | None = None
     data: bytes = b""
     json: Any = None
+
+    @property
+    def model_name(self) -> str | None:
+        """The file's name, if that is one under which TensorFlow looks for a SavedModel."""
+        name = os.path.basename(self.path or "")
+        return name if name in SAVED_MODEL_NAMES else None
 
 
 def text_source(text: str, path: str | None = None, options: Options = DEFAULTS) -> Source:
@@ -52,6 +60,11 @@ def open_source(data: bytes, path: str | None, form: Format | None = None, optio
     return source
 
 
+def open_as_named(data: bytes, path: str | None, options: Options = DEFAULTS) -> Source:
+    """A file with a suffix of text format is read as that whatever it holds, as other programs would read it."""
+    return open_source(data, path, "txtpb" if path and path.endswith(TEXT_SUFFIXES) else None, options)
+
+
 def _parse_json(data: bytes) -> Any:
     import json
 
@@ -72,6 +85,13 @@ def _parse_json(data: bytes) -> Any:
 
 
 def choose_type(source: Source, request: Request) -> Choice:
+    choice = _by_content(source, request)
+    if choice.descriptor is None and source.model_name:
+        return find_type(Request("tensorflow.SavedModel"))._replace(reason="of its name", faults=choice.faults)
+    return choice
+
+
+def _by_content(source: Source, request: Request) -> Choice:
     if source.tree:
         return choose(source.tree.text, detect.outline_of_tree(source.tree.root), source.path, request)
     if source.format == "json":

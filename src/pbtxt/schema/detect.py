@@ -126,7 +126,10 @@ def best_fit(outline: Outline, candidates: Iterable[Descriptor]) -> Descriptor |
 
 def is_another_type(outline: Outline, descriptor: Descriptor) -> bool:
     """Whether nothing in a file fits the type that it was said to be."""
-    return len(outline) > 1 and not _Fit(outline, descriptor).known
+    if not outline or _Fit(outline, descriptor).known:
+        return False
+    # One strange field is more likely a mistake, unless it marks another type out.
+    return len(outline) > 1 or bundled_type(outline) is not None
 
 
 def is_protobuf(data: bytes) -> bool:
@@ -144,6 +147,12 @@ def binary_types(data: bytes, candidates: Sequence[Descriptor] | None) -> list[D
     candidates = candidates or [message_class(name).DESCRIPTOR for name in _BINARY_TYPES]
     scores = [_binary_score(data, 0, len(data), candidate, 4) for candidate in candidates]
     return [each for each, score in zip(candidates, scores, strict=True) if score == max(scores) > 0]
+
+
+def better_binary_type(data: bytes, descriptor: Descriptor) -> Descriptor | None:
+    """A bundled type that the bytes fit better than the one that they were said to be."""
+    best = binary_types(data, [descriptor, *binary_types(data, None)])
+    return best[0] if best and descriptor not in best else None
 
 
 def _binary_score(data: bytes, offset: int, end: int, descriptor: Descriptor, depth: int) -> int:

@@ -76,7 +76,8 @@ declare(
 declare(
     "schema",
     "text",
-    reason="The file's schema does not compile, lacks the type that is named, or fits nothing in the file.",
+    reason="The file's schema does not compile, lacks the type that is named, or fits nothing in the file. Or the file "
+    "is named `saved_model.pb` or `saved_model.pbtxt`, and is not a whole SavedModel in that form.",
     bad="# proto-message: tensorflow.GraphDef\nitem { id: 1 }\nitem { id: 2 }\n",
     good="# proto-message: tensorflow.GraphDef\n" + _NO_OP,
     fix="Correct the `.proto` file, or name the right type.",

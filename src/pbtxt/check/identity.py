@@ -1,0 +1,30 @@
+"""Whether a file is what its name says. Other programs go by the name, where we would go by the content."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from pbtxt import wire
+from pbtxt.diagnostics import Diagnostic
+from pbtxt.message.source import Source
+
+if TYPE_CHECKING:
+    from pbtxt.schema.pool import Descriptor
+
+_META_GRAPHS = 2
+
+
+def _misnamed_model(source: Source, descriptor: Descriptor, data: bytes) -> str | None:
+    """What keeps TensorFlow from loading a file that is named as a SavedModel. `data` is the message's bytes."""
+    if (name := source.model_name) is None:
+        return None
+    if descriptor.full_name != "tensorflow.SavedModel":
+        return f"this is {descriptor.full_name}, but TensorFlow reads `{name}` as a SavedModel"
+    if name.endswith(".pb") and source.format != "binpb":
+        return f"this is {'text' if source.tree else 'JSON'}, but TensorFlow reads `{name}` as binary"
+    return None if wire.values(data, _META_GRAPHS) else "this SavedModel has no meta graph: it is empty or cut short"
+
+
+def name_faults(source: Source, descriptor: Descriptor, data: bytes) -> list[Diagnostic]:
+    problem = _misnamed_model(source, descriptor, data)
+    return [Diagnostic("schema", problem, hint="rename the file, or export the model again")] if problem else []
