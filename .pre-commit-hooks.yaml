@@ -16,7 +16,9 @@
 - id: pbtxt-compat
   name: pbtxt compat
   description: Refuse changes to an op list that would break existing graphs.
-  entry: pbtxt compat --force-exclude --against HEAD
+  # pre-commit does not pass on the files that a commit deletes, so this runs always and asks git for them.
+  entry: pbtxt compat --force-exclude --deleted --against HEAD
+  always_run: true
   language: python
   files: \.(pbtxt|txtpb|textproto|textpb|prototxt)$
   require_serial: true

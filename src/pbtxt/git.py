@@ -62,3 +62,68 @@ def is_ignored(folder: str) -> bool:
         return False
     result = _git(parent, "check-ignore", "--quiet", "--no-index", f"./{name}", trusted=False, statuses=(0, 1))
     return result.returncode == 0
+
+
+class Revision:
+    """The commit that a work tree is compared with. The user asked for that, so git's filters and fetches may run.
+
+    Paths are relative to `top`, and written with slashes.
+    """
+
+    def __init__(self, top: str, name: str) -> None:
+        self.top = top
+        self.name = name
+        self._tree = self._fork_point()
+        # The blob of each regular file, which leaves out links and submodules.
+        self.files: dict[str, str] = {}
+        # The present name of each file that was moved, as far as git can tell.
+        self.moved: dict[str, str] = {}
+        self.changed: set[str] = set()
+        if self._tree:
+            self._list_files(self._tree)
+            self._list_changes(self._tree)
+
+    def _ask(self, *arguments: str, statuses: tuple[int, ...] = (0,)) -> bytes:
+        return _git(self.top, *arguments, trusted=True, statuses=statuses).stdout
+
+    def _resolve(self, name: str) -> str:
+        return self._ask("rev-parse", "--quiet", "--verify", "--end-of-options", name, statuses=(0, 1)).decode().strip()
+
+    def _fork_point(self) -> str | None:
+        """Where HEAD forked from the revision. None before the first commit, when every file is new."""
+        named, head = self._resolve(self.name), self._resolve("HEAD")
+        if not named:
+            if self.name == "HEAD" and self._ask("symbolic-ref", "HEAD"):
+                return None
+            raise CannotRun(f"cannot find the revision `{self.name}`: git does not know it; fetch it first")
+        if not head or self._ask("cat-file", "-t", named).strip() == b"tree":
+            return named
+        if fork := self._ask("merge-base", named, head, statuses=(0, 1)).decode().strip():
+            return fork
+        raise CannotRun(
+            f"HEAD and `{self.name}` have no commit in common here. In a shallow clone, run `git fetch --unshallow`; "
+            f"to compare with that very revision, give `{self.name}^{{tree}}`"
+        )
+
+    def _list_files(self, tree: str) -> None:
+        for record in _records(self._ask("ls-tree", "-r", "-z", tree)):
+            about, _, path = record.partition("\t")
+            mode, _, blob = about.split()
+            if mode.startswith("100"):
+                self.files[path] = blob
+
+    def _list_changes(self, tree: str) -> None:
+        flags = ("-z", "--name-status", "--find-renames", "--ignore-submodules")
+        records = iter(_records(self._ask("diff-index", *flags, tree, "--")))
+        for status in records:
+            path = next(records)
+            self.changed.add(path)
+            if status.startswith("R"):
+                self.moved[path] = next(records)
+
+    def read(self, path: str) -> bytes:
+        """As a checkout would write it, which for Git LFS is the file and not its pointer."""
+        return self._ask("cat-file", "--filters", f"--path={path}", self.files[path])
+
+    def present_files(self, *, untracked: bool) -> list[str]:
+        return _records(self._ask("ls-files", "-z", *(["--others", "--exclude-standard"] if untracked else [])))

@@ -22,12 +22,17 @@ class Result(NamedTuple):
     has_schema: bool = True
     fixed: int = 0
     unshown: int = 0
-    skipped: bool = False
     # What was passed over in it, with the reason and the remedy.
     unread: Sequence[str] = ()
 
 
-def report(results: Iterable[Result], output_format: str, stream: TextIO, left_out: str = "") -> int:
+def report(
+    results: Iterable[Result],
+    output_format: str,
+    stream: TextIO,
+    left_out: str = "",
+    if_none: str = "There was no file to check.",
+) -> int:
     """Print the results as they come, and return the exit status. `left_out` ends the summary."""
     status = CLEAN
     kept: list[Shown] = []
@@ -43,9 +48,7 @@ def report(results: Iterable[Result], output_format: str, stream: TextIO, left_o
             status = max(status, FINDINGS)
         status = CANNOT_RUN if result.failure else status
         counts.update(severities)
-        counts.update(
-            files=int(not (result.failure or result.skipped)), failed=int(bool(result.failure)), fixed=result.fixed
-        )
+        counts.update(files=int(not result.failure), failed=int(bool(result.failure)), fixed=result.fixed)
         counts.update(schemaless=int(not result.has_schema), fixable=sum(each.fixable for each in result.findings))
         counts.update(unshown=result.unshown)
         unread.update(result.unread)
@@ -61,20 +64,20 @@ def report(results: Iterable[Result], output_format: str, stream: TextIO, left_o
         write(stream, render.as_json(kept) if output_format == "json" else render.sarif(kept))
     stream.flush()
     say(
-        f"{_summary(counts, unread)} {left_out}".rstrip(),
+        f"{_summary(counts, unread, if_none)} {left_out}".rstrip(),
         stream if output_format in ("full", "concise") else sys.stderr,
     )
     return status
 
 
-def _summary(counts: Counter[str], unread: Counter[str]) -> str:
+def _summary(counts: Counter[str], unread: Counter[str], if_none: str) -> str:
     found = [plural(counts[severity], severity) for severity in ("error", "warning") if counts[severity]]
     found += [f"{counts['unshown']} more not shown"] * bool(counts["unshown"])
     sentences = []
     if counts["files"]:
         sentences.append(f"Checked {plural(counts['files'], 'file')}: {', '.join(found) or 'nothing found'}.")
     elif not counts["failed"]:
-        sentences.append("There was no file to check.")
+        sentences.append(if_none)
     if counts["fixed"]:
         sentences.append(f"Fixed {counts['fixed']}.")
     if counts["fixable"]:
