@@ -14,6 +14,7 @@ LAYERS = [
     *(
         "text",
         "diagnostics",
+        "slips",
         "wire",
         "files",
         "writing",

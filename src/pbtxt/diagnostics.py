@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from pbtxt.text import Edit, positions
@@ -79,34 +79,6 @@ def located(text: str, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
         )
         for each in ordered
     ]
-
-
-def nearest(name: str, candidates: Collection[str]) -> str | None:
-    """The candidate that `name` is most likely a slip for."""
-    from difflib import get_close_matches
-
-    name = name[:200]
-    if len(candidates) > 200:
-        candidates = _alike_at_an_end(name, candidates)
-    by_lower_case = {candidate.lower(): candidate for candidate in candidates}
-    if name.lower() in by_lower_case:
-        return by_lower_case[name.lower()]
-    matches = get_close_matches(name.lower(), by_lower_case, n=1, cutoff=0.66)
-    return by_lower_case[matches[0]] if matches else None
-
-
-def _alike_at_an_end(name: str, candidates: Collection[str]) -> list[str]:
-    """A slip leaves a name's start or its end as it was, and comparing those is far cheaper than difflib."""
-    lowered, sizes = name.lower(), range(len(name) - 3, len(name) + 4)
-    similar = {candidate.lower(): candidate for candidate in candidates if len(candidate) in sizes}
-    by_start = by_end = list(similar)
-    for length in (1, 2, 3, 4, 6, 8, 12, 16, 20, 24, 28, 32, 40, 48, 64, 96):
-        start, end = lowered[:length], lowered[-length:]
-        if len(by_start) > 20:
-            by_start = [each for each in by_start if each.startswith(start)] or by_start[:20]
-        if len(by_end) > 20:
-            by_end = [each for each in by_end if each.endswith(end)] or by_end[:20]
-    return [similar[each] for each in by_start[:20] + by_end[:20]]
 
 
 def plural(count: int, noun: str) -> str:

@@ -8,9 +8,10 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pbtxt.check.context import DIALECTS
-from pbtxt.diagnostics import CannotRun, Error, nearest
+from pbtxt.diagnostics import CannotRun, Error
 from pbtxt.files import folders_upward, read_bytes, stamp
 from pbtxt.format.options import DEFAULTS, Options
+from pbtxt.slips import did_you_mean
 
 if TYPE_CHECKING:
     from pbtxt.schema.choose import Request
@@ -125,8 +126,7 @@ class SettingsFile:
         values = {}
         for key, value in table.items():
             if key not in kinds:
-                near = nearest(key, kinds)
-                raise CannotRun(f"{self.path}: unknown key `{key}`" + (f"; did you mean `{near}`?" if near else ""))
+                raise CannotRun(f"{self.path}: unknown key `{key}`{did_you_mean(key, kinds)}")
             value = [value] if kinds[key] is list and isinstance(value, str) else value
             if type(value) is not kinds[key] or (
                 isinstance(value, list) and not all(type(each) is str for each in value)
@@ -141,8 +141,7 @@ def require_rules(names: tuple[str, ...]) -> None:
         from pbtxt.check.manual import all_rules
 
         if name not in all_rules():
-            near = nearest(name, all_rules())
-            raise CannotRun(f"unknown rule `{name}`" + (f"; did you mean `{near}`?" if near else ""))
+            raise CannotRun(f"unknown rule `{name}`{did_you_mean(name, all_rules())}")
 
 
 _files: dict[str, tuple[object, SettingsFile | None]] = {}

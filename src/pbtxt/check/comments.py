@@ -7,7 +7,8 @@ from bisect import bisect_right
 from collections.abc import Iterator
 
 from pbtxt.check.context import DIALECTS, Context
-from pbtxt.diagnostics import Diagnostic, nearest, shorten
+from pbtxt.diagnostics import Diagnostic, shorten
+from pbtxt.slips import nearest
 from pbtxt.syntax.tree import Block, Tree
 from pbtxt.syntax.view import Node
 

@@ -12,13 +12,14 @@ from pbtxt.cli.console import say
 from pbtxt.cli.flags import Parser, settings_of
 from pbtxt.cli.inputs import STDIN, read_input, real_path, shown_path
 from pbtxt.cli.outputs import refuse_to_overwrite, write_output
-from pbtxt.diagnostics import CannotRun, nearest
+from pbtxt.diagnostics import CannotRun
 from pbtxt.files import model_file, naming, read_bytes
 from pbtxt.message.bridge import from_binary, write_message
 from pbtxt.message.source import BINARY_SUFFIXES, Format, open_source
 from pbtxt.project import catalogue_for, load_message
 from pbtxt.schema.bundled import message_class
 from pbtxt.settings import Settings
+from pbtxt.slips import did_you_mean
 from pbtxt.tensorflow import containers
 from pbtxt.text import decode
 
@@ -81,8 +82,7 @@ def _list(arguments: Namespace) -> None:
 def _show(arguments: Namespace) -> None:
     catalogue = catalogue_for(settings_of(None, arguments))
     if (signature := catalogue.get(arguments.name)) is None:
-        near = nearest(arguments.name, list(catalogue))
-        raise CannotRun(f"unknown op `{arguments.name}`" + (f"; did you mean `{near}`?" if near else ""))
+        raise CannotRun(f"unknown op `{arguments.name}`{did_you_mean(arguments.name, list(catalogue))}")
     say("\n\n".join(filter(None, [signature.describe(), signature.op.summary, signature.op.description.strip()])))
 
 

@@ -6,9 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from pbtxt.check.engine import Report
-from pbtxt.diagnostics import CannotRun, nearest, shorten
+from pbtxt.diagnostics import CannotRun, shorten
 from pbtxt.draw.scopes import MOST_BOXES, Group, arrange
 from pbtxt.message.place import Place
+from pbtxt.slips import did_you_mean
 from pbtxt.tensorflow import tensors
 from pbtxt.tensorflow.body import Body
 from pbtxt.tensorflow.nodes import CONTROL
@@ -47,8 +48,7 @@ def draw(report: Report, around: str | None = None, radius: int = 2, function: s
 
 
 def _absent(what: str, name: str, names: list[str]) -> str:
-    near = nearest(name, names)
-    return f"there is no {what} `{name}`" + (f"; did you mean `{near}`?" if near else "")
+    return f"there is no {what} `{name}`{did_you_mean(name, names)}"
 
 
 def _text(*lines: str, passes: int = 1) -> str:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from typing import Any, NamedTuple
 
-from pbtxt.diagnostics import Diagnostic, nearest, shorten
+from pbtxt.diagnostics import Diagnostic, shorten
+from pbtxt.slips import nearest
 
 
 class Options(NamedTuple):

@@ -7,9 +7,10 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from pbtxt.diagnostics import CannotRun, Diagnostic, Error, nearest, shorten
+from pbtxt.diagnostics import CannotRun, Diagnostic, Error, shorten
 from pbtxt.files import folders_upward, read_bytes, stamp
 from pbtxt.schema import detect
+from pbtxt.slips import nearest
 
 if TYPE_CHECKING:
     from pbtxt.schema.pool import Descriptor, Schema

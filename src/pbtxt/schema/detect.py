@@ -8,7 +8,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from pbtxt import wire
-from pbtxt.diagnostics import nearest
+from pbtxt.slips import nearest
 from pbtxt.syntax.tree import Block, outline
 
 if TYPE_CHECKING:

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from functools import cached_property, lru_cache, partial
 from typing import Any
 
-from pbtxt.diagnostics import nearest
 from pbtxt.schema.bundled import message_class
 from pbtxt.schema.pool import Proto
 from pbtxt.schema.shallow import CHUNKS, shallow_class
+from pbtxt.slips import nearest
 from pbtxt.tensorflow import dtypes
 from pbtxt.tensorflow.body import Body, Memo
 from pbtxt.tensorflow.call import Call

@@ -9,9 +9,10 @@ from typing import Any
 from pbtxt.check.context import Surroundings
 from pbtxt.check.rule import Finding, Repair, rule
 from pbtxt.check.rules.examples import FLOAT, INT, X, dims, node, relu, source
-from pbtxt.diagnostics import nearest, shorten
+from pbtxt.diagnostics import shorten
 from pbtxt.message.place import Append, Remove, Replace
 from pbtxt.schema.pool import Proto
+from pbtxt.slips import nearest
 from pbtxt.syntax.literals import quote
 from pbtxt.tensorflow import attrs, dtypes, opencv, tensors
 from pbtxt.tensorflow.call import Call

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 
 from pbtxt.check.rule import Finding, Repair, declare, rule
 from pbtxt.check.rules.examples import FLOAT, arg, attr, op
-from pbtxt.diagnostics import nearest, shorten
+from pbtxt.diagnostics import shorten
 from pbtxt.message.place import Append, Place, Replace
 from pbtxt.schema.pool import Proto
+from pbtxt.slips import nearest
 from pbtxt.syntax.literals import quote
 from pbtxt.tensorflow import attrs, dtypes
 

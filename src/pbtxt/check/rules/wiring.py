@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from pbtxt.check.context import Surroundings
 from pbtxt.check.rule import Finding, Repair, rule
 from pbtxt.check.rules.examples import FLOAT, X, node, relu
-from pbtxt.diagnostics import nearest, plural, shorten
+from pbtxt.diagnostics import plural, shorten
 from pbtxt.message.place import Place, Replace
 from pbtxt.schema.release import GRAPH_DEF_VERSION
+from pbtxt.slips import nearest
 from pbtxt.syntax.literals import quote
 from pbtxt.tensorflow import opencv
 from pbtxt.tensorflow.body import Body
