@@ -18,11 +18,29 @@ def test_each_break_is_reported_at_its_line_in_the_new_file(run, write):
     result = run("compat", write("old.pbtxt", OPS), new, "--output-format", "json")
     assert result.returncode == 1
     assert [(each["rule"], each["line"]) for each in json.loads(result.out)] == [
-        ("op-removed", 4),
         ("default-changed", 16),
+        ("op-removed", 21),
     ]
     assert run("compat", new, new).returncode == 0
     assert run("compat", new).returncode == 2
+
+
+def test_a_removed_op_is_reported_where_it_stood(run, write):
+    def lines(names):
+        return "".join(f'op {{ name: "{name}" attr {{ name: "{name.lower()}" type: "int" }} }}\n' for name in names)
+
+    old = write("old.pbtxt", lines("ABCDE"))
+    for left, expected in [("BCDE", [1]), ("ABDE", [3]), ("ADE", [2, 2]), ("ABCD", [4])]:
+        found = json.loads(run("compat", old, write("new.pbtxt", lines(left)), "--output-format", "json").out)
+        assert [each["line"] for each in found] == expected
+
+
+@pytest.mark.parametrize(("name", "rule"), [("TreeHandleV2", "op-renamed"), ("StubHandle", "op-removed")])
+def test_one_signature_under_an_unlike_name_is_no_renaming(run, write, name, rule):
+    text = 'op { name: "TreeHandle" output_arg { name: "resource" type: DT_RESOURCE } }'
+    old, new = write("old.pbtxt", text), write("new.pbtxt", text.replace("TreeHandle", name))
+    (found,) = json.loads(run("compat", old, new, "--output-format", "json").out)
+    assert (found["rule"], name in found["message"]) == (rule, True)
 
 
 def test_the_old_side_comes_from_git(run, write, git):

@@ -11,9 +11,12 @@ from pbtxt.check.rules.ops import duplicate_op
 from pbtxt.diagnostics import shorten
 from pbtxt.schema.bundled import message_class
 from pbtxt.schema.pool import Proto
+from pbtxt.slips import nearest
 
 # The findings of each op by its bytes, which an editor keeps from one version of a file to the next.
 Known = dict[bytes, tuple[Proto, list[Finding]]]
+# How many new ops of a removed op's signature are tried as its new name.
+_MOST_ALIKE = 20
 
 
 def _about(op: Proto) -> str:
@@ -63,17 +66,30 @@ def compare_op_lists(old: Sequence[Proto], new: Sequence[Proto]) -> Iterator[Fin
     """Of ops with one name, as in a history, the last counts."""
     before = {op.name: op for op in old}
     after = {op.name: (index, op) for index, op in enumerate(new)}
-    added = {_nameless(op): (index, op) for index, op in after.values() if op.name not in before}
+    added: dict[object, list[str]] = {}
+    for _, op in after.values():
+        if op.name not in before:
+            added.setdefault(_nameless(op), []).append(op.name)
+    # Where the last op so far that is in both lists stands in the new one.
+    index = -1
     for name, op in before.items():
         if name in after:
             index, current = after[name]
             if current != op:
                 yield from (finding.below(("op", index), _about(op)) for finding in changes(op, current))
-        elif renamed := added.pop(_nameless(op), None):
-            message = f"{_about(op)}: it was renamed to `{shorten(renamed[1].name)}`"
-            yield op_renamed.stamp(Finding(("op", renamed[0], "name"), message))
+            continue
+        alike = added.get(_nameless(op), [])[:_MOST_ALIKE]
+        if renamed := next((other for other in alike if _is_variation(name, other)), None):
+            message = f"{_about(op)}: it was renamed to `{shorten(renamed)}`"
+            yield op_renamed.stamp(Finding(("op", after[renamed][0], "name"), message))
         else:
-            yield op_removed.stamp(Finding((), f"{_about(op)}: it was removed"))
+            hint = f"the new op `{shorten(alike[0])}` has the same arguments and attrs" if alike else ""
+            yield op_removed.stamp(Finding(("op", index + 1), f"{_about(op)}: it was removed", hint, is_gap=True))
+
+
+def _is_variation(old: str, new: str) -> bool:
+    """Many unrelated ops have one signature, so a renaming must show in the names too."""
+    return old.lower() in new.lower() or new.lower() in old.lower() or nearest(old, [new]) is not None
 
 
 def _nameless(op: Proto) -> tuple[tuple[str, ...], ...]:

@@ -34,7 +34,7 @@ class Placer:
             in_damage = bisect_left(self._errors, unit.start) < bisect_left(self._errors, unit.value_end)
             if (in_damage and (unit.parent or len(nodes) < 3)) or finding.absent in self._damaged_names:
                 return None
-        start, end = headline(nodes[-1])
+        start, end = self._locator.gap(finding.place) if finding.is_gap else headline(nodes[-1])
         related = tuple([Related(*self._locator.span(place), message) for place, message in finding.related])
         diagnostic = plain._replace(start=start, end=end, related=related)
         if finding.repair:

@@ -39,6 +39,8 @@ class Finding(NamedTuple):
     # The name of a node or function that is absent, which may be only because its text has an error.
     absent: str = ""
     rule: str = ""
+    # Whether it is about a value that is gone from a repeated field, and that stood just before `place`.
+    is_gap: bool = False
 
     def below(self, prefix: Place, about: str = "", dropping: int = 0) -> Finding:
         """With `prefix` in place of the first `dropping` steps of each place, and led by what it is `about`."""
@@ -51,7 +53,7 @@ class Finding(NamedTuple):
         )
         message = f"{about}: {self.message}" if about else self.message
         related = tuple([(move(place), note) for place, note in self.related])
-        return Finding(move(self.place), message, self.hint, repair, related, self.severity, self.absent, self.rule)
+        return self._replace(place=move(self.place), message=message, repair=repair, related=related)
 
 
 class Rule(NamedTuple):

@@ -85,6 +85,14 @@ class Locator:
     def span(self, place: Place) -> tuple[int, int]:
         return headline(self.trail(place)[0][-1])
 
+    def gap(self, place: Place) -> tuple[int, int]:
+        """The empty span where a value would go to have this index: before the next one, or after the last."""
+        index = int(place[-1])
+        if following := self.node(place):
+            return following.name_start, following.name_start
+        last = self.node((*place[:-1], index - 1)) if index else None
+        return (last.value_end, last.value_end) if last else (0, 0)
+
     def edits(self, changes: Iterable[Change]) -> list[Edit] | None:
         """None if the text does not have a place that the changes need."""
         edits: list[Edit] = []

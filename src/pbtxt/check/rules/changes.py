@@ -28,7 +28,8 @@ op_removed = declare(
 op_renamed = declare(
     "op-renamed",
     "change",
-    reason="Graphs name an op, so under a new name it is another op.",
+    reason="Graphs name an op, so under a new name it is another op. This is reported where a new op has both a like "
+    "name and the arguments and attrs of one that is gone.",
     old=op(arg()),
     bad=op(arg(), name="Rescale"),
     good=op(arg()) + op(arg(), name="Rescale"),
