@@ -14,7 +14,7 @@ from pathlib import Path
 import lark
 from lsprotocol import types
 from messages import PROTOS, graph_texts, random_sink, sink_class
-from texts import random_edit, spoiled_text, structure, valid_text
+from texts import NAMES, SCALARS, SHRAPNEL, random_edit, spoiled_text, structure, valid_text
 
 import pbtxt
 from pbtxt.format import proof
@@ -25,6 +25,7 @@ from pbtxt.ide.completion import complete
 from pbtxt.lsp.documents import Document
 from pbtxt.message.bridge import write_message
 from pbtxt.syntax.parse import parse, reparse
+from pbtxt.syntax.tables import TERMINALS
 from pbtxt.syntax.tree import spell
 from pbtxt.text import apply_edits, encode
 
@@ -91,6 +92,18 @@ def loop_agrees_with_stock_lark(rng):
     if not ours.foreign and not any(getattr(field.children[0], "data", "") == "message" for field in fields):
         assert ours.errors == []
         assert sorted(names_in(ours.root)) == sorted(str(field.children[0]) for field in fields)
+
+
+def terminals_match_as_larks_own_do(rng):
+    """On a valid token with any one character put in, and on shrapnel."""
+    token = rng.choice([*SCALARS, *NAMES, "[a/b.c/d.E]", "<<END\nx\nEND", "a${x}b", '%a "b"%', "# c", " \t"])
+    at = rng.randint(0, len(token))
+    texts = [token[:at] + chr(code) + token[at:] for code in range(128)]
+    for terminal in stock_lark().terminals:
+        ours, theirs = re.compile(TERMINALS[terminal.name]), re.compile(terminal.pattern.to_regexp())
+        for text in [*texts, "".join(rng.choices(SHRAPNEL, k=5))]:
+            found, expected = ours.match(text), theirs.match(text)
+            assert (found and found.end()) == (expected and expected.end()), (terminal.name, text)
 
 
 def names_in(block):
@@ -283,6 +296,7 @@ QUICK = [
     tree_spells_any_text,
     shortcuts_change_nothing,
     loop_agrees_with_stock_lark,
+    terminals_match_as_larks_own_do,
     reparse_equals_a_fresh_parse,
     format_is_stable_and_keeps_everything,
     directives_are_stable_and_keep_comments,

@@ -9,7 +9,7 @@ SEEDS = {properties.edited_document_equals_a_fresh_one: 80, **dict.fromkeys(prop
 
 @pytest.mark.parametrize("holds", properties.QUICK + properties.WITH_PROTOC, ids=lambda each: each.__name__)
 def test_property(holds):
-    if holds is properties.loop_agrees_with_stock_lark and sys.version_info < (3, 11, 5):
+    if "lark" in holds.__name__ and sys.version_info < (3, 11, 5):
         pytest.skip("stock Lark runs into this Python's fault in possessive groups")
     for seed in range(SEEDS.get(holds, 600)):
         print("seed", seed)

@@ -150,3 +150,8 @@ def test_a_long_string_is_checked_like_a_short_one():
     padding = "\\001" * 1000
     assert parse(f'a: "{padding}\\?\\\\"').faults == []
     assert "`\\d`" in parse(f'a: "{padding}\\d"').errors[0].message
+
+
+def test_a_bar_is_no_part_of_a_type_url():
+    assert parse("[a!b/c.D] {}").errors == []
+    assert parse("[a|b/c.D] {}").errors != []

@@ -41,7 +41,10 @@ def tables_module(grammar: str) -> str:
 
 def _portable(pattern: str) -> str:
     """Before 3.11.5, Python lets a possessive group keep a failed round's text unless its last branch is empty."""
-    return re.sub(r"\)([*+]\+)", r"|(?!))\1", pattern)
+    escape_or_class = r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]"
+    return re.sub(
+        rf"(?s){escape_or_class}|\)([*+]\+)", lambda found: f"|(?!)){found[1]}" if found[1] else found[0], pattern
+    )
 
 
 def _reduction(rule: Any) -> tuple[str, int, int]:
