@@ -17,13 +17,21 @@ from messages import PROTOS, graph_texts, random_sink, sink_class
 from texts import NAMES, SCALARS, SHRAPNEL, random_edit, spoiled_text, structure, valid_text
 
 import pbtxt
+from pbtxt.check.context import Context
+from pbtxt.check.engine import Report
 from pbtxt.format import proof
 from pbtxt.format.changes import line_edits
+from pbtxt.format.layout import lay_out
+from pbtxt.format.options import Options
 from pbtxt.ide import actions, hover, navigation
 from pbtxt.ide import structure as outline
 from pbtxt.ide.completion import complete
 from pbtxt.lsp.documents import Document
 from pbtxt.message.bridge import write_message
+from pbtxt.message.source import Source
+from pbtxt.schema.bundled import message_class
+from pbtxt.schema.choose import Choice
+from pbtxt.schema.pool import class_of
 from pbtxt.syntax.parse import parse, reparse
 from pbtxt.syntax.tables import TERMINALS
 from pbtxt.syntax.tree import spell
@@ -55,6 +63,31 @@ LITERALS = [
         '"\\x4"',
     ),
 ]
+SINK_FIELDS = [
+    *("i32: 1\n", "nope: 1\n", "gone: 1\n", "inner: 1\n", "numbers: 1\n", "colours: 1\n", "left: 1\n", "texts: 1\n"),
+    *(
+        "[kitchen.plug]: 1\n",
+        "by_number: 1\n",
+        "_0hole0_: 1\n",
+        "numbers: [" + "1, " * 30 + "2]\n",
+        "nope {\n  i32: 1\n}\n",
+    ),
+    *(
+        "by_number { key:1 }\n",
+        "by_name { key:1 }\n",
+        'by_number {\n  key : 1\n  value: "x"\n}\n',
+        "tap {\n  flow: 1\n}\n",
+    ),
+    *(
+        "by_number: [{ key: 1 }, { key: 1 }]\n",
+        'texts: "_0hole0_"\n',
+        "# _0hole0_\nnumbers: 1\n",
+        "children {\n  i32: _0hole0_\n}\n",
+    ),
+    "anything {\n  [type.googleapis.com/kitchen.Tap] {\n    flow: 1\n  }\n}\n",
+    "Drawer {\n  spoons: 1\n}\n",
+    'jar {\n  grams: 0\n  grams: 1\n  label: "x"\n}\n',
+]
 
 
 def as_bytes(message):
@@ -74,10 +107,56 @@ def tree_spells_any_text(rng):
     assert all(0 <= fault.start <= fault.end <= len(text) + 1 for fault in tree.faults)
 
 
-def shortcuts_change_nothing(rng):
+def shortcuts_change_no_tree(rng):
     text = spoiled_text(rng)
     fast, plain = parse(text), parse(text, shortcuts=False)
     assert (structure(fast.root), fast.faults) == (structure(plain.root), plain.faults)
+
+
+def repetitive_sink_text(rng):
+    """Near copies of fields and blocks, as the shortcuts want them, with the faults that real files have."""
+    blocks = re.split(r"(?m)^(?=[\w\[])", pbtxt.dumps(random_sink(rng)))
+    blocks += rng.sample(SINK_FIELDS, 3)
+    text = ""
+    for block in rng.sample(blocks, min(len(blocks), 4)):
+        block = rng.choice(
+            [block, block, "children {\n" + "".join(f"  {line}\n" for line in block.splitlines()) + "}\n"]
+        )
+        for _ in range(rng.choice([1, 2, 6, 30]) if len(block) < 600 else 1):
+            values = list(re.finditer(r"(?m)(?<=: )[^ \n\[]+", block))
+            if values and rng.random() < 0.3:
+                value = rng.choice(values)
+                new = rng.choice(LITERALS if rng.random() < 0.3 else ["1", "2", "7"])
+                text += block[: value.start()] + new + block[value.end() :]
+            else:
+                text += rng.choice(["\ufeff", "# c\n", "\n"]) * (rng.random() < 0.03) + block
+    return text
+
+
+def shortcuts_change_no_layout(rng):
+    text = rng.choice([spoiled_text, valid_text, repetitive_sink_text])(rng).replace("\r", "")
+    fast, plain = parse(text), parse(text, shortcuts=False)
+    assert fast.faults == plain.faults
+    if not plain.errors:
+        assert lay_out(fast.root, Options()) == lay_out(plain.root, Options())
+        assert proof.comments(fast.root) == proof.comments(plain.root)
+        assert proof.same_values(fast.root, plain.root, Options())
+
+
+def shortcuts_change_no_finding_and_no_byte(rng):
+    if rng.random() < 0.7:
+        text, descriptor = repetitive_sink_text(rng), sink_class().DESCRIPTOR
+    else:
+        text, descriptor = rng.choice(graph_texts()[:-40]) * rng.choice([1, 6]), message_class("GraphDef").DESCRIPTOR
+        start, end, new = spoil_graph(rng, text)
+        text = text[:start] + new + text[end:]
+    fast, plain = (
+        Report(Source("txtpb", None, parse(text, shortcuts=each)), Choice(descriptor, ""), Context(), limit=10**6)
+        for each in (True, False)
+    )
+    assert fast.diagnostics == plain.diagnostics
+    # Runs of numbers are packed, which is another encoding of the same.
+    assert as_bytes(class_of(descriptor).FromString(fast.data)) == as_bytes(class_of(descriptor).FromString(plain.data))
 
 
 def loop_agrees_with_stock_lark(rng):
@@ -294,7 +373,9 @@ def binder_agrees_with_protoc(rng):
 
 QUICK = [
     tree_spells_any_text,
-    shortcuts_change_nothing,
+    shortcuts_change_no_tree,
+    shortcuts_change_no_layout,
+    shortcuts_change_no_finding_and_no_byte,
     loop_agrees_with_stock_lark,
     terminals_match_as_larks_own_do,
     reparse_equals_a_fresh_parse,

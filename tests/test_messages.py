@@ -167,3 +167,15 @@ def test_json_of_a_large_model_is_what_protobuf_writes():
     inner = f'graph_def {{ {nodes} version: 3 }} signature_def {{ key: "s" }}'
     model = pbtxt.loads(f"saved_model_schema_version: 1 meta_graphs {{ {inner} }}", "tensorflow.SavedModel")
     assert json.loads(b"".join(write_message(model, "json"))) == json_format.MessageToDict(model)
+
+
+@pytest.mark.parametrize(("line", "count"), [("secs: 1\n", 30), ("seconds: 1\n", 29), ("nanos: 0.5\n", 59)])
+def test_each_line_of_a_run_has_its_own_faults(line, count):
+    assert len(pbtxt.check(line * 30, "google.protobuf.Duration")) == count
+
+
+def test_one_entry_text_in_two_maps_has_two_keys(write):
+    maps = "message A { map<sint32, int32> m = 1; } message B { map<int32, int32> m = 1; }"
+    schema = write("k.proto", 'syntax = "proto3"; message K { A a = 1; B b = 2; } ' + maps)
+    text = "a {\n  m { key:1 }\n  m { key:5 }\n}\nb {\n  m { key:1 }\n  m { key:2 }\n}\n"
+    assert pbtxt.check(text, "K", schema=schema) == []

@@ -18,6 +18,7 @@ CAFFE = ["parameter_param", "power_param", "lrn_param", "mvn_param", "pooling_pa
         ("Plceholdr", "Placeholder"),
         ("poling_param", "pooling_param"),
         ("dropout_rate", "dropout_ratio"),
+        ("dropout_rto", "dropout_ratio"),
         ("numOutputs", "num_output"),
         ("DetectionOutput", None),
         ("PriorBox", None),

@@ -155,3 +155,13 @@ def test_a_long_string_is_checked_like_a_short_one():
 def test_a_bar_is_no_part_of_a_type_url():
     assert parse("[a!b/c.D] {}").errors == []
     assert parse("[a|b/c.D] {}").errors != []
+
+
+def test_a_byte_order_mark_between_like_blocks_is_an_error():
+    blocks = [f'node {{\n  name: "n{at}"\n}}\n' for at in range(7)]
+    text = "".join(blocks[:5]) + "\ufeff" + "".join(blocks[5:])
+    assert [each.start for each in parse(text).errors] == [text.index("\ufeff")]
+
+
+def test_a_field_may_be_named_like_a_hole():
+    assert pbtxt.format("_0hole0_:1\n" * 30) == "_0hole0_: 1\n" * 30

@@ -8,7 +8,7 @@ SCALARS = [
 NAMES = ["a", "b", "key", "name", "node", "[pkg.ext]", "[host.com/pkg.Type]"]
 SHRAPNEL = [
     *"{}<>[]:,;\"'#\\-=%\n \t\r\0\x01é“\xa0", "//", "/*", "*/", "1.2.3", "<<END\n", "\nEND\n", "${x}", "%x%", "a", "7",
-    "}\n", "a {\n", '"""', ': "v"', "_0hole0_",
+    "}\n", "a {\n", '"""', ': "v"', "_0hole0_", "\ufeff", "|",
 ]  # fmt: skip
 
 # Fields that mislead a guess at where a block ends, or at what is a value or a comment.

@@ -49,6 +49,10 @@ def _is_slip(name: str, candidate: str) -> bool:
     if len(written) == len(meant) == 1:
         # One digit or letter for another, as in `Conv4D`.
         return len(name) > 2
+    letters = iter(meant)
+    if written[:1] == meant[:1] and written[-1:] == meant[-1:] and all(letter in letters for letter in written):
+        # An abbreviation, as `secs` is of `seconds`.
+        return True
     # So that `DT_FLOAT32` finds `DT_FLOAT`, and `MatMulV2` finds `MatMul`.
     is_short_addition = not written or not meant
     return _is_within(written, meant, 2 if is_short_addition or max(len(written), len(meant)) >= _LONG_WORD else 1)

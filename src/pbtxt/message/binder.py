@@ -21,6 +21,8 @@ from pbtxt.syntax.view import Node
 from pbtxt.text import encode
 
 ANY = "google.protobuf.Any"
+# By which item, and where, each singular field, oneof and map key of a message was set.
+Seen = dict[object, tuple[Item, int]]
 
 
 def bind(tree: Tree, descriptor: Descriptor) -> tuple[bytes, list[Diagnostic]]:
@@ -42,17 +44,18 @@ class _Binder:
     def __init__(self, quiet: bool = False) -> None:
         self.complain = Complaints(quiet)
         self._moulds: Moulds | None = None
-        self._keys: dict[Item, list[bytes]] = {}
+        self._keys: dict[tuple[Item, FieldInfo], list[bytes]] = {}
 
     def message(self, block: Block, info: MessageInfo, start: int) -> list[bytes]:
         fields, parts = info.fields, []
-        # Where each singular field, oneof and map key was set, and by what.
-        seen: dict[object, tuple[Item, int]] = {}
+        seen: Seen = {}
         at = start + len(block.lead) + len(block.name) + len(block.joint) + len(block.opener)
         for item in block.items:
             field = fields.get(item.name) or info.find(bare_name(item.name))
             if field is None:
                 parts.append(self._unlisted(item, info, at, seen))
+            elif field.slot and type(item) is Run:
+                parts.append(self._singular_run(item, field, at, seen, info))
             else:
                 key, encoded = item.memo
                 if key is not field:
@@ -118,16 +121,21 @@ class _Binder:
         return _stand_in(field)
 
     def _run(self, run: Run, field: FieldInfo, at: int) -> bytes:
-        if field.repeated and (packed := encode_decimals(field, run.values)):
-            return packed
-        if not field.repeated:
-            first, second = run.scalars()[:2]
-            self.complain.repeated(second, at + first.width, field, (first, at), field)
-        return self._each(run.scalars(), field, at)
+        return encode_decimals(field, run.values) or self._each(run.scalars(), field, at)
+
+    def _singular_run(self, run: Run, field: FieldInfo, at: int, seen: Seen, info: MessageInfo) -> bytes:
+        parts = []
+        for scalar in run.scalars():
+            parts.append(self._field(scalar, field, at))
+            if field.slot in seen:
+                self._set_again(scalar, field, at, seen, info)
+            seen[field.slot] = (scalar, at)
+            at += scalar.width
+        return b"".join(parts)
 
     def _each(self, items: Sequence[Item], field: FieldInfo, at: int) -> bytes:
         parts = []
-        seen: dict[object, tuple[Item, int]] = {}
+        seen: Seen = {}
         for item in items:
             key, encoded = item.memo
             parts.append(encoded if key is field else self._field(item, field, at))
@@ -143,9 +151,15 @@ class _Binder:
             self.complain.misfit(block, at, field, "expected `:` before the list")
         return self._each(block.items, field, at + len(block.lead + block.name + block.joint + block.opener))
 
-    def _unlisted(self, item: Item, info: MessageInfo, at: int, seen: dict[object, tuple[Item, int]]) -> bytes:
+    def _unlisted(self, item: Item, info: MessageInfo, at: int, seen: Seen) -> bytes:
+        if isinstance(item, Run):
+            for scalar in item.scalars():
+                self.complain.unknown(scalar, at, info)
+                at += scalar.width
+            return b""
         name = bare_name(item.name)
         payload = any_payload(info, name)
+        item = item.block() if payload and isinstance(item, Variant) else item
         if payload is None or not isinstance(item, Block) or item.is_list or not _is_url(name):
             self.complain.unknown(item, at, info)
             return b""
@@ -159,19 +173,17 @@ class _Binder:
         url = wire.delimited(b"\x0a", name[1:-1].encode())
         return url + wire.delimited(b"\x12", value.SerializePartialToString(deterministic=True))
 
-    def _set_again(
-        self, item: Item, field: FieldInfo, at: int, seen: dict[object, tuple[Item, int]], info: MessageInfo
-    ) -> None:
+    def _set_again(self, item: Item, field: FieldInfo, at: int, seen: Seen, info: MessageInfo) -> None:
         earlier = seen[field.slot]
         self.complain.repeated(item, at, field, earlier, info.find(bare_name(earlier[0].name)) or field)
 
-    def _note_key(
-        self, entry: Item, field: FieldInfo, encoded: bytes, at: int, seen: dict[object, tuple[Item, int]]
-    ) -> None:
+    def _note_key(self, entry: Item, field: FieldInfo, encoded: bytes, at: int, seen: Seen) -> None:
         if entry.flawed or isinstance(entry, Scalar | Run):
             return
-        if (keys := self._keys.get(entry)) is None:
-            keys = self._keys[entry] = [_entry_key(encoded, start, end) for _, start, end in wire.records(encoded)]
+        if (keys := self._keys.get((entry, field))) is None:
+            keys = self._keys[entry, field] = [
+                _entry_key(encoded, start, end) for _, start, end in wire.records(encoded)
+            ]
         for key in keys:
             first = seen.setdefault((field, key), (entry, at))
             if first[1] != at:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from pbtxt import wire
 from pbtxt.slips import nearest
-from pbtxt.syntax.tree import Block, outline
+from pbtxt.syntax.tree import Block, Item, Run, outline
 
 if TYPE_CHECKING:
     from pbtxt.schema.pool import Descriptor
@@ -40,9 +40,17 @@ def _sample(items: Sequence[Any]) -> Sequence[Any]:
     return items if len(items) <= _SAMPLE else [*items[: _SAMPLE - 4], *items[-4:]]
 
 
+def _sampled_items(block: Block) -> Sequence[Item]:
+    """A run counts as the fields that it stands for."""
+    items: list[Item] = []
+    for item in _sample(block.items):
+        items += [item] * (min(len(item.values), _SAMPLE) if isinstance(item, Run) else 1)
+    return _sample(items)
+
+
 def outline_of_tree(block: Block, depth: int = 2) -> Outline:
     fields: Outline = []
-    for item in _sample(block.items) if depth else ():
+    for item in _sampled_items(block) if depth else ():
         field = outline(item)
         if not field.name or (field.flawed and not isinstance(field, Block) and ":" not in field.joint):
             continue
@@ -128,8 +136,9 @@ def is_another_type(outline: Outline, descriptor: Descriptor) -> bool:
     """Whether nothing in a file fits the type that it was said to be."""
     if not outline or _Fit(outline, descriptor).known:
         return False
-    # One strange field is more likely a mistake, unless it marks another type out.
-    return len(outline) > 1 or bundled_type(outline) is not None
+    # One strange name is more likely a mistake, unless it marks another type out.
+    names = {name for each, inner in outline for name, _ in [(each, None), *(inner or ())]}
+    return (len(outline) > 1 and len(names) > 1) or bundled_type(outline) is not None
 
 
 def is_protobuf(data: bytes) -> bool:

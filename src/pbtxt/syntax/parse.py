@@ -66,7 +66,8 @@ def _new_shortcuts(text_length: int, triple_quotes: bool) -> Shortcuts:
             root = Parser(template, triple_quotes, within_templates).run()
         except SyntaxError:
             return None
-        if root.flawed or root.gap or len(root.items) != 1:
+        # A byte order mark would be taken for the start of a file.
+        if root.flawed or root.opener or root.gap or len(root.items) != 1:
             return None
         return root.items[0] if isinstance(root.items[0], Block) else None
 

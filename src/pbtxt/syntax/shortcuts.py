@@ -8,7 +8,7 @@ from pbtxt.syntax.literals import string_end
 from pbtxt.syntax.tables import TERMINALS
 from pbtxt.syntax.templates import Templates
 from pbtxt.syntax.tokens import GAP, LINE_REST, end_of
-from pbtxt.syntax.tree import WINDOW, Item, Run, Scalar
+from pbtxt.syntax.tree import HOLE, WINDOW, Item, Run, Scalar
 
 _NAME = TERMINALS["NAME"]
 _TRAIL = f"[,;]?{LINE_REST}"
@@ -112,6 +112,8 @@ class Shortcuts:
 
 def _run(pattern: str, text: str, start: int, first: Item) -> Run | None:
     if type(first) is not Scalar or first.flawed or first.value[0] not in "-0123456789":
+        return None
+    if HOLE in first.name:
         return None
     match = re.compile(pattern).match(text, start)
     if not match or match[2] != first.trail or match[1] != first.lead + first.name + first.joint:
