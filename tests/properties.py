@@ -10,6 +10,7 @@ import tempfile
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
+from unittest import mock
 
 import lark
 from lsprotocol import types
@@ -19,6 +20,7 @@ from texts import NAMES, SCALARS, SHRAPNEL, random_edit, spoiled_text, structure
 import pbtxt
 from pbtxt.check.context import Context
 from pbtxt.check.engine import Report
+from pbtxt.check.rules.examples import FLOAT, function, library, node, source
 from pbtxt.format import proof
 from pbtxt.format.changes import line_edits
 from pbtxt.format.layout import lay_out
@@ -35,6 +37,7 @@ from pbtxt.schema.pool import class_of
 from pbtxt.syntax.parse import parse, reparse
 from pbtxt.syntax.tables import TERMINALS
 from pbtxt.syntax.tree import spell
+from pbtxt.tensorflow import budget
 from pbtxt.text import apply_edits, encode
 
 GRAMMAR = Path(__file__).parent.parent / "grammar" / "pbtxt.lark"
@@ -306,6 +309,40 @@ def edited_document_equals_a_fresh_one(rng):
         use_every_feature(rng, snapshot)
 
 
+def calling_graph(rng):
+    """Functions that call each other, perhaps in circles, on many shapes."""
+    count = rng.choice([1, 3, 25])
+    functions = []
+    for at in range(count):
+        callee = f"f{rng.randrange(count)}" if rng.random() < 0.1 else f"f{at + 1}"
+        functions.append(
+            function(node("n", callee, "a", field="node_def"), 'ret { key: "r" value: "n:r:0" }', f"f{at}")
+        )
+    product = node("n", "MatMul", "a", "a", field="node_def", T=FLOAT)
+    functions.append(function(product, 'ret { key: "r" value: "n:product:0" }', f"f{count}"))
+    calls = [
+        source(f"x{at}", at, at) + node(f"c{at}", f"f{rng.randrange(count)}", f"x{at}")
+        for at in range(rng.choice([2, 41]))
+    ]
+    return library(*functions, call="".join(calls) + node("parts", "Unpack", "x", T=FLOAT, num="i: 70"))
+
+
+def server_and_command_agree_across_calls(rng):
+    text, path = calling_graph(rng), str(Path(tempfile.gettempdir(), "nowhere", "graph.pbtxt"))
+    # A small budget is run out of often.
+    with mock.patch.object(budget, "BASE_STEPS", rng.choice([0, 2000, budget.BASE_STEPS])):
+        document = Document("uri", path, text, 0, "utf-16")
+        for number in range(1, 5):
+            document.analyse(document.current)
+            spot = rng.choice(
+                list(re.finditer(r'(?<=size: )\d+|(?<=op: "f)\d+|(?<=i: )\d+', text))[-rng.choice([4, 999]) :]
+            )
+            text = text[: spot.start()] + str(rng.choice([0, 1, 2, 900])) + text[spot.end() :]
+            document.change([types.TextDocumentContentChangeWholeDocument(text)], number)
+            report = document.analyse(document.current).report
+            assert report.located(report.with_fixes(report.diagnostics)) == pbtxt.check(text)
+
+
 def position_of(text, offset, encoding):
     lines = re.split(r"\r\n|\r|\n", text[:offset])
     width = {"utf-8": 1, "utf-16": 2, "utf-32": 4}[encoding]
@@ -385,5 +422,6 @@ QUICK = [
     canonical_form_keeps_comments,
     damaged_binary_is_read_or_refused,
     edited_document_equals_a_fresh_one,
+    server_and_command_agree_across_calls,
 ]
 WITH_PROTOC = [printer_agrees_with_protoc, binder_agrees_with_protoc]

@@ -4,7 +4,11 @@ import sys
 import properties
 import pytest
 
-SEEDS = {properties.edited_document_equals_a_fresh_one: 80, **dict.fromkeys(properties.WITH_PROTOC, 40)}
+SEEDS = {
+    properties.edited_document_equals_a_fresh_one: 80,
+    properties.server_and_command_agree_across_calls: 30,
+    **dict.fromkeys(properties.WITH_PROTOC, 40),
+}
 
 
 @pytest.mark.parametrize("holds", properties.QUICK + properties.WITH_PROTOC, ids=lambda each: each.__name__)

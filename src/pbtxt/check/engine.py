@@ -102,6 +102,9 @@ class Report:
         self.findings, self.graphs, self._ops = judge(
             self.data, self.choice.descriptor, self.context, graphs, earlier._ops if earlier else {}
         )
+        self.unread += [
+            f"{each.message}; see `pbtxt rule {each.rule}`" for each in self.findings[-1:] if each.rule == "not-checked"
+        ]
 
     def _is_wanted(self, diagnostic: Diagnostic) -> bool:
         if diagnostic.rule == "syntax":

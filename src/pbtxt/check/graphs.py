@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from pbtxt.check.context import Context, Surroundings
 from pbtxt.check.rule import Finding, Rule, Subject, declare, rules_for
 from pbtxt.check.rules import attrs, edges, functions, wiring
-from pbtxt.check.rules.examples import X
+from pbtxt.check.rules.examples import FLOAT, X, node
 from pbtxt.diagnostics import shorten
 from pbtxt.message.place import Place
 from pbtxt.schema.bundled import message_class
 from pbtxt.schema.pool import Proto
 from pbtxt.tensorflow import dtypes
 from pbtxt.tensorflow.body import Body
+from pbtxt.tensorflow.budget import FREE_STEPS, LISTS
 from pbtxt.tensorflow.call import Slot
 from pbtxt.tensorflow.containers import Held
 from pbtxt.tensorflow.graph import Graph, live_nodes, resolve
@@ -49,6 +50,15 @@ signature_tensor = declare(
     bad=_served("x:1"),
     good=_served("x:0"),
     fix="Correct the name. The editor's rename keeps signatures in step.",
+)
+not_checked = declare(
+    "not-checked",
+    "text",
+    reason="Following the whole graph would take far more work than its size warrants, so part of it was passed over.",
+    bad=X + node("y", "Unpack", "x", T=FLOAT, num="i: 100000000"),
+    good=X + node("y", "Unpack", "x", T=FLOAT, num="i: 100"),
+    fix="Look for a count that is far too large, or for functions that multiply their own calls.",
+    severity="warning",
 )
 
 
@@ -115,6 +125,8 @@ class _Checker:
 
         findings = self._run("body", body, around)
         for index, _, outcome in body.where(has_findings):
+            if len(outcome.findings) > FREE_STEPS and not self._graph.budget.allows(len(outcome.findings), LISTS):
+                continue
             findings += [_linked(finding, body, index, around.node_field) for finding in outcome.findings]
         return findings
 

@@ -10,6 +10,7 @@ from pbtxt.check.rule import Finding
 from pbtxt.schema.bundled import message_class
 from pbtxt.schema.pool import Descriptor
 from pbtxt.tensorflow import opencv
+from pbtxt.tensorflow.budget import Budget
 from pbtxt.tensorflow.catalogue import BUNDLED, Catalogue
 from pbtxt.tensorflow.containers import Held, graphs_in, short_name, with_own_ops
 
@@ -38,13 +39,33 @@ def judge(
             return check_op(message_class("OpDef").FromString(data)), [], {}
         findings, known = check_op_list(data, context.history, earlier_ops)
         return findings, [], known
-    findings, graphs = [], []
-    for index, held in enumerate(graphs_in(data, name)):
-        from pbtxt.check.graphs import check_graph
-        from pbtxt.tensorflow.graph import Graph
+    held = graphs_in(data, name)
+    if not held:
+        return [], [], {}
+    if earlier_graphs and not (budget := earlier_graphs[0].budget).skipped:
+        budget.start(len(data))
+        findings, graphs = _judge_graphs(held, context, budget, earlier_graphs)
+        # What is skipped must not depend on the edits that led here.
+        if not budget.skipped:
+            return findings, graphs, {}
+    budget = Budget()
+    budget.start(len(data))
+    return *_judge_graphs(held, context, budget, []), {}
 
+
+def _judge_graphs(
+    all_held: list[Held], context: Context, budget: Budget, earlier: list[Graph]
+) -> tuple[list[Finding], list[tuple[Held, Graph]]]:
+    from pbtxt.check.graphs import check_graph, not_checked
+    from pbtxt.tensorflow.graph import Graph
+
+    findings, graphs = [], []
+    for index, held in enumerate(all_held):
         catalogue = _with_own_ops(catalogue_of(context), held.ops) if held.ops else catalogue_of(context)
-        graph = Graph(held.data, catalogue, earlier_graphs[index] if index < len(earlier_graphs) else None)
+        graph = Graph(held.data, catalogue, earlier[index] if index < len(earlier) else None, budget)
         findings += check_graph(graph, held, context)
         graphs.append((held, graph))
-    return findings, graphs, {}
+    if budget.skipped:
+        message = f"the graph asks for too much work, so this was not checked: {'; '.join(sorted(budget.skipped))}"
+        findings.append(not_checked.stamp(Finding((), message)))
+    return findings, graphs

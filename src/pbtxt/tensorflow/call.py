@@ -7,11 +7,9 @@ from typing import Any, NamedTuple
 
 from pbtxt.schema.pool import Proto
 from pbtxt.tensorflow import attrs, dtypes
+from pbtxt.tensorflow.budget import Budget
 from pbtxt.tensorflow.catalogue import Signature
 from pbtxt.tensorflow.nodes import Kind
-
-# Longer argument lists are counted but not spelled out.
-_LONGEST = 100_000
 
 
 class Slot(NamedTuple):
@@ -29,10 +27,15 @@ class Slot(NamedTuple):
 class Call:
     """`values` has the attrs that are given or defaulted and that fit; the others are unknown to all that follows."""
 
-    def __init__(self, kind: Kind, signature: Signature | None, inferred: dict[str, Any] | None = None) -> None:
+    def __init__(
+        self, kind: Kind, signature: Signature | None, budget: Budget, inferred: dict[str, Any] | None = None
+    ) -> None:
         self.kind = kind
         self.op = kind.op
-        self.signature = signature
+        self.budget = budget
+        # Past the budget, the op is known but not looked at.
+        self.is_skipped = signature is not None and not budget.allows_list(signature.width)
+        self.signature = signature = None if self.is_skipped else signature
         self.values: dict[str, Any] = dict(inferred or {})
         self.missing: list[str] = []
         self.problems: dict[str, tuple[str, str]] = {}
@@ -41,23 +44,23 @@ class Call:
         for name, definition in signature.attrs.items() if signature else ():
             self._read_attr(name, definition)
         self.input_count: int | None = None
-        self.inputs = self.outputs = None
+        self.outputs = None
         if signature:
-            self.inputs, self.outputs = self.slots(signature.op.input_arg), self.slots(signature.op.output_arg)
+            self.outputs = self.slots(signature.op.output_arg)
             lengths = [self.length(arg) for arg in signature.op.input_arg]
             self.input_count = None if None in lengths else sum(filter(None, lengths))
 
     def for_kind(self, kind: Kind) -> Call:
         """The same call for a kind that differs only in attrs that the op does not declare."""
-        call = Call(kind, None)
-        call.signature, call.values, call.missing, call.problems = (
-            self.signature,
-            self.values,
-            self.missing,
-            self.problems,
-        )
-        call.inputs, call.outputs, call.input_count = self.inputs, self.outputs, self.input_count
+        call = Call.__new__(Call)
+        vars(call).update(vars(self), kind=kind, findings=None)
+        vars(call).pop("functions", None)
         return call
+
+    @cached_property
+    def inputs(self) -> list[Slot] | None:
+        """Spelled out only on demand, since `N` may be far more than the inputs that are there."""
+        return self.slots(self.signature.op.input_arg) if self.signature else None
 
     def _read_attr(self, name: str, definition: Proto) -> None:
         value = self.kind.attrs.get(name)
@@ -86,15 +89,15 @@ class Call:
         return 1
 
     def slots(self, args: list[Proto]) -> list[Slot] | None:
+        lengths = [self.length(arg) for arg in args]
+        if None in lengths or not self.budget.allows_list(sum(filter(None, lengths))):
+            return None
         slots = []
-        for arg in args:
-            length = self.length(arg)
-            if length is None or length > _LONGEST:
-                return None
+        for arg, length in zip(args, lengths, strict=True):
             if arg.type_list_attr and not arg.number_attr:
                 types = self.values[arg.type_list_attr]
             else:
-                types = [arg.type or self.values.get(arg.type_attr)] * length
+                types = [arg.type or self.values.get(arg.type_attr)] * (length or 0)
             for position, dtype in enumerate(types):
                 known = dtype if isinstance(dtype, int) else dtypes.UNKNOWN
                 slots.append(Slot(arg, position, known + dtypes.REF if known and arg.is_ref else known))

@@ -19,7 +19,7 @@ _CORE_OPS = {"Const", "NoOp", "Placeholder", "Identity", "Switch", "Merge", "Ent
 class Signature:
     """An op or function. `origin` is the file that defines it, and "" for a bundled op or a graph's own function."""
 
-    __slots__ = ("attrs", "defaults", "is_function", "name", "op", "origin")
+    __slots__ = ("attrs", "defaults", "is_function", "name", "op", "origin", "width")
 
     def __init__(self, op: Proto, origin: str = "", is_function: bool = False) -> None:
         self.op = op
@@ -28,6 +28,7 @@ class Signature:
         self.defaults = [(attr.name, attr.default_value) for attr in op.attr if attr.HasField("default_value")]
         self.origin = origin
         self.is_function = is_function
+        self.width = len(op.input_arg) + len(op.output_arg) + len(op.attr)
 
     def one_line(self) -> str:
         """For example `Relu(features: T) -> activations: T`."""

@@ -45,13 +45,26 @@ class Function:
         """The ops and functions that it runs whatever its inputs are."""
         return [name for kind in self.kinds for name in kind.mentions[: 2 if kind.op in DIRECT_CALLS else 1]]
 
+    @cached_property
+    def edge_count(self) -> int:
+        return sum(len(node.inputs) for node in self.nodes)
+
+    def bound_size(self, bindings: dict[str, Proto]) -> int:
+        """About how many bytes `bound_nodes` copies."""
+        sizes: dict[str, int] = {name: value.ByteSize() for name, value in bindings.items()}
+        generic = [kind for kind in self.kinds if kind.placeholders] if self.placeholders & sizes.keys() else []
+        filled = sum(sizes.get(name, 0) for kind in generic for _, name in kind.placeholders)
+        return sum(sizes.values()) + filled + sum(kind.proto.ByteSize() for kind in generic)
+
     def bound_nodes(self, bindings: dict[str, Proto]) -> list[Node]:
         """The nodes with the caller's attrs in place of placeholders."""
         if not self.placeholders & bindings.keys():
             return self.nodes
-        kinds = {kind: _bound_kind(kind, bindings) for kind in self.kinds}
+        kinds = {kind: _bound_kind(kind, bindings) for kind in self.kinds if kind.placeholders}
         return [
             Node(node.name, node.inputs, node.sources, Wiring(kinds[node.kind], node.wiring.ports), node.well_named)
+            if node.kind in kinds
+            else node
             for node in self.nodes
         ]
 

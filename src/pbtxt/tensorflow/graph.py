@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property, lru_cache, partial
 from typing import Any
@@ -12,7 +11,9 @@ from pbtxt.schema.pool import Proto
 from pbtxt.schema.shallow import CHUNKS, shallow_class
 from pbtxt.slips import nearest
 from pbtxt.tensorflow import dtypes
+from pbtxt.tensorflow.attrs import funcs_in
 from pbtxt.tensorflow.body import Body, Memo
+from pbtxt.tensorflow.budget import CALLS, Budget
 from pbtxt.tensorflow.call import Call
 from pbtxt.tensorflow.catalogue import Catalogue, Signature
 from pbtxt.tensorflow.functions import DIRECT_CALLS, Function, Library
@@ -20,19 +21,31 @@ from pbtxt.tensorflow.nodes import Kind, NodeReader, Wiring, split_input
 from pbtxt.tensorflow.outcome import Outcome
 from pbtxt.tensorflow.shapes.infer import infer_outputs, sharpened
 from pbtxt.tensorflow.shapes.site import ShapeError
-from pbtxt.tensorflow.values import MISSING, UNKNOWN_TENSOR, Frame, Outputs, Tensor
+from pbtxt.tensorflow.values import MISSING, UNKNOWN_OUTPUTS, UNKNOWN_TENSOR, Frame, Outputs, Tensor
 
 _GraphParts = shallow_class([("node", 1, CHUNKS), ("library", 2, CHUNKS), ("versions", 4, CHUNKS)])
-# Past these, a call's outputs have unknown shapes, which keeps time linear and the stack shallow.
+# Calls deeper than this are taken up again from the bottom of Python's stack.
 _DEEPEST_CALL = 16
-_MOST_INSTANCES = 32
+# Protobuf's nesting limit has room for a function that is an attr of a function only so many times.
+_DEEPEST_BINDING = 30
+# What it costs to evaluate a function's body once more, and each node in it.
+_STEPS_PER_BODY, _STEPS_PER_NODE = 16, 8
+
+# A function, the attrs that its caller binds, and the tensors of an outright call.
+_Use = tuple[Function, dict[str, Proto] | None, tuple[Tensor, ...] | None]
+
+
+class _TooDeep(Exception):
+    def __init__(self, use: _Use) -> None:
+        self.use = use
 
 
 class Scope:
     """What the meaning of a node depends on besides its inputs. It lasts while these stay the same."""
 
-    def __init__(self, catalogue: Catalogue, library: Library, producer: int) -> None:
+    def __init__(self, catalogue: Catalogue, library: Library, producer: int, budget: Budget) -> None:
         self.catalogue = catalogue
+        self.budget = budget
         self.producer = producer
         self.functions = {name: function.signature for name, function in library.by_name.items()}
         self.calls: dict[Kind, Call] = {}
@@ -52,11 +65,11 @@ class Scope:
     def _new_call(self, kind: Kind, signature: Signature | None) -> Call:
         """Most kinds differ only in `_output_shapes`. Constants seldom do, and may be large."""
         if signature is None or "_output_shapes" not in kind.attrs or kind.op == "Const":
-            return Call(kind, signature)
+            return Call(kind, signature, self.budget)
         declared = [(name, each.SerializeToString()) for name, each in kind.attrs.items() if name in signature.attrs]
         if like := self._calls_by_attrs.get(key := (signature, *declared)):
             return like.for_kind(kind)
-        return self._calls_by_attrs.setdefault(key, Call(kind, signature))
+        return self._calls_by_attrs.setdefault(key, Call(kind, signature, self.budget))
 
     def outputs(self, tensors: tuple[Tensor, ...] | None, names: tuple[tuple[str, int], ...], frame: Frame) -> Outputs:
         key = (tensors, names, frame)
@@ -66,7 +79,10 @@ class Scope:
 class Graph:
     """`earlier` is the same file before an edit. It only saves work: the result is the same without it."""
 
-    def __init__(self, data: bytes, catalogue: Catalogue, earlier: Graph | None = None) -> None:
+    def __init__(
+        self, data: bytes, catalogue: Catalogue, earlier: Graph | None = None, budget: Budget | None = None
+    ) -> None:
+        self.budget: Budget = budget or (earlier.budget if earlier else Budget())
         parts = _GraphParts.FromString(data)
         self.versions = message_class("VersionDef").FromString(b"".join(parts.versions))
         if earlier and earlier.is_bloated():
@@ -81,18 +97,17 @@ class Graph:
             self.library = Library(library, self._readers[1], earlier.library if earlier else None)
         self._scope_key: object = (
             catalogue,
+            self.budget,
             self.versions.producer,
             [f.signature_bytes for f in self.library.functions],
         )
         if earlier and earlier._scope_key == self._scope_key:
             self.scope: Scope = earlier.scope
         else:
-            self.scope, earlier = Scope(catalogue, self.library, self.versions.producer), None
-        # These depend on function bodies as well.
-        keep = earlier if earlier and earlier.library is self.library else None
-        self._instances: dict[tuple[Any, ...], Body | None] = keep._instances if keep else {}
-        self._call_memo: Memo = keep._call_memo if keep else {}
-        self._instance_counts: Counter[Function] = Counter()
+            self.scope, earlier = Scope(catalogue, self.library, self.versions.producer, self.budget), None
+        # These are not kept from the earlier graph: with recursion, they depend on which call came first.
+        self._instances: dict[tuple[Any, ...], Body | None] = {}
+        self._call_memo: Memo = {}
         self._call_depth = 0
         self._nearest_ops: dict[str, str | None] = {}
         nodes = self._readers[0].read(parts.node[:])
@@ -100,7 +115,7 @@ class Graph:
         self._size: int = earlier._size if earlier else self._kept()
 
     def _kept(self) -> int:
-        return sum(map(len, self._readers)) + sum(map(len, self.scope.memos.values())) + len(self._instances)
+        return sum(map(len, self._readers)) + sum(map(len, self.scope.memos.values()))
 
     def is_bloated(self) -> bool:
         """Whether so much has been kept from earlier versions that it is time to start afresh."""
@@ -110,10 +125,11 @@ class Graph:
         key = (wiring, *producers)
         if known := self._call_memo.get((use_hints, *key)):
             return known
-        outcome = Outcome(self.scope.call(wiring.kind), wiring.ports, producers)
+        outcome = self._outcome(wiring, producers)
         callee = self._callee(outcome.typed)
         tensors = None
-        if (types := outcome.output_dtypes()) is not None:
+        slots = outcome.typed.outputs
+        if slots is not None and self.budget.allows_list(len(slots)) and (types := outcome.output_dtypes()) is not None:
             tensors = [Tensor(dtype) for dtype in types]
             try:
                 if outcome.is_well_fed and callee:
@@ -134,6 +150,19 @@ class Graph:
         else:
             self.scope.memos[use_hints][key] = outcome
         return outcome
+
+    def _outcome(self, wiring: Wiring, producers: Sequence[Outputs]) -> Outcome:
+        call = self.scope.call(wiring.kind)
+        steps = call.signature.width if call.signature else 0
+        for port, producer in zip(wiring.ports, producers, strict=True):
+            # In a function, one input can stand for a whole list.
+            if isinstance(port, str):
+                steps += len(producer.names) + (0 if port[-1:].isdigit() else len(producer.tensors or ()))
+        if not self.budget.allows_list(steps):
+            call = Call(wiring.kind, None, self.budget)
+            call.is_skipped = True
+            producers = [MISSING if each is MISSING else UNKNOWN_OUTPUTS for each in producers]
+        return Outcome(call, wiring.ports, producers)
 
     def _callee(self, call: Call) -> tuple[Function, dict[str, Proto]] | None:
         """The function that a node calls outright, and the attrs that it binds."""
@@ -157,35 +186,58 @@ class Graph:
         self, function: Function, bindings: dict[str, Proto] | None, arguments: tuple[Tensor, ...] | None
     ) -> Body | None:
         """With `arguments`, it is the body of an outright call, through which shapes flow."""
-        wanted = function.placeholders | function.signature.attrs.keys()
-        used = None if bindings is None else {name: bindings[name] for name in sorted(wanted & bindings.keys())}
-        spelled = (
-            None if used is None else tuple([(n, v.SerializeToString(deterministic=True)) for n, v in used.items()])
-        )
-        key = (function, spelled, arguments)
-        if key in self._instances:
+        use: _Use = (function, bindings, arguments)
+        if self._call_depth:
+            return self._body_for(use)
+        # Chains of calls are longer than Python's stack. The deep end is evaluated first, and then found in the memo.
+        waiting = [use]
+        while True:
+            try:
+                body = self._body_for(waiting[-1])
+            except _TooDeep as deep:
+                self._instances[_key_of(waiting[-1])] = None
+                waiting.append(deep.use)
+                continue
+            waiting.pop()
+            if not waiting:
+                return body
+            del self._instances[_key_of(waiting[-1])]
+
+    def _body_for(self, use: _Use) -> Body | None:
+        function, bindings, arguments = use
+        if (key := _key_of(use)) in self._instances:
             return self._instances[key]
-        self._instance_counts[function] += 1
-        if self._call_depth >= _DEEPEST_CALL or (arguments and self._instance_counts[function] > _MOST_INSTANCES):
+        if self._call_depth >= _DEEPEST_CALL:
+            raise _TooDeep(use)
+        # Each function is looked at on its own whatever that costs, since that is linear.
+        used = None if bindings is None else {**dict(function.signature.defaults), **_used(function, bindings)}
+        if used is not None and not self._affords(function, used):
             return None
         # A function that calls itself finds this.
         self._instances[key] = None
         self._call_depth += 1
-        used = None if used is None else {**dict(function.signature.defaults), **used}
         use_hints = arguments is None
-        inputs = self._arguments(function, used, arguments)
-        nodes = function.bound_nodes(used or {})
-        body = self._instances[key] = Body(
-            nodes, inputs, self.scope.memos[use_hints], partial(self._evaluate, use_hints)
-        )
+        try:
+            inputs, nodes = self._arguments(function, used, arguments), function.bound_nodes(used or {})
+            body = Body(nodes, inputs, self.scope.memos[use_hints], partial(self._evaluate, use_hints))
+        finally:
+            self._call_depth -= 1
+            del self._instances[key]
         body.function, body.bindings, body.is_called_outright = function, used, not use_hints
-        self._call_depth -= 1
+        self._instances[key] = body
         return body
+
+    def _affords(self, function: Function, bindings: dict[str, Proto]) -> bool:
+        if _binding_depth(bindings) > _DEEPEST_BINDING:
+            self.budget.skipped.add(CALLS)
+            return False
+        steps = _STEPS_PER_BODY + _STEPS_PER_NODE * len(function.nodes) + function.edge_count + function.signature.width
+        return self.budget.allows(steps + function.bound_size(bindings), CALLS)
 
     def _arguments(
         self, function: Function, bindings: dict[str, Proto] | None, given: tuple[Tensor, ...] | None
     ) -> dict[str, Outputs]:
-        call = function_call(function.signature, bindings or {})
+        call = function_call(function.signature, bindings or {}, self.budget)
         remaining = list(given) if given and len(given) == call.input_count else []
         arguments = {}
         for position, arg in enumerate(function.signature.op.input_arg):
@@ -247,10 +299,30 @@ class Graph:
         return body
 
 
-def function_call(signature: Signature, bindings: dict[str, Proto]) -> Call:
+def _used(function: Function, bindings: dict[str, Proto]) -> dict[str, Proto]:
+    names = [name for name in bindings if name in function.placeholders or name in function.signature.attrs]
+    return {name: bindings[name] for name in sorted(names)}
+
+
+def _key_of(use: _Use) -> tuple[Any, ...]:
+    function, bindings, arguments = use
+    if bindings is None:
+        return use
+    spelled = [(name, each.SerializeToString(deterministic=True)) for name, each in _used(function, bindings).items()]
+    return function, tuple(spelled), arguments
+
+
+def _binding_depth(bindings: dict[str, Proto]) -> int:
+    depth, values = 0, list(bindings.values())
+    while values:
+        depth, values = depth + 1, [inner for each in values for func in funcs_in(each) for inner in func.attr.values()]
+    return depth
+
+
+def function_call(signature: Signature, bindings: dict[str, Proto], budget: Budget) -> Call:
     """A function's signature under the attrs that a caller binds."""
     proto = message_class("NodeDef")(op=signature.name, attr=bindings)
-    return Call(Kind(proto), signature)
+    return Call(Kind(proto), signature, budget)
 
 
 def resolve(body: Body, text: str) -> tuple[Outputs, list[Tensor] | None]:

@@ -29,9 +29,9 @@ class Outcome:
         self._gather()
         self.inferred = call.infer([each.dtype for each in self.tensors]) if call.missing and self.counted else {}
         # The call with what was inferred, so that one missing attr does not blind us to all that follows.
-        self.typed = Call(call.kind, call.signature, self.inferred) if self.inferred else call
-        slots = self.typed.inputs
-        self.slots: list[Slot] = slots if slots and self.counted and len(slots) == len(self.tensors) else []
+        self.typed = Call(call.kind, call.signature, call.budget, self.inferred) if self.inferred else call
+        has_all = self.counted and self.typed.input_count == len(self.tensors)
+        self.slots: list[Slot] = (self.typed.inputs or []) if has_all else []
         self.misfits = [at for at, slot in enumerate(self.slots) if not dtypes.fits(self.tensors[at].dtype, slot.dtype)]
         self.shape_error: ShapeError | None = None
         self.outputs = UNKNOWN_OUTPUTS

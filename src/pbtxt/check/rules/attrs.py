@@ -53,7 +53,7 @@ def missing_op(call: Call, around: Surroundings) -> Findings:
 )
 def unknown_op(call: Call, around: Surroundings) -> Findings:
     scope, name = around.graph.scope, shorten(call.op)
-    if call.op and call.signature is None:
+    if call.op and call.signature is None and not call.is_skipped:
         near = around.graph.nearest_op(call.op)
         hint = f"did you mean `{near}`?" if near else "if it is a custom op, give its op list with `--ops`"
         repair = Repair(f"Change to `{near}`", (Replace(("op",), quote(near)),)) if near else None

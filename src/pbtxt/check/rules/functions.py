@@ -238,7 +238,7 @@ def _show(types: list[int]) -> str:
 def function_ret_type(body: Body, around: Surroundings) -> Findings:
     if not around.in_function:
         return
-    proto, call = body.function.proto, function_call(body.function.signature, body.bindings or {})
+    proto, call = body.function.proto, function_call(body.function.signature, body.bindings or {}, around.graph.budget)
     for arg in proto.signature.output_arg:
         tensors = resolve(body, proto.ret[arg.name])[1] if arg.name in proto.ret else None
         slots = call.slots([arg])
@@ -319,7 +319,7 @@ def function_attr(call: Call, around: Surroundings) -> Findings:
     for key, func in call.functions:
         signature = around.graph.scope.functions.get(func.name) if key in call.values else None
         if signature:
-            bound = function_call(signature, dict(func.attr))
+            bound = function_call(signature, dict(func.attr), around.graph.budget)
             for name in bound.missing:
                 yield Finding(("attr", key), f"function `{shorten(func.name)}` needs the attr `{name}`")
             for name, (_, words) in bound.problems.items():
@@ -341,7 +341,7 @@ def call_signature(outcome: Outcome, around: Surroundings) -> Findings:
         signature = around.graph.scope.functions.get(func.name) if key in call.values else None
         if signature is None:
             continue
-        bound = function_call(signature, dict(func.attr))
+        bound = function_call(signature, dict(func.attr), around.graph.budget)
         sides = [("T", "takes", bound.inputs), ("T", "gives", None if key == "cond" else bound.outputs)]
         if call.op not in _LOOPS:
             sides = [("Tin", "takes", bound.inputs), ("Tout", "gives", bound.outputs)]
