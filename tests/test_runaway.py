@@ -7,6 +7,7 @@ from messages import found
 
 import pbtxt
 from pbtxt.check.rules.examples import FLOAT, X, function, library, node, source
+from pbtxt.syntax.parse import parse
 
 NESTED = 'func { name: "f" attr { key: "g" value { placeholder: "g" } } }'
 RETURN = 'ret { key: "r" value: "n:r:0" }'
@@ -84,3 +85,15 @@ def test_every_call_is_followed_however_many_shapes_and_levels_there_are():
     assert pbtxt.check(library(product, *chain, call=calls)) == []
     wrong = calls + source("odd", 2, 3) + node("last", "f0", "odd")
     assert [each.rule for each in pbtxt.check(library(product, *chain, call=wrong))] == ["shape-mismatch"]
+
+
+@pytest.mark.parametrize("junk", ["}\n", "} ", 'a: "x\n', "a: [1, ", "word "])
+def test_reading_stops_once_there_are_more_errors_than_are_shown(capped, write, junk):
+    tree = parse(junk * 500_000)
+    assert (tree.cut_short, len(tree.faults) < 2100, tree.root.width) == (True, True, len(tree.text))
+    result = capped("check", write("g.pbtxt", tree.text))
+    assert (result.returncode, "reading stopped at a syntax error" in result.out) == (1, True)
+
+
+def test_any_number_of_mendable_errors_is_mended(run):
+    assert run("check", "--fix", "-", stdin="a: “x”\n" * 5000).out == 'a: "x"\n' * 5000

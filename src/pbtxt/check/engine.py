@@ -60,6 +60,7 @@ class Report:
         assert self._directives
         if tree.foreign:
             return tree.faults
+        self.unread += ["reading stopped at a syntax error; mend those shown, and run again"] if tree.cut_short else []
         faults += with_directives(tree.text, DEFAULTS)[1] + self._directives.faults
         takes_heredocs = descriptor is None or descriptor.full_name == "tensorflow.ApiDefs"
         faults += [

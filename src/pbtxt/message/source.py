@@ -18,6 +18,7 @@ from pbtxt.text import BYTE_ORDER_MARK, decode
 
 Format = Literal["txtpb", "binpb", "json"]
 BINARY_SUFFIXES = (".pb", ".binpb", ".meta", ".binaryproto", ".caffemodel", ".bin")
+_HEAD = 4096
 
 
 class Source(NamedTuple):
@@ -42,7 +43,8 @@ def text_source(text: str, path: str | None = None, options: Options = DEFAULTS)
 
 def open_source(data: bytes, path: str | None, form: Format | None = None, options: Options = DEFAULTS) -> Source:
     """Goes by content, unless `form` is given. The name decides only where content cannot."""
-    head = decode(data[:4096])
+    # A character has up to four bytes, and one that is cut in two would look like binary.
+    head = decode(data[: 4 * _HEAD])[:_HEAD]
     named_binary = path is not None and path.endswith(BINARY_SUFFIXES)
     if form == "binpb" or (form is None and (foreign.is_binary(head) or (named_binary and not data))):
         return Source("binpb", path, data=data)

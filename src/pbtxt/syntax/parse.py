@@ -79,13 +79,14 @@ def _parse(text: str, triple_quotes: bool, shortcuts: Shortcuts | None, reuse: R
     root = parser.run()
     if fault := _foreign(text, parser.faults):
         return Tree(text, Block("", "", "", "", [], text, "", ""), [fault], triple_quotes, foreign=True)
-    if parser.unclosed or parser.strays:
+    if (parser.unclosed or parser.strays) and not parser.gave_up:
         repairs = find_repairs(text, root, parser.strays)
         if repairs.lost or repairs.extra:
             parser = Recovering(text, triple_quotes, shortcuts, Reuse(root, len(text), len(text), len(text)), repairs)
             root = parser.run()
     faults = sorted(parser.faults, key=lambda fault: fault.start)
-    return Tree(text, root, [notices.byte_order_mark(), *faults] if root.opener else faults, triple_quotes)
+    faults = [notices.byte_order_mark(), *faults] if root.opener else faults
+    return Tree(text, root, faults, triple_quotes, cut_short=parser.gave_up)
 
 
 def _foreign(text: str, faults: list[Diagnostic]) -> Diagnostic | None:

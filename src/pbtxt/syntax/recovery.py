@@ -22,6 +22,8 @@ _STARTS_FIELD = re.compile(r"[ \t]*[:{]")
 _REST_OF_QUOTED = re.compile(r"""[^\s"'}>\]#](?:(?!: ")[^\n]){0,2000}"(?=[ \t}\],]*(?:\r?\n|\Z))""")
 # An error this close after another on the same line is taken for its echo.
 _ECHO = 40
+# Well past what anybody is shown. Errors that `--fix` mends do not count, so that it can mend them all.
+MOST_ERRORS = 2000
 
 
 class Recovering(Parser):
@@ -36,13 +38,16 @@ class Recovering(Parser):
         # What `braces` needs to work out a better reading.
         self.strays: list[int] = []
         self.unclosed = False
-        self._gave_up = False
+        self.gave_up = False
         self._last_error = -_ECHO
+        self._error_count = 0
 
     def recover(self, token: Token) -> Token | None:
         kind, start, _ = token
         row = SHIFTS[self.states[-1]]
         at_field = STARTS_FIELD[self.states[-1]]
+        if self._error_count >= MOST_ERRORS and not self.gave_up and kind != "END":
+            return self._give_up(error("there are too many errors, so the rest is not read", start, start + 1))
         if kind in ("LBRACE", "LANGLE") and self.depth >= MAX_DEPTH:
             message = f"messages nest more than {MAX_DEPTH} deep here, which protobuf cannot read"
             return self._give_up(error(message, start, start + 1, "are closing braces missing above?"))
@@ -63,13 +68,14 @@ class Recovering(Parser):
     def _report(self, fault: Diagnostic, always: bool = False) -> None:
         last, self._last_error = self._last_error, max(fault.end, self.position)
         echo = fault.start - last < _ECHO and self.text.find("\n", min(last, fault.start), fault.start) < 0
-        if (always or not echo) and not self._gave_up:
+        if (always or not echo) and not self.gave_up:
             self.faults.append(fault)
+        self._error_count += not (fault.fix and fault.fix.safe)
         self.flaw = self.begin
 
     def _give_up(self, fault: Diagnostic) -> Token | None:
         self._report(fault, always=True)
-        self._gave_up = True
+        self.gave_up = True
         self.unclosed = False
         self.position = len(self.text)
         return None
@@ -140,7 +146,7 @@ class Recovering(Parser):
         if kind in SHIFTS[self.states[-1]]:
             return token
         if kind == "END" or (kind == "RSQUARE" and len(frames) > 2 and text[frames[-2].opener] == "["):
-            self.unclosed = not self._gave_up
+            self.unclosed = not self.gave_up
             return self._close_unclosed(start)
         if kind in ("RBRACE", "RANGLE"):
             opener = "{" if kind == "RANGLE" else "<"
@@ -162,8 +168,9 @@ class Recovering(Parser):
         fix = Fix(f"Insert `{closer.strip()}`", (Edit(at, at, closer),))
         last = self.faults[-1] if self.faults else None
         explained = last and last.rule == "syntax" and opener < last.start < self._end_of_line(opener)
-        if not self._gave_up and not explained:
+        if not self.gave_up and not explained:
             self.faults.append(error(f"this `{bracket}` is never closed", opener, opener + 1, fix=fix))
+        self._error_count += 1
         self.flaw = opener
         self.position = at
         return CLOSERS[bracket], at, at

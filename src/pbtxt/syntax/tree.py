@@ -256,10 +256,16 @@ def spell(item: Item) -> str:
 class Tree:
     """A parsed file. `faults` has its syntax errors, and notices of what is readable but not standard."""
 
-    __slots__ = ("faults", "foreign", "root", "text", "triple_quotes")
+    __slots__ = ("cut_short", "faults", "foreign", "root", "text", "triple_quotes")
 
     def __init__(
-        self, text: str, root: Block, faults: list[Diagnostic], triple_quotes: bool = False, foreign: bool = False
+        self,
+        text: str,
+        root: Block,
+        faults: list[Diagnostic],
+        triple_quotes: bool = False,
+        foreign: bool = False,
+        cut_short: bool = False,
     ) -> None:
         self.text = text
         self.root = root
@@ -267,6 +273,8 @@ class Tree:
         self.triple_quotes = triple_quotes
         # The text is something else altogether, such as HTML. It lies in `root.gap`, and one fault says what it is.
         self.foreign = foreign
+        # The parser stopped at the last of the errors, and passed over all that follows.
+        self.cut_short = cut_short
 
     @property
     def errors(self) -> list[Diagnostic]:
