@@ -51,6 +51,14 @@ SHAPES = {
         2_000,
         lambda n: "".join(NODE % (at, '  input: "^x"  # pbtxt: ignore[unknown-input]\n') for at in range(n)),
     ),
+    "off regions": (5_000, lambda n: "# txtpbfmt: off\n# kept\n# txtpbfmt: on\n" * n + "a:1\n"),
+    "fixes on one line": (
+        5_000,
+        lambda n: " ".join(
+            ['node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } } }']
+            + [f'node {{ name: "n{at}" op: "Neg" input: "^x" input: "x" }}' for at in range(n)]
+        ),
+    ),
     "adjacent strings": (20_000, lambda n: "a: " + '"piece"\n' * n),
     "unclosed blocks": (100_000, lambda n: "node {\n" * n),
     "stray braces": (50_000, lambda n: "}\n" * n),
@@ -70,11 +78,11 @@ def main(only=""):
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "input.pbtxt")
         for name, (count, make) in [each for each in SHAPES.items() if only in each[0]]:
-            results = {"fmt": [], "check": []}
+            results = {"fmt": [], "check --fix" if "fixes" in name else "check": []}
             for factor in (1, 10):
                 path.write_text(make(count * factor))
                 for command, found in results.items():
-                    found.append(measure(["timeout", "60", PBTXT, command, "-"], 2, path, allowed=(0, 1)))
+                    found.append(measure(["timeout", "60", PBTXT, *command.split(), "-"], 2, path, allowed=(0, 1)))
             cells = [
                 (f"{b[0]:.2f} s, {b[1]:.0f} MB", f"{b[0] / a[0]:.1f}x, {b[1] / a[1]:.1f}x") for a, b in results.values()
             ]

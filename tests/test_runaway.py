@@ -97,3 +97,14 @@ def test_reading_stops_once_there_are_more_errors_than_are_shown(capped, write, 
 
 def test_any_number_of_mendable_errors_is_mended(run):
     assert run("check", "--fix", "-", stdin="a: “x”\n" * 5000).out == 'a: "x"\n' * 5000
+
+
+def test_a_gap_of_many_verbatim_regions_is_kept():
+    regions = "# txtpbfmt: off\n#   kept\n# txtpbfmt: on\n\n" * 50_000
+    assert pbtxt.format(f"a:1\n{regions}b:2") == f"a: 1\n{regions}b: 2\n"
+
+
+def test_a_graph_on_one_line_is_mended_on_that_line(run):
+    text = (X + "".join(node(f"y{at}", "Neg", "^x", "x") for at in range(3000))).replace("\n", "")
+    fixed = run("check", "--fix", "-", stdin=text).out
+    assert (pbtxt.check(fixed), fixed.count("\n")) == ([], 0)

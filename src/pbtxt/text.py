@@ -43,8 +43,14 @@ def apply_edits(text: str, edits: Iterable[Edit]) -> str:
 
 def line_end_of(text: str) -> str:
     """The line end that a file uses, going by its first line."""
-    first = text.find("\n")
-    return "\r\n" if first > 0 and text[first - 1] == "\r" else "\n"
+    return line_end_near(text, 0)
+
+
+def line_end_near(text: str, offset: int) -> str:
+    """That of the line at an offset or, on a last line that has none, of the one before."""
+    end = text.find("\n", offset)
+    end = text.rfind("\n") if end < 0 else end
+    return "\r\n" if end > 0 and text[end - 1] == "\r" else "\n"
 
 
 def line_start(text: str, offset: int) -> int:

@@ -73,11 +73,14 @@ def entries_of(block: Block, items: Sequence[Item]) -> list[Entry]:
         above: Sequence[str] = ()
         if waiting or (carry != "\n" and carry) or "\n" in lead or "#" in lead:
             gap = carry + (item.lead if item else lead)
-            while OFF in gap and (start := _region_start(gap)) is not None:
-                entries += [(group, None) for group in [waiting, *comment_groups(gap[:start])] if any(group)]
-                region, item, gap = _read_region(gap[start:], item, remaining, block)
-                entries.append(((), region))
-                field, waiting = None if item is None else outline(item), []
+            if OFF in gap:
+                regions = _Regions(gap, item, remaining, block)
+                for before, region in regions:
+                    entries += [(group, None) for group in [waiting, *comment_groups(before)] if any(group)]
+                    entries.append(((), region))
+                    waiting = []
+                gap, item = regions.rest(), regions.item
+                field = None if item is None else outline(item)
             *apart, above = comment_groups(gap)
             entries += [(group, None) for group in apart]
             above, waiting = [*waiting, *above], []
@@ -105,28 +108,40 @@ def entries_of(block: Block, items: Sequence[Item]) -> list[Entry]:
     return entries
 
 
-def _region_start(gap: str) -> int | None:
-    """Where the verbatim text starts, with one blank line above it if there is one."""
-    marker = re.search(rf"(?:\n[ \t]*(\n)|\n|\A)([ \t]*){OFF}", gap)
-    return marker and marker.start(1 if marker[1] else 2)
+class _Regions:
+    """Reads the verbatim regions that start in a gap. One gap may hold thousands, so it is never copied."""
 
+    def __init__(self, gap: str, item: Item | None, remaining: Iterator[Item], block: Block) -> None:
+        # The first item that no region has taken, and the gap before it, which has been read up to `_at`.
+        self.item = item
+        self._gap, self._at = gap, 0
+        self._remaining, self._block = remaining, block
 
-def _read_region(
-    gap: str, item: Item | None, remaining: Iterator[Item], block: Block
-) -> tuple[Verbatim, Item | None, str]:
-    """Returns the region, the first item after it, and the gap before that item."""
-    text: list[str] = []
-    while ON not in gap:
-        if item is None:
-            return Verbatim("".join(text) + gap.rstrip(" \t"), bool(text)), None, ""
-        body = spell(item)[len(item.lead) :]
-        text += [gap, body]
-        item = next(remaining, None)
-        gap = block.gap if item is None else item.lead
-        if ON in body:
-            return Verbatim("".join(text), True), item, "\n" + gap
-    end = gap.index(ON) + len(ON)
-    rest = gap[end:]
-    if rest[:1] == "\n":
-        end, rest = end + 1, re.sub(r"\A\s*\n", "", rest)
-    return Verbatim("".join(text) + gap[:end], bool(text)), item, "\n" + rest
+    def rest(self) -> str:
+        return self._gap[self._at :]
+
+    def __iter__(self) -> Iterator[tuple[str, Verbatim]]:
+        """Each region, with one blank line above it if there is one, after the text before it."""
+        while marker := re.compile(rf"(?:\n[ \t]*(\n)|\n|\A)([ \t]*){OFF}").search(self._gap, self._at):
+            start = marker.start(1 if marker[1] else 2)
+            yield self._gap[self._at : start], self._read(start)
+
+    def _read(self, start: int) -> Verbatim:
+        text: list[str] = []
+        while (end := self._gap.find(ON, start)) < 0:
+            item, gap = self.item, self._gap[start:]
+            if item is None:
+                self._gap, self._at = "", 0
+                return Verbatim("".join(text) + gap.rstrip(" \t"), bool(text))
+            body = spell(item)[len(item.lead) :]
+            text += [gap, body]
+            self.item = next(self._remaining, None)
+            self._gap, start = self._block.gap if self.item is None else self.item.lead, 0
+            if ON in body:
+                self._gap, self._at = "\n" + self._gap, 0
+                return Verbatim("".join(text), True)
+        end += len(ON)
+        # One blank line below belongs to the region, and any more are dropped. Reading goes on at a line's end.
+        blank = re.compile(r"\n(?:\s*\n)?").match(self._gap, end)
+        self._at = (blank.end() if blank else end) - 1
+        return Verbatim("".join(text) + self._gap[start : end + bool(blank)], bool(text))

@@ -19,7 +19,7 @@ from pbtxt.syntax.literals import LiteralError
 from pbtxt.syntax.tokens import comments_in
 from pbtxt.syntax.tree import Garbled, Scalar, Tree
 from pbtxt.syntax.view import Node
-from pbtxt.text import Edit, line_end_of
+from pbtxt.text import Edit, line_end_near
 
 
 def entry_key(entry: Node, field: FieldInfo) -> str | int:
@@ -140,7 +140,10 @@ def remove_field(text: str, node: Node) -> list[Edit]:
     *commas, removal = edit.remove(text, node)
     indent = edit.indent_of(text, node)
     lines = "".join(
-        [(" " if indent is None else indent) + comment.rstrip("\r") + line_end_of(text) for comment in kept]
+        [
+            (" " if indent is None else indent) + comment.rstrip("\r") + line_end_near(text, node.start)
+            for comment in kept
+        ]
     )
     return [*commas, removal._replace(text=lines)]
 

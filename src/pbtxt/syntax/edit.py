@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from pbtxt.syntax.tree import Block
 from pbtxt.syntax.view import Node
-from pbtxt.text import BYTE_ORDER_MARK, Edit, line_end_of, line_start
+from pbtxt.text import BYTE_ORDER_MARK, Edit, line_end_near, line_start
 
 
 def indent_of(text: str, node: Node) -> str | None:
     """The indentation of a field that starts its line."""
-    before = text[line_start(text, node.name_start) : node.name_start].removeprefix(BYTE_ORDER_MARK)
-    return None if before.strip(" \t") else before
+    # Going back only over blanks keeps this quick on a line that holds a whole graph.
+    start = end = node.name_start
+    while start and text[start - 1] in " \t":
+        start -= 1
+    return text[start:end] if text[start - 1 : start] in ("", "\n", BYTE_ORDER_MARK) else None
 
 
 def has_own_lines(text: str, node: Node) -> bool:
@@ -29,25 +32,26 @@ def indent_step(text: str, node: Node) -> str:
     return (indent_of(text, first.child(0)) if first and first.items() else None) or "  "
 
 
-def reindented(lines: str, indent: str, step: str, text: str) -> str:
+def reindented(lines: str, indent: str, step: str, line_end: str) -> str:
     """Lines in the standard layout, fitted to the file. The first is taken to be indented already."""
     first, *rest = lines.split("\n")
     fitted = [indent + step * ((len(line) - len(line.lstrip(" "))) // 2) + line.lstrip(" ") for line in rest]
-    return line_end_of(text).join([first, *fitted])
+    return line_end.join([first, *fitted])
 
 
 def replace_value(text: str, node: Node, value: str) -> Edit:
-    line = text[line_start(text, node.name_start) : node.name_start]
-    indent = line[: len(line) - len(line.lstrip(" \t"))]
     colon = "" if value[0] in "{<" or ":" in node.field.joint or not node.item.name else ":"
     start = node.name_end if colon else node.value_start
-    value = reindented(value, indent, indent_step(text, node), text) if "\n" in value else value
+    if "\n" in value:
+        line = text[line_start(text, node.name_start) : node.name_start]
+        indent = line[: len(line) - len(line.lstrip(" \t"))]
+        value = reindented(value, indent, indent_step(text, node), line_end_near(text, node.value_start))
     return Edit(start, node.value_end, colon + text[start : node.value_start] + value)
 
 
 def comments_above(text: str, node: Node, comments: list[str]) -> list[Edit]:
     indent = indent_of(text, node) or ""
-    lines = "".join([comment.rstrip("\r") + line_end_of(text) + indent for comment in comments])
+    lines = "".join([comment.rstrip("\r") + line_end_near(text, node.name_start) + indent for comment in comments])
     return [Edit(node.name_start, node.name_start, lines)] if comments else []
 
 
@@ -56,7 +60,7 @@ def insert(text: str, parent: Node, after: Node | None, short: list[str], long: 
     comma = [Edit(after.value_end, after.value_end, ",")] if after and parent.is_list else []
     between = "," if parent.is_list else ""
     one_line, many_lines = f"{between} ".join(short), f"{between}\n".join(long)
-    block, line_end, step = parent.field, line_end_of(text), indent_step(text, parent)
+    block, step = parent.field, indent_step(text, parent)
     assert isinstance(block, Block)
     if after and has_own_lines(text, after):
         at, indent = after.end, indent_of(text, after) or ""
@@ -72,7 +76,8 @@ def insert(text: str, parent: Node, after: Node | None, short: list[str], long: 
     else:
         padded = one_line if parent.is_list else f" {one_line}" + ("" if block.gap else " ")
         return [Edit(parent.body_end, parent.body_end, padded)]
-    lines = indent + reindented(many_lines, indent, step, text)
+    line_end = line_end_near(text, max(at - 1, 0))
+    lines = indent + reindented(many_lines, indent, step, line_end)
     at_line_start = text[at - 1 : at] in ("", "\n", BYTE_ORDER_MARK)
     return [*comma, Edit(at, at, lines + line_end if at_line_start else line_end + lines)]
 
@@ -111,7 +116,7 @@ def move(text: str, node: Node, after: Node) -> list[Edit]:
     if own_lines and node.item.name and after.item.name:
         moved = text[node.start : node.end]
         if not after.field.trail.endswith("\n"):
-            moved = line_end_of(text) + moved.rstrip("\r\n")
+            moved = line_end_near(text, node.start) + moved.rstrip("\r\n")
         return [Edit(node.start, node.end, ""), Edit(after.end, after.end, moved)]
     owner = node.owner
     assert owner
