@@ -10,7 +10,7 @@ import sys
 import pytest
 from messages import EXAMPLES, example
 
-from pbtxt.check.rules.examples import FLOAT, node
+from pbtxt.check.rules.examples import FLOAT, X, node
 
 PBTXT = [sys.executable, "-m", "pbtxt"]
 SAVED_AS = {
@@ -90,3 +90,38 @@ def test_control_characters_cannot_drive_the_terminal(write, command):
     _, shown = on_terminal(*command, path)
     assert b"title" in shown
     assert not any(each in shown for each in (b"\x1b]", b"\x07", "\x9b".encode()))
+
+
+@pytest.mark.parametrize(
+    ("closed", "arguments", "status", "words"),
+    [
+        (0, ["fmt", "-"], 2, "cannot read standard input: it is closed"),
+        (0, ["lsp"], 2, "standard input"),
+        (0, ["check", "g.pbtxt"], 0, ""),
+        (1, ["convert", "g.pbtxt"], 2, "cannot write standard output: it is closed"),
+        (1, ["check", "g.pbtxt"], 2, "cannot write standard output: it is closed"),
+        (1, ["fmt", "g.pbtxt"], 0, "1 file reformatted"),
+        (2, ["check", "gone.pbtxt"], 2, ""),
+    ],
+)
+def test_a_closed_stream_matters_only_if_it_is_needed(run, write, closed, arguments, status, words):
+    write("g.pbtxt", X)
+    result = run(*arguments, preexec_fn=lambda: os.close(closed))
+    assert (result.returncode, words in result.err) == (status, True)
+
+
+def test_devices_and_pipes_from_a_checkout_are_not_read(run, write):
+    write("g.pbtxt", X)
+    os.mkfifo("pipe")
+    assert "it is a device" in run("check", "--ops", "/dev/zero").err
+    assert run("check", "--ops", os.devnull).returncode == 0
+    for settings in ('ops = ["/dev/zero"]', 'weights = "pipe"', 'schema = ["/dev/stdin"]'):
+        write("pbtxt.toml", settings)
+        result = run("check", timeout=60)
+        assert (result.returncode, "is not a regular file" in result.err) == (2, True)
+
+
+@pytest.mark.parametrize("text", ['tool = "pbtxt"', 'tool = ["pbtxt"]', "[[tool]]\npbtxt = 1"])
+def test_a_pyproject_whose_tool_is_no_table_holds_no_settings(run, write, text):
+    write("pyproject.toml", text)
+    assert run("check", write("g.pbtxt", X)).returncode == 0

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -30,7 +31,10 @@ def naming(path: str) -> Iterator[None]:
 def read_bytes(path: str) -> bytes:
     try:
         with open(path, "rb") as file:
-            size = os.fstat(file.fileno()).st_size
+            status = os.fstat(file.fileno())
+            size, is_device = status.st_size, stat.S_ISCHR(status.st_mode) or stat.S_ISBLK(status.st_mode)
+            if is_device and not file.isatty() and not os.path.samestat(status, os.stat(os.devnull)):
+                raise CannotRun(f"{path}: cannot read: it is a device, not a file")
             if size > MAX_BYTES:
                 raise CannotRun(f"{path}: {TOO_LARGE}")
             return file.read() if size else read_stream(file.fileno())

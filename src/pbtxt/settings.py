@@ -120,7 +120,11 @@ class SettingsFile:
     def _absolute(self, path: str) -> str:
         if "\0" in path:
             raise CannotRun(f"{self.path}: a path holds a NUL character")
-        return os.path.normpath(os.path.join(self._folder, path))
+        absolute = os.path.normpath(os.path.join(self._folder, path))
+        # Settings come with a checkout, and must not make us wait on a pipe or read a device for ever.
+        if os.path.exists(absolute) and not (os.path.isfile(absolute) or os.path.isdir(absolute)):
+            raise CannotRun(f"{self.path}: `{path}` is not a regular file")
+        return absolute
 
     def _typed(self, table: dict[str, Any], kinds: dict[str, type]) -> dict[str, Any]:
         values = {}
@@ -149,7 +153,7 @@ _files: dict[str, tuple[object, SettingsFile | None]] = {}
 
 def _load(path: str) -> SettingsFile | None:
     now = stamp(path)
-    if now is None:
+    if now is None or not os.path.isfile(path):
         return None
     if path not in _files or _files[path][0] != now:
         data, is_shared = read_bytes(path), path.endswith("pyproject.toml")
@@ -163,7 +167,8 @@ def _load(path: str) -> SettingsFile | None:
                 raise CannotRun(f"{path}: the file is not UTF-8") from None
             except (tomllib.TOMLDecodeError, RecursionError) as error:
                 raise CannotRun(f"{path}: {error}") from None
-            table = table.get("tool", {}).get("pbtxt") if is_shared else table
+            if is_shared:
+                table = tools.get("pbtxt") if isinstance(tools := table.get("tool"), dict) else None
         if not isinstance(table, dict | None):
             raise CannotRun(f"{path}: `tool.pbtxt` must be a table")
         _files[path] = (now, None if table is None else SettingsFile(path, table))

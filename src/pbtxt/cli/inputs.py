@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import errno
 import sys
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
 from pbtxt.cli.console import say
+from pbtxt.diagnostics import CannotRun
 from pbtxt.files import read_bytes, read_stream
 
 if TYPE_CHECKING:
@@ -25,7 +27,13 @@ def shown_path(path: str, arguments: Namespace) -> str:
 
 
 def read_input(path: str) -> bytes:
-    return read_stream(sys.stdin.fileno()) if path == STDIN else read_bytes(path)
+    if path != STDIN:
+        return read_bytes(path)
+    try:
+        return read_stream(sys.stdin.fileno())
+    except OSError as error:
+        reason = "it is closed" if error.errno == errno.EBADF else error.strerror
+        raise CannotRun(f"cannot read standard input: {reason}") from None
 
 
 def explanation(name: str, choice: Choice) -> str:

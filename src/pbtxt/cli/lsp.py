@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import sys
 from argparse import Namespace
 
 from pbtxt.cli.flags import Parser
+from pbtxt.diagnostics import CannotRun
 from pbtxt.lsp.server import serve
 
 EXAMPLE = "pbtxt lsp --stdio"
@@ -15,4 +17,6 @@ def configure(parser: Parser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    if sys.__stdin__ is None or sys.__stdout__ is None:
+        raise CannotRun("the server talks over standard input and output, and one of them is closed")
     return serve()

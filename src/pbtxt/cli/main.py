@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import gc
 import os
 import sys
@@ -50,9 +51,17 @@ def main(arguments: Sequence[str]) -> int:
         return status_of(error)
 
 
+def _fill_closed_streams() -> None:
+    """Opened the wrong way round, closed input and output fail only if they are used. Messages are dropped."""
+    for name, flags, mode in [("stdin", os.O_WRONLY, "r"), ("stdout", os.O_RDONLY, "w"), ("stderr", os.O_WRONLY, "w")]:
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, flags), mode))
+
+
 def run() -> None:
     # A command is too short-lived to need the collector. The server turns it back on.
     gc.disable()
+    _fill_closed_streams()
     try:
         status = main(sys.argv[1:])
         sys.stdout.flush()
@@ -61,7 +70,8 @@ def run() -> None:
     except BrokenPipeError:
         status = 141
     except (OSError, MemoryError) as error:
-        complain(Error(str(error) or "out of memory"))
+        is_closed = isinstance(error, OSError) and error.errno == errno.EBADF
+        complain(Error("cannot write standard output: it is closed" if is_closed else str(error) or "out of memory"))
         status = CANNOT_RUN
     sys.stderr.flush()
     # Freeing a large tree object by object would take a tenth of the run.
