@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from messages import PROTOS
@@ -118,3 +119,33 @@ def test_flags_name_a_proto_or_a_descriptor_set(geo, run, write):
 
 def test_content_picks_among_a_schemas_messages():
     assert pbtxt.loads("flow: 1", schema=PROTOS / "kitchen.proto").DESCRIPTOR.name == "Tap"
+
+
+@pytest.mark.parametrize(
+    ("messages", "text"),
+    [
+        ("message OpList { repeated string op = 1; }", 'op: "a" op: "b"'),
+        ("message OpList { repeated Op op = 1; } message Op { optional int32 name = 1; }", "op { name: 1 }"),
+        ("message GraphDef { repeated string node = 1; }", 'node: "a"'),
+        ("message NodeDef { optional string name = 1; }", 'name: "a"'),
+        ("message SavedModel { optional bytes meta_graphs = 2; }", 'meta_graphs: "\\377"'),
+    ],
+)
+def test_a_type_that_only_shares_tensorflows_name_gets_none_of_its_rules(run, write, messages, text):
+    flags = [
+        "--schema",
+        write("own.proto", f'syntax = "proto2"; package tensorflow; {messages}'),
+        "--type",
+        messages.split()[1],
+    ]
+    result = run("check", *flags, path := write("a.txtpb", text))
+    assert (result.returncode, "TensorFlow's rules were not applied" in result.out) == (0, True)
+    assert run("diff", *flags, path, write("b.txtpb", "")).returncode == 1
+    assert [run(*each, *flags, path).returncode for each in (["ops", "list"], ["draw"])] == [2, 2]
+
+
+def test_a_copy_of_tensorflows_own_schema_gets_its_rules():
+    copy = Path(pbtxt.__file__).parent / "schema" / "tensorflow.binpb"
+    assert [each.rule for each in pbtxt.check('node { name: "x" op: "Nope" }', "GraphDef", schema=copy)] == [
+        "unknown-op"
+    ]

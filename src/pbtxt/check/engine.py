@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 # More findings than this in one file are only counted.
 LIMIT = 500
 _UNKNOWN_FIELDS = "fields that the schema lacks were passed over; name a newer schema with `--schema`"
+_OTHER_SHAPE = "its schema differs from TensorFlow's of that name, so TensorFlow's rules were not applied"
 _ORDER = {"note": 0, "error": 1, "warning": 2}
 
 
@@ -47,7 +48,7 @@ class Report:
         faults = self._read()
         if choice.descriptor and not any(each.severity == "error" for each in faults):
             faults += name_faults(source, choice.descriptor, self.data)
-        if choice.descriptor and choice.descriptor.full_name.startswith("tensorflow.") and self.data:
+        if choice.descriptor and self.data and self._is_tensorflows():
             self._judge(earlier if earlier and earlier.context == self.context else None)
         self.diagnostics = self._gathered(faults, limit)
 
@@ -95,6 +96,23 @@ class Report:
             return [Diagnostic("syntax" if self.source.format == "binpb" else "schema", str(error))]
         self.data = self.data or message.SerializePartialToString()
         return [Diagnostic("missing-field", f"`{name}` is required") for name in message.FindInitializationErrors()]
+
+    def _is_tensorflows(self) -> bool:
+        from pbtxt.message.bridge import from_binary
+        from pbtxt.schema.bundled import is_bundled, message_class, short_name
+
+        descriptor = self.choice.descriptor
+        assert descriptor
+        name = short_name(descriptor)
+        if name and not is_bundled(descriptor):
+            try:
+                # A user's copy of the schema may allow more, such as a name that is not UTF-8.
+                from_binary(self.data, message_class(name).DESCRIPTOR)
+            except Error:
+                name = ""
+        if not name and descriptor.full_name in [f"tensorflow.{each}" for each in detect.ROOT_TYPES]:
+            self.unread.append(_OTHER_SHAPE)
+        return bool(name)
 
     def _judge(self, earlier: Report | None) -> None:
         from pbtxt.check.tensorflow import judge

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from pbtxt.check.context import Context
 from pbtxt.check.rule import Finding
-from pbtxt.schema.bundled import message_class
+from pbtxt.schema.bundled import message_class, short_name
 from pbtxt.schema.pool import Descriptor
 from pbtxt.tensorflow import opencv
 from pbtxt.tensorflow.budget import Budget
 from pbtxt.tensorflow.catalogue import BUNDLED, Catalogue
-from pbtxt.tensorflow.containers import Held, graphs_in, short_name, with_own_ops
+from pbtxt.tensorflow.containers import Held, graphs_in, with_own_ops
 
 if TYPE_CHECKING:
     from pbtxt.check.op_lists import Known

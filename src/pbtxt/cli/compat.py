@@ -20,11 +20,10 @@ from pbtxt.files import naming, read_bytes
 from pbtxt.message.salvage import sound_values
 from pbtxt.message.source import Source, choose_type, open_source
 from pbtxt.project import load_as
-from pbtxt.schema.bundled import message_class
+from pbtxt.schema.bundled import message_class, short_name
 from pbtxt.schema.choose import Request
 from pbtxt.schema.pool import Proto
 from pbtxt.settings import Settings
-from pbtxt.tensorflow.containers import short_name
 
 EXAMPLE = "pbtxt compat --against HEAD ops.pbtxt"
 _DAMAGED = "ops that had errors at {} were not compared; give a revision without them"

@@ -16,6 +16,7 @@ from pbtxt.diagnostics import CannotRun, Diagnostic
 from pbtxt.files import TEXT_SUFFIXES, model_file, naming
 from pbtxt.message.bridge import read_message, write_message
 from pbtxt.message.source import BINARY_SUFFIXES, Format, open_source, require_type
+from pbtxt.schema.bundled import short_name
 from pbtxt.schema.pool import Proto
 from pbtxt.settings import Settings
 from pbtxt.text import encoded_chunks
@@ -95,7 +96,7 @@ def _change_defaults(arguments: Namespace, settings: Settings, message: Proto) -
         from pbtxt.project import catalogue_for
         from pbtxt.tensorflow import containers
 
-        if containers.short_name(message.DESCRIPTOR) not in containers.GRAPH_TYPES:
+        if short_name(message.DESCRIPTOR) not in containers.GRAPH_TYPES:
             raise CannotRun(f"{message.DESCRIPTOR.full_name} has no nodes whose attrs could change")
         change = containers.strip_default_attrs if arguments.strip_default_attrs else containers.add_default_attrs
         change(message, containers.catalogue_for(message, catalogue_for(settings)))

@@ -15,6 +15,7 @@ from pbtxt.message.bridge import read_message
 from pbtxt.message.diff import Differ, Difference, plain_data
 from pbtxt.message.source import Source, choose_type, open_source, require_type
 from pbtxt.project import catalogue_for
+from pbtxt.schema.bundled import short_name
 from pbtxt.syntax.view import Node
 from pbtxt.tensorflow import containers
 from pbtxt.tensorflow.diff import GraphDiffer
@@ -64,7 +65,7 @@ def _differences(arguments: Namespace) -> list[Difference]:
                 require_type(source, settings.request)
             values.append(read_message(source, descriptors[0]) if descriptors else _without_schema(source))
     differ = Differ()
-    if descriptors and containers.short_name(descriptors[0]):
+    if descriptors and short_name(descriptors[0]):
         differ = GraphDiffer(containers.catalogue_for(values[1], catalogue_for(settings)))
     return list(differ.messages(values[0], values[1], ""))
 

@@ -17,7 +17,7 @@ from pbtxt.files import model_file, naming, read_bytes
 from pbtxt.message.bridge import from_binary, write_message
 from pbtxt.message.source import BINARY_SUFFIXES, Format, open_source
 from pbtxt.project import catalogue_for, load_message
-from pbtxt.schema.bundled import message_class
+from pbtxt.schema.bundled import message_class, short_name
 from pbtxt.settings import Settings
 from pbtxt.slips import did_you_mean
 from pbtxt.tensorflow import containers
@@ -71,7 +71,7 @@ def _list(arguments: Namespace) -> None:
         return
     with naming(shown_path(arguments.graph, arguments)):
         message = load_message(open_source(read_input(arguments.graph), path), settings)
-        if containers.short_name(message.DESCRIPTOR) not in containers.GRAPH_TYPES:
+        if short_name(message.DESCRIPTOR) not in containers.GRAPH_TYPES:
             raise CannotRun(f"it is {message.DESCRIPTOR.full_name}, not a graph")
     counts = Counter(node.op for node in containers.nodes_in(message))
     width = len(str(max(counts.values(), default=0)))

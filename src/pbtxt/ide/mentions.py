@@ -9,9 +9,9 @@ from typing import Literal, NamedTuple
 from pbtxt.check.rules.ops import REFERENCES, arguments
 from pbtxt.ide.snapshot import Snapshot
 from pbtxt.message.place import Place
-from pbtxt.schema.bundled import message_class
+from pbtxt.schema.bundled import message_class, short_name
 from pbtxt.schema.pool import Proto
-from pbtxt.tensorflow.containers import Held, short_name
+from pbtxt.tensorflow.containers import Held
 from pbtxt.tensorflow.functions import Function
 from pbtxt.tensorflow.graph import Graph
 from pbtxt.tensorflow.nodes import Node, split_input

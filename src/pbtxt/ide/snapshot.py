@@ -12,13 +12,13 @@ from pbtxt.message.binder import bind
 from pbtxt.message.fields import FieldInfo, MessageInfo, message_info
 from pbtxt.message.locate import Locator, entry_key, inner_type
 from pbtxt.message.place import Place
+from pbtxt.schema.bundled import short_name
 from pbtxt.schema.choose import Choice
 from pbtxt.schema.pool import Proto, class_of
 from pbtxt.syntax.tree import Block, Tree
 from pbtxt.syntax.view import Node
 from pbtxt.tensorflow.body import Body
 from pbtxt.tensorflow.catalogue import Signature
-from pbtxt.tensorflow.containers import short_name
 from pbtxt.tensorflow.graph import Graph
 
 Span = tuple[int, int]

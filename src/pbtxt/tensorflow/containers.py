@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pbtxt import wire
 from pbtxt.message.place import Place
-from pbtxt.schema.bundled import message_class
+from pbtxt.schema.bundled import message_class, short_name
 from pbtxt.schema.pool import Proto
 from pbtxt.tensorflow.attrs import same_value
 from pbtxt.tensorflow.catalogue import Catalogue
@@ -26,12 +26,6 @@ class Held(NamedTuple):
     ops: bytes = b""
     signatures: bytes = b""
     meta_graph: bytes = b""
-
-
-def short_name(descriptor: Proto) -> str:
-    """`GraphDef` for tensorflow.GraphDef, whichever pool it is from; "" for a type that is not TensorFlow's."""
-    package, _, name = str(descriptor.full_name).partition(".")
-    return name if package == "tensorflow" else ""
 
 
 def graphs_in(data: bytes, type_name: str) -> list[Held]:

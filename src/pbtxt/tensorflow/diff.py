@@ -9,10 +9,10 @@ from google.protobuf.message import Message
 
 from pbtxt.message.diff import Differ, Difference
 from pbtxt.message.fields import FieldInfo
+from pbtxt.schema.bundled import short_name
 from pbtxt.schema.pool import Proto
 from pbtxt.tensorflow import attrs, tensors
 from pbtxt.tensorflow.catalogue import Catalogue, Signature
-from pbtxt.tensorflow.containers import short_name
 
 _UNORDERED = ("NodeDef", "FunctionDef", "GradientDef", "OpDef", "OpDef.AttrDef", "ApiDef")
 
