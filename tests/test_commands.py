@@ -216,3 +216,12 @@ def test_rules_are_listed_and_explained(run):
     assert "\nmissing-attr " in run("rule").out
     assert "Bad:" in run("rule", "cycle").out
     assert run("rule", "cycles").returncode == 2
+
+
+def test_weights_imply_opencv_as_flag_setting_and_keyword(run, write):
+    weights = write("frozen.pb", pbtxt.loads(node("w", "Const")).SerializeToString())
+    graph = write("g.pbtxt", X + node("conv", "Conv2D", "x", "w") + node("flat", "Flatten", "conv"))
+    assert (run("check", "--weights", weights).returncode, pbtxt.check(graph.read_text(), weights=weights)) == (0, [])
+    for settings in ('weights = "frozen.pb"', '[[override]]\nfiles = "g.*"\nweights = "frozen.pb"'):
+        write("pbtxt.toml", settings)
+        assert (run("check").returncode, run("check", "--dialect", "tensorflow").returncode) == (0, 1)

@@ -36,7 +36,7 @@ def _settings(type: Any, schema: Paths, import_paths: Paths, **more: Any) -> Set
     if type is not None and not isinstance(type, str) and not hasattr(type, "DESCRIPTOR"):
         raise TypeError(f"expected a message class or a type's name, not {type!r}")
     wanted = type if isinstance(type, str) else type.DESCRIPTOR if type else ""
-    return Settings(type=wanted, schema=_absolute(schema), import_paths=_absolute(import_paths), **more)
+    return Settings(type=wanted, schema=_absolute(schema), import_paths=_absolute(import_paths)).merged(more)
 
 
 def _source(text: str | bytes, path: Path | None, as_named: bool = False) -> Source:
@@ -129,16 +129,17 @@ def check(
     import_paths: Paths = (),
     path: Path | None = None,
     ops: Paths = (),
-    dialect: str = "tensorflow",
+    dialect: str | None = None,
     weights: Path | None = None,
 ) -> list[Diagnostic]:
     """Every finding, in file order. `ops` names op lists, and `weights` the binary graph of an OpenCV text graph."""
     from pbtxt.check.context import DIALECTS
     from pbtxt.project import check_source
 
-    if dialect not in DIALECTS:
+    if dialect is not None and dialect not in DIALECTS:
         raise Error(f"`dialect` must be {' or '.join(DIALECTS)}")
-    more = {"ops": _absolute(ops), "dialect": dialect, "weights": os.path.abspath(weights) if weights else ""}
+    more = {"ops": _absolute(ops), "weights": os.path.abspath(weights) if weights else ""}
+    more.update({"dialect": dialect} if dialect else {})
     with collector_paused():
         report = check_source(_source(text, path, as_named=True), _settings(type, schema, import_paths, **more))
         return report.located(report.with_fixes(report.diagnostics))

@@ -45,12 +45,17 @@ class Settings(NamedTuple):
         return Request(self.type, self.schema, self.import_paths)
 
     def with_flags(self, flags: dict[str, Any]) -> Settings:
-        return self._merged(flags)._replace(fixed=frozenset(flags))
+        return self.merged(flags)._replace(fixed=frozenset(_with_implied(flags)))
 
-    def _merged(self, values: dict[str, Any]) -> Settings:
+    def merged(self, values: dict[str, Any]) -> Settings:
         added = {key: getattr(self, key) + values[key] for key in _ADDED_UP if key in values}
         options = self.format._replace(**values.get("format", {}))
-        return self._replace(**{**values, **added, "format": options})
+        return self._replace(**{**_with_implied(values), **added, "format": options})
+
+
+def _with_implied(values: dict[str, Any]) -> dict[str, Any]:
+    """Only an OpenCV graph has its weights in another file."""
+    return {"dialect": "opencv", **values} if values.get("weights") else values
 
 
 _ADDED_UP = ("ops", "api_defs", "import_paths", "ignore")
@@ -78,7 +83,7 @@ class SettingsFile:
             raise CannotRun(f"{path}: each `[[override]]` must be a table with `files`")
         values = self._read(table, {"exclude": list, "override": list})
         self._is_excluded = self._matcher(values.pop("exclude", ()))
-        self._base = Settings()._merged(values)
+        self._base = Settings().merged(values)
         parsed = [self._read(each, {"files": list}) for each in overrides]
         self._overrides = [(self._matcher(each.pop("files")), each) for each in parsed]
 
@@ -87,7 +92,7 @@ class SettingsFile:
         settings = self._base._replace(excluded=self._is_excluded(relative))
         for matches, values in self._overrides:
             if matches(relative):
-                settings = settings._merged(values)
+                settings = settings.merged(values)
         return settings
 
     def _matcher(self, patterns: tuple[str, ...]) -> Callable[[str], bool]:

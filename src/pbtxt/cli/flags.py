@@ -76,7 +76,7 @@ def settings_of(path: str | None, arguments: Namespace) -> Settings:
     flags = {key: given[key] for key in _PLAIN_FLAGS if key in given}
     flags.update({key: tuple(map(os.path.abspath, given[key])) for key in _PATH_FLAGS if key in given})
     if "weights" in given:
-        flags.update(weights=os.path.abspath(given["weights"]), dialect=given.get("dialect", "opencv"))
+        flags["weights"] = os.path.abspath(given["weights"])
     if "ignore" in given:
         flags["ignore"] = tuple(",".join(given["ignore"]).split(","))
         require_rules(flags["ignore"])
