@@ -235,3 +235,32 @@ def test_findings_are_capped_with_errors_first():
     *shown, rest = pbtxt.check(warnings + node("last", "Nope"))
     assert (len(shown), shown[-1].rule) == (500, "unknown-op")
     assert (rest.severity, rest.message) == ("note", "101 more findings are not shown")
+
+
+@pytest.mark.parametrize(
+    ("device", "expected"),
+    [
+        ("/job:localhost/replica:0/task:0/device:CPU", ["warning"]),
+        ("/device:CPU/task:0", ["warning"]),
+        ("/task:*", ["warning"]),
+        ("/cpu:0/device:GPU:0", ["warning"]),
+        ("/job:*/device:CPU:*", []),
+        ("/gpu0", ["error"]),
+    ],
+)
+def test_a_device_that_one_importer_refuses_is_a_warning(device, expected):
+    assert [severity for _, severity in severities(node("x", "NoOp", more=f' device: "{device}"'))] == expected
+
+
+@pytest.mark.parametrize(
+    ("shape", "content", "expected"),
+    [
+        ("", "float_val: 1", [("tensor-shape", "warning")]),
+        ("dim { size: 2 }", 'tensor_content: "12345678"', [("tensor-shape", "warning")]),
+        ("", 'tensor_content: "12345678"', [("tensor-shape", "warning"), ("tensor-content", "error")]),
+        ("dim { size: -1 }", "", [("tensor-shape", "error")]),
+    ],
+)
+def test_a_constant_of_unknown_rank_goes_by_its_sizes(shape, content, expected):
+    value = f"tensor {{ dtype: DT_FLOAT tensor_shape {{ unknown_rank: true {shape} }} {content} }}"
+    assert severities(node("k", "Const", dtype=FLOAT, value=value)) == expected

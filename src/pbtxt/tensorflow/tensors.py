@@ -45,10 +45,15 @@ def shape_of(proto: Proto) -> Shape:
     return None if proto.unknown_rank else tuple([None if dim.size < 0 else dim.size for dim in proto.dim])
 
 
+def shape_of_tensor(tensor: Proto) -> Dims:
+    """In a tensor's own shape, TensorFlow takes no notice of `unknown_rank`."""
+    return tuple([None if dim.size < 0 else dim.size for dim in tensor.tensor_shape.dim])
+
+
 def shape_problem(proto: Proto, *, partial: bool) -> str | None:
     sizes = [dim.size for dim in proto.dim]
-    if proto.unknown_rank and (sizes or not partial):
-        return "has sizes beside `unknown_rank`" if partial else "has an unknown rank"
+    if proto.unknown_rank and sizes and partial:
+        return "has sizes beside `unknown_rank`"
     if len(sizes) > _MAX_RANK:
         return f"has more than {_MAX_RANK} dimensions"
     if sizes and min(sizes) < (-1 if partial else 0):
@@ -130,7 +135,7 @@ def differ(left: Any, right: Any) -> bool:
 
 def describe(tensor: Proto, limit: int = 8) -> str:
     """For example `float[2,3] {1.0, 2.5, ...}`."""
-    head = dtypes.name(tensor.dtype) + show_shape(shape_of(tensor.tensor_shape))
+    head = dtypes.name(tensor.dtype) + show_shape(shape_of_tensor(tensor))
     found = values(tensor, limit)
     if found is None:
         return head

@@ -219,7 +219,8 @@ def attr_minimum(call: Call, around: Surroundings) -> Findings:
 @rule(
     "device-name",
     "call",
-    reason="A device is a run of `/job:NAME`, `/replica:N`, `/task:N`, `/device:TYPE:N`, `/cpu:N` and `/gpu:N`.",
+    reason="A device is a run of `/job:NAME`, `/replica:N`, `/task:N`, `/device:TYPE:N`, `/cpu:N` and `/gpu:N`. "
+    "One that only TensorFlow's Python importer or only its C++ one refuses is a warning.",
     bad=node("x", "NoOp", more=' device: "/gpu:first"'),
     good=node("x", "NoOp", more=' device: "/device:GPU:0"'),
     fix="Correct the device, or remove it.",
@@ -233,6 +234,18 @@ def device_name(call: Call, around: Surroundings) -> Findings:
         is_grey = around.in_function or re.fullmatch(_DEVICE, tidied) or call.kind.colocations
         message = f"`{shorten(device)}` is not a valid device"
         yield Finding(("device",), message, "write, say, `/device:GPU:0`", severity="warning" if is_grey else "error")
+    elif device and (reason := _refused_by_python(device)):
+        message = f"TensorFlow's Python importer refuses the device `{shorten(device)}`: {reason}"
+        yield Finding(("device",), message, "write, say, `/device:GPU:0`", severity="warning")
+
+
+def _refused_by_python(device: str) -> str | None:
+    """Of a device that is valid in C++."""
+    if re.search(r"/device:[^/:]+(?:/|$)", device):
+        return "it has no index"
+    if re.search(r"/(?:replica|task):\*", device):
+        return "a replica or task must be a number"
+    return "it has two device types" if len(re.findall(r"(?i)/(?:device|[cg]pu):", device)) > 1 else None
 
 
 @rule(
@@ -269,10 +282,16 @@ _TENSOR = ("attr", "value", "value", "tensor")
     fix="Give every size.",
 )
 def tensor_shape(call: Call, around: Surroundings) -> Findings:
-    if (tensor := _tensor_of(call)) is not None and (
-        words := tensors.shape_problem(tensor.tensor_shape, partial=False)
-    ):
-        yield Finding((*_TENSOR, "tensor_shape"), f"the tensor's shape {words}")
+    if (tensor := _tensor_of(call)) is None:
+        return
+    place = (*_TENSOR, "tensor_shape")
+    if words := tensors.shape_problem(tensor.tensor_shape, partial=False):
+        yield Finding(place, f"the tensor's shape {words}")
+    elif tensor.tensor_shape.unknown_rank:
+        shape = tensors.show_shape(tensors.shape_of_tensor(tensor))
+        yield Finding(
+            place, f"a constant cannot have an unknown rank, so it is taken to be {shape}", severity="warning"
+        )
 
 
 @rule(
@@ -294,7 +313,7 @@ def tensor_content(call: Call, around: Surroundings) -> Findings:
     if not (content and count and width and dtypes.fits(tensor.dtype, call.values.get("dtype", dtypes.UNKNOWN))):
         return
     if len(content) != count * width:
-        what = dtypes.name(tensor.dtype) + tensors.show_shape(tensors.shape_of(tensor.tensor_shape))
+        what = dtypes.name(tensor.dtype) + tensors.show_shape(tensors.shape_of_tensor(tensor))
         message = f"`tensor_content` has {len(content)} bytes, but {what} needs {count * width}"
         yield Finding((*_TENSOR, "tensor_content"), message)
     elif tensor.dtype == dtypes.BOOL and content.strip(b"\0\1"):

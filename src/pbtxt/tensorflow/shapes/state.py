@@ -37,7 +37,7 @@ def constant(site: Site) -> list[Tensor]:
     if tensor.dtype == site.attrs.get("dtype") and tensor.dtype in (dtypes.INT32, dtypes.INT64) and count <= SMALL:
         whole = len(tensor.tensor_content) in (0, count * (tensors.element_width(tensor.dtype) or 0))
         values = tensors.values(tensor, count) if whole else None
-    return [known(tensors.shape_of(tensor.tensor_shape), values)]
+    return [known(tensors.shape_of_tensor(tensor), values)]
 
 
 @family("Placeholder PlaceholderV2 TemporaryVariable Variable VariableV2")
