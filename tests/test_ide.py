@@ -257,17 +257,35 @@ def applied_actions(marked):
     return [apply_edits(snapshot.text, each.fix.edits) for each in actions.actions(snapshot, offset, offset)]
 
 
-def test_a_pass_through_node_is_removed_with_its_comments_kept():
-    start = X + node("u", "Unique", "x", T=FLOAT)
-    middle = 'node {\n  name: "mid‸" # why\n  op: "Identity"\n  input: "u:1"\n  input: "^x"\n}\n'
+def test_a_pass_through_node_is_removed_with_its_own_comments():
+    start = X + node("u", "Unique", "x", T=FLOAT) + "# A heading\n\n"
+    middle = "# of mid\n# pbtxt: ignore[missing-attr]\n"
+    middle += 'node {\n  name: "mid‸" # why\n  op: "Identity"\n  input: "u:1"\n  input: "^x"\n}\n'
     users = 'node { name: "a" op: "Neg" input: "%s"%s }\nnode { name: "b" op: "NoOp" input: "^%s"%s }\n'
-    after = start + " # why\n".lstrip() + users % ("u:1", ' input: "^x"', "u", ' input: "^x"')
+    after = start + users % ("u:1", ' input: "^x"', "u", ' input: "^x"')
     assert applied_actions(start + middle + users % ("mid:0", "", "mid", ""))[-1] == after
 
 
 def test_a_node_that_marks_a_branch_is_not_removed():
     switch = X + node("p", "Placeholder", dtype="type: DT_BOOL") + node("s", "Switch", "x", "p", T=FLOAT)
     assert applied_actions(switch + node("‸t", "Identity", "s:1", T=FLOAT) + node("k", "NoOp", "^t")) == []
+
+
+def test_a_files_header_outlasts_its_first_node():
+    header = "# proto-message: GraphDef\n"
+    assert applied_actions(header + "# of i\n" + node("‸i", "Identity", "x", T=FLOAT) + X) == [header + X]
+
+
+def test_a_node_that_reads_a_variable_is_not_removed():
+    variable = node("v", "VariableV2", dtype=FLOAT, shape="shape {}")
+    assert applied_actions(variable + node("‸i", "Identity", "v", T=FLOAT) + node("o", "Neg", "i", T=FLOAT)) == []
+
+
+@pytest.mark.parametrize(("side", "count"), [("inputs", 0), ("outputs", 1)])
+def test_a_signatures_input_is_not_removed(side, count):
+    graph = X + node("‸p", "PlaceholderWithDefault", "x", dtype=FLOAT, shape="shape {}")
+    signature = f'signature_def {{ key: "s" value {{ {side} {{ key: "p" value {{ name: "p:0" }} }} }} }}'
+    assert len(applied_actions("graph_def {\n" + graph + "}\n" + signature)) == count
 
 
 def test_a_guess_is_a_quick_fix():

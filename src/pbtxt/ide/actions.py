@@ -9,9 +9,13 @@ from pbtxt.diagnostics import Diagnostic, Fix
 from pbtxt.ide.mentions import is_named_in_bytes
 from pbtxt.ide.navigation import Occurrence, references
 from pbtxt.ide.snapshot import Snapshot
-from pbtxt.message.locate import append_field, remove_field
+from pbtxt.message.locate import append_field
+from pbtxt.syntax import edit
 from pbtxt.syntax.literals import quote
 from pbtxt.syntax.view import Node
+from pbtxt.tensorflow import dtypes
+from pbtxt.tensorflow.body import Body
+from pbtxt.tensorflow.graph import resolve
 from pbtxt.tensorflow.nodes import split_input
 from pbtxt.text import Edit
 
@@ -51,9 +55,11 @@ def _bypass(snapshot: Snapshot, node: Node) -> list[Edit]:
         or is_named_in_bytes(snapshot, found[0].mention.symbol)
     ):
         return []
+    if _is_fed_by_name(snapshot, found) or _reads_variable(body, node.text_of("op"), data[0]):
+        return []
     source, _ = split_input(data[0], body.function is not None)
     is_branch = source in body.index and "Switch" in body.nodes[body.index[source]].kind.op
-    edits = remove_field(snapshot.text, node)
+    edits = edit.remove_with_comments(snapshot.text, node)
     given_controls = set()
     for use in [each for each in found if not node.start <= each.span[0] < node.end]:
         by_node, consumer = _names_node(use), use.node.owner
@@ -70,6 +76,17 @@ def _bypass(snapshot: Snapshot, node: Node) -> list[Edit]:
             if lacking := [f"input: {quote(each)}" for each in controls if each not in has]:
                 edits += append_field(snapshot.text, consumer, *lacking)
     return edits
+
+
+def _is_fed_by_name(snapshot: Snapshot, uses: list[Occurrence]) -> bool:
+    """A caller feeds a signature's input, so it is not the tensor that it otherwise passes on."""
+    return any(snapshot.enclosing(each.node, "SignatureDef.InputsEntry") for each in uses)
+
+
+def _reads_variable(body: Body, op: str, source: str) -> bool:
+    """Such a node fixes the moment at which the variable is read. Its consumers would read it later."""
+    tensors = resolve(body, source)[1]
+    return op != "RefIdentity" and any(dtypes.is_ref(each.dtype) for each in tensors or ())
 
 
 def _names_node(use: Occurrence) -> bool:

@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+import re
+
 from pbtxt.syntax.tree import Block
 from pbtxt.syntax.view import Node
 from pbtxt.text import BYTE_ORDER_MARK, Edit, line_end_near, line_start
+
+# A comment that does not speak of the whole file.
+_OWN_COMMENT = re.compile(r"[ \t]*+#(?![ \t]*(?:!|proto-|txtpbfmt|pbtxt:(?![ \t]*ignore\[)))")
 
 
 def indent_of(text: str, node: Node) -> str | None:
@@ -98,6 +103,16 @@ def remove(text: str, node: Node) -> list[Edit]:
     else:
         end += text.startswith(" ", end)
     return [*edits, Edit(start, end, "")]
+
+
+def remove_with_comments(text: str, node: Node) -> list[Edit]:
+    """Also remove the comments right above the field, which would else seem to be about the next one."""
+    *commas, removal = remove(text, node)
+    start = removal.start
+    if has_own_lines(text, node):
+        while start > node.start and _OWN_COMMENT.match(text, above := max(line_start(text, start - 1), node.start)):
+            start = above
+    return [*commas, removal._replace(start=start)]
 
 
 def _separator_end(trail: str) -> int:
