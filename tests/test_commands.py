@@ -225,3 +225,12 @@ def test_weights_imply_opencv_as_flag_setting_and_keyword(run, write):
     for settings in ('weights = "frozen.pb"', '[[override]]\nfiles = "g.*"\nweights = "frozen.pb"'):
         write("pbtxt.toml", settings)
         assert (run("check").returncode, run("check", "--dialect", "tensorflow").returncode) == (0, 1)
+
+
+def test_fix_passes_on_standard_input_that_it_must_not_or_cannot_change(run, write):
+    write("pbtxt.toml", 'exclude = ["vendor/"]')
+    text, flags = X + node("y", "Neg", "x"), ["check", "--fix", "--stdin-filename", "vendor/g.pbtxt", "-"]
+    excluded = run(*flags, "--force-exclude", stdin=text)
+    assert (excluded.returncode, excluded.out, run(*flags, stdin=text).out != text) == (0, text, True)
+    binary = pbtxt.loads(X).SerializeToString()
+    assert run("check", "--fix", "-", stdin=binary).stdout == binary

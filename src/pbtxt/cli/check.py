@@ -11,11 +11,13 @@ from pbtxt.cli import console, render
 from pbtxt.cli.batch import each_file
 from pbtxt.cli.flags import Parser, settings_of
 from pbtxt.cli.inputs import STDIN, explanation, read_input, real_path, shown_path
+from pbtxt.cli.outputs import write_output
 from pbtxt.cli.reporting import Result, report
-from pbtxt.cli.search import find_files
+from pbtxt.cli.search import find_files, is_excluded
 from pbtxt.diagnostics import CannotRun, Diagnostic, Error
-from pbtxt.message.source import open_as_named
+from pbtxt.message.source import Source, open_as_named
 from pbtxt.project import check_source, fix_source
+from pbtxt.settings import Settings
 from pbtxt.text import encoded_chunks
 
 EXAMPLE = "pbtxt check --ops custom_ops.pbtxt graph.pbtxt"
@@ -34,6 +36,9 @@ def configure(parser: Parser) -> None:
 
 def run(arguments: Namespace) -> int:
     found = find_files(arguments, with_models=True)
+    if found.paths == [STDIN] and arguments.force_exclude and is_excluded(real_path(STDIN, arguments), arguments):
+        console.write_content([read_input(STDIN)] if arguments.fix else [])
+        return report([], arguments.output_format, sys.stderr if arguments.fix else sys.stdout)
     # The fixed text of standard input goes to standard output.
     stream = sys.stderr if arguments.fix and found.paths == [STDIN] else sys.stdout
     return report(
@@ -45,17 +50,10 @@ def _check_file(arguments: Namespace, path: str) -> Result:
     name = shown_path(path, arguments)
     try:
         settings = settings_of(real_path(path, arguments), arguments)
-        source, fixed = open_as_named(read_input(path), real_path(path, arguments), settings.format), 0
-        if arguments.fix and source.tree:
-            before = source.tree.text
-            source, fixed = fix_source(source, settings)
-            assert source.tree
-            if path == STDIN:
-                console.write_content(encoded_chunks(source.tree.text))
-            elif fixed:
-                from pbtxt.writing import write_file
-
-                write_file(path, encoded_chunks(source.tree.text), was=encoded_chunks(before))
+        if arguments.fix:
+            source, fixed = _fix_file(path, real_path(path, arguments), settings)
+        else:
+            source, fixed = open_as_named(read_input(path), real_path(path, arguments), settings.format), 0
         checked = check_source(source, settings)
         if source.tree is None and checked.choice.descriptor is None:
             raise CannotRun(f"{name}: cannot tell the message type: {checked.choice.reason}. Name it with `--type`")
@@ -64,6 +62,20 @@ def _check_file(arguments: Namespace, path: str) -> Result:
     except Error as error:
         return Result(render.prepare(name, None, error.diagnostics or [Diagnostic("syntax", str(error))], []))
     return result_of(checked, name, arguments)._replace(strict=settings.strict, fixed=fixed)
+
+
+def _fix_file(path: str, name: str | None, settings: Settings) -> tuple[Source, int]:
+    """Standard input always comes out again, since an editor puts that in place of its text."""
+    data = read_input(path)
+    source, count = open_as_named(data, name, settings.format), 0
+    if source.tree:
+        source, count = fix_source(source, settings)
+    chunks = encoded_chunks(source.tree.text) if source.tree else [data]
+    if path == STDIN:
+        console.write_content(chunks)
+    elif count:
+        write_output(path, chunks, was=[data])
+    return source, count
 
 
 def result_of(checked: Report, name: str, arguments: Namespace) -> Result:

@@ -73,7 +73,7 @@ def find_files(arguments: Namespace, with_models: bool = False) -> Found:
     return Found(list(found.values()), [link for link in links if os.path.realpath(link) not in reached], searched)
 
 
-def is_excluded(path: str, arguments: Namespace) -> bool:
+def is_excluded(path: str | None, arguments: Namespace) -> bool:
     try:
         return settings_of(path, arguments).excluded
     except CannotRun:
