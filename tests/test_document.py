@@ -63,6 +63,11 @@ EDITS = [
     ("m { a: 1, b: 2 }\n", ("remove", "m.a"), "m { b: 2 }\n"),
     ("a: 1 b: 2 # kept\n", ("remove", "a"), "b: 2 # kept\n"),
     ("m {\n  # inside\n  a: 1\n}\n", ("set", "m", {"b": 2}), "# inside\nm {\n  b: 2\n}\n"),
+    ("a: true\n", ("set", "a", "hello"), 'a: "hello"\n'),
+    ("a: inf\n", ("set", "a", "hello"), 'a: "hello"\n'),
+    ('i:1 s:"a"l:3', ("remove", "s"), "i:1 l:3"),
+    ("i:1 m{}l:3", ("remove", "m"), "i:1 l:3"),
+    ('m { key: "k" } n: 1 m { key: "k" }', ("remove", 'm["k"]'), "n: 1"),
     ("a: ${x}\n", ("set", "a", 8), "a: 8\n"),
 ]
 
@@ -122,6 +127,22 @@ def test_what_does_not_fit_is_refused_and_changes_nothing(edit):
     with pytest.raises(pbtxt.Error):
         getattr(document, edit[0])(*edit[1:])
     assert str(document) == text
+
+
+def test_values_and_keys_read_as_the_message_has_them():
+    text = 'flag: 0x1 by_name { value { i32: 1 } } by_number { key: 0x10 value: "a" } by_number {}'
+    document, sink = pbtxt.parse(text, sink_class()), pbtxt.loads(text, sink_class())
+    assert (document["flag"], document['by_name[""].value.i32'], document['by_number["16"].value']) == (True, 1, "a")
+    assert document["by_number"] == dict(sink.by_number)
+    document['by_name[""].value.i32'] = 2
+    assert str(document) == text.replace("i32: 1", "i32: 2")
+
+
+@pytest.mark.parametrize("remove", [lambda each, path: each.remove(path), lambda each, path: each.find(path).delete()])
+def test_removing_a_key_leaves_no_older_entry_of_it(remove):
+    document = pbtxt.parse('by_name { key: "k" }\nby_name { key: "j" }\nby_name { key: "k" }\n', sink_class())
+    remove(document, 'by_name["k"]')
+    assert str(document) == 'by_name { key: "j" }\n'
 
 
 def test_a_field_follows_later_edits():

@@ -13,14 +13,12 @@ from pbtxt.document.values import Enum as Enum
 from pbtxt.format.proof import comments
 from pbtxt.message.binder import bind
 from pbtxt.message.fields import MessageInfo, message_info
-from pbtxt.message.locate import append_field, expanded, inner_type
+from pbtxt.message.locate import append_field, entry_key, expanded, inner_type
 from pbtxt.message.source import Source, choose_type
 from pbtxt.schema.choose import Request
 from pbtxt.syntax import edit
-from pbtxt.syntax.literals import is_string
 from pbtxt.syntax.parse import reparse
 from pbtxt.syntax.tokens import comments_in
-from pbtxt.syntax.tree import Scalar
 from pbtxt.syntax.view import Node
 from pbtxt.text import Edit, apply_edits, positions
 
@@ -39,7 +37,7 @@ class _Message:
         """The one message that the steps lead to as far as they can, and the steps that are left."""
         node = self._node()
         for done, step in enumerate(steps):
-            found = step.select(node)
+            found = self._select(step, node)
             if len(found) > 1:
                 raise Error(f"`{show_path(steps[: done + 1])}` has {len(found)} values; pick one by index or key")
             if not found:
@@ -51,10 +49,17 @@ class _Message:
 
     def find_all(self, path: str) -> list[Field]:
         """Every field that the path matches, through repeated fields too."""
+        return self._find_all(path, shadowed=False)
+
+    def _find_all(self, path: str, shadowed: bool) -> list[Field]:
+        *way, last = parse_path(path)
         nodes = [self._node()]
-        for step in parse_path(path):
-            nodes = [found for node in nodes for found in step.select(node)]
-        return [Field(self._document, node) for node in nodes]
+        for step in way:
+            nodes = [found for node in nodes for found in self._select(step, node)]
+        return [Field(self._document, found) for node in nodes for found in self._select(last, node, shadowed)]
+
+    def _select(self, step: Step, message: Node, shadowed: bool = False) -> list[Node]:
+        return step.select(message, self._document._type_of(message), shadowed)
 
     def find(self, path: str) -> Field | None:
         """The first field that the path matches."""
@@ -64,7 +69,7 @@ class _Message:
         """A Python value: a dict for a message or map, and a list for a repeated field."""
         *way, last = parse_path(path)
         message, left = self._walk(way)
-        found = [] if left else last.select(message)
+        found = [] if left else self._select(last, message)
         if not found:
             return default
         info = self._document._type_of(message)
@@ -80,12 +85,11 @@ class _Message:
 
     def remove(self, path: str) -> None:
         """Remove every field that the path matches, with the comments in and beside it."""
-        found = self.find_all(path)
+        # An older entry of a map's key would else come to light.
+        found = self._find_all(path, shadowed=True)
         if not found:
             raise Error(f"there is no `{path}`")
-        with self._document._transaction():
-            for field in reversed(found):
-                self._document._apply(edit.remove(self._document.text, field._node()))
+        self._document._remove(found)
 
     def __getitem__(self, path: str) -> Any:
         if (value := self.get(path, _ABSENT)) is _ABSENT:
@@ -103,7 +107,7 @@ class _Message:
         *way, last = parse_path(path)
         message, left = self._walk(way)
         info = document._type_of(message)
-        old = [] if left else last.select(message)
+        old = [] if left else self._select(last, message)
         if last.which is not None and (not replace or len(old) > 1):
             raise Error(f"`{path}` must name " + ("just one value" if replace else "a field, without an index or key"))
         if left or (last.which is not None and not old):
@@ -111,8 +115,7 @@ class _Message:
         new = [value] if last.which is not None else values.each_value(last.name, value, info)
         if replace and len(old) > 1 and not isinstance(value, list | tuple) and new == [value]:
             raise Error(f"`{path}` has {len(old)} values; pick one by index or key, or give a list")
-        first = old[0].item if old else None
-        bare = isinstance(first, Scalar) and not is_string(first.value) and first.value[:1].isalpha()
+        bare = bool(old) and values.holds_enum(old[0])
         fields = [Field(document, node) for node in old] if replace else []
         holder = Field(document, message) if message.parent else document
         with document._transaction():
@@ -133,8 +136,7 @@ def _nested(steps: Sequence[Step], value: Any, info: MessageInfo | None) -> Any:
     field = info and info.find(step.name)
     if not (field and field.is_map and isinstance(step.which, str) and isinstance(inner, dict)):
         raise Error(f"there is no `{step}`; use `add` to make one")
-    is_text = field.message.fields["key"].type_name == "string"
-    return {"key": step.which if is_text else values.word_value(step.which, None), **inner}
+    return {"key": values.key_value(step.which, field), **inner}
 
 
 class Field(_Message):
@@ -182,8 +184,16 @@ class Field(_Message):
             document._replace(node, values.spell(node.name, value, document._type_of(node.owner), bare))
 
     def delete(self) -> None:
-        with self._document._transaction():
-            self._document._apply(edit.remove(self._document.text, self._node()))
+        node, document = self._node(), self._document
+        assert node.owner
+        info = document._type_of(node.owner)
+        field = info and info.find(node.name)
+        doomed = [self]
+        if field and field.is_map and node.is_block:
+            key = entry_key(node, field)
+            earlier = [each for each in node.owner.all(node.name) if each.start < node.start and each.is_block]
+            doomed[:0] = [Field(document, each) for each in earlier if entry_key(each, field) == key]
+        document._remove(doomed)
 
     def __str__(self) -> str:
         node = self._node()
@@ -244,6 +254,11 @@ class Document(_Message):
             self._tree, self._root = before[:2]
             del self._history[before[2] :]
             raise
+
+    def _remove(self, fields: list[Field]) -> None:
+        with self._transaction():
+            for field in reversed(fields):
+                self._apply(edit.remove(self.text, field._node()))
 
     def _replace(self, node: Node, spelled: str) -> None:
         old = self.text[node.value_start : node.value_end]

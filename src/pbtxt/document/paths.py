@@ -7,6 +7,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pbtxt.diagnostics import Error
+from pbtxt.document.values import key_value
+from pbtxt.message.fields import MessageInfo
+from pbtxt.message.locate import entry_key
 from pbtxt.syntax.literals import token_bytes
 from pbtxt.syntax.view import Node
 from pbtxt.text import decode
@@ -28,24 +31,29 @@ class Step(NamedTuple):
         which = f'"{self.which}"' if isinstance(self.which, str) else self.which
         return self.name if which is None else f"{self.name}[{self.by}{'=' * bool(self.by)}{which}]"
 
-    def select(self, message: Node) -> list[Node]:
+    def select(self, message: Node, info: MessageInfo | None, shadowed: bool = False) -> list[Node]:
+        """Of map entries with one key the last counts, and the others are given only if `shadowed` is asked for."""
         if isinstance(self.which, int):
             return list(filter(None, [message.get(self.name, self.which)]))
         if self.which is None:
             return list(message.all(self.name))
+        field = info and info.find(self.name)
+        if field and field.is_map and not self.by:
+            key = key_value(self.which, field)
+            found = [node for node in message.all(self.name) if node.is_block and entry_key(node, field) == key]
+            return found if shadowed else found[-1:]
         found = [node for node in message.all(self.name) if self._matches(node)]
-        # Of map entries with one key, the last counts.
-        return found[-1:] if found and found[-1].get("key") and not self.by else found
+        is_map = field is None and found and found[-1].get("key") and not self.by
+        return found[-1:] if is_map and not shadowed else found
 
     def _matches(self, node: Node) -> bool:
         if not node.is_block:
             return node.scalar() == self.which
         if self.by:
             return node.text_of(self.by) == self.which
-        if label := node.text_of("name") or node.text_of("key"):
-            return label == self.which
         signature = node.get("signature")
-        return signature is not None and signature.text_of("name") == self.which
+        label = node.text_of("name") or node.text_of("key") or (signature.text_of("name") if signature else "")
+        return label == self.which
 
 
 def parse_path(path: str) -> list[Step]:

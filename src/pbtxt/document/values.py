@@ -51,7 +51,7 @@ def _string(scalar: Scalar, field: FieldInfo | None) -> str | bytes:
 def word_value(literal: str, field: FieldInfo | None) -> Any:
     kind = field and field.type
     if kind == kinds.BOOL or (kind is None and literal in ("true", "True", "false", "False")):
-        return literal in ("true", "True", "t", "1")
+        return literal in ("true", "True", "t") or (literal[:1].isdigit() and integer(literal) != 0)
     if kind in (kinds.FLOAT, kinds.DOUBLE) and "$" not in literal and "%" not in literal:
         return floating(literal)
     for number in () if kind == kinds.ENUM and re.fullmatch(_NAME, literal) else (integer, floating):
@@ -60,6 +60,32 @@ def word_value(literal: str, field: FieldInfo | None) -> Any:
         except ValueError:
             continue
     return Enum(literal)
+
+
+def key_value(written: str, field: FieldInfo) -> Any:
+    """The key of a map that the text in a path's brackets stands for."""
+    key = field.message.fields["key"]
+    try:
+        return written if key.type == kinds.STRING else word_value(written, key)
+    except LiteralError:
+        return written
+
+
+def holds_enum(node: Node) -> bool:
+    """Whether a field of no known type holds an enum value, rather than a word such as `true` or `inf`."""
+    return (
+        isinstance(node.item, Scalar)
+        and node.item.value[:1].isalpha()
+        and isinstance(word_value(node.scalar(), None), Enum)
+    )
+
+
+def _zero(field: FieldInfo) -> Any:
+    """What a map entry has for a key or value that it leaves out."""
+    if field.is_message:
+        return {}
+    default = field.descriptor.default_value
+    return Enum(field.enum_names[default]) if field.type == kinds.ENUM else default
 
 
 def is_repeated(nodes: list[Node], name: str, info: MessageInfo | None) -> bool:
@@ -72,7 +98,9 @@ def read_field(nodes: list[Node], name: str, info: MessageInfo | None) -> Any:
     values = [read(node, info) for node in nodes]
     field = info and info.find(name)
     if field and field.is_map:
-        return {entry.get("key", ""): entry.get("value") for entry in values}
+        no_key, no_value = (field.message.fields[part] for part in ("key", "value"))
+        entries = [each for each in values if isinstance(each, dict)]
+        return {each.get("key", _zero(no_key)): each.get("value", _zero(no_value)) for each in entries}
     return values if is_repeated(nodes, name, info) else values[-1]
 
 

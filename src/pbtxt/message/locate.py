@@ -145,7 +145,7 @@ def remove_field(text: str, node: Node) -> list[Edit]:
             for comment in kept
         ]
     )
-    return [*commas, removal._replace(text=lines)]
+    return [*commas, removal._replace(text=lines or removal.text)]
 
 
 def append_field(text: str, message: Node, *fields: str) -> list[Edit]:

@@ -8,6 +8,8 @@ from pbtxt.syntax.tree import Block
 from pbtxt.syntax.view import Node
 from pbtxt.text import BYTE_ORDER_MARK, Edit, line_end_near, line_start
 
+# Two characters that would be one token without a space between them.
+_JOINED = re.compile(r"[\w.][\w$]")
 # A comment that does not speak of the whole file.
 _OWN_COMMENT = re.compile(r"[ \t]*+#(?![ \t]*(?:!|proto-|txtpbfmt|pbtxt:(?![ \t]*ignore\[)))")
 
@@ -102,7 +104,8 @@ def remove(text: str, node: Node) -> list[Edit]:
         start = max(node.start, start - (len(node.field.lead) - len(node.field.lead.rstrip(" \t"))))
     else:
         end += text.startswith(" ", end)
-    return [*edits, Edit(start, end, "")]
+    would_join = start > 0 and end < len(text) and _JOINED.fullmatch(text[start - 1] + text[end])
+    return [*edits, Edit(start, end, " " if would_join else "")]
 
 
 def remove_with_comments(text: str, node: Node) -> list[Edit]:
