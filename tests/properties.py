@@ -383,7 +383,10 @@ def protoc(mode, data):
 
 def printer_agrees_with_protoc(rng):
     message = random_sink(rng, ascii_only=True)
-    assert pbtxt.dumps(message) == protoc("decode", as_bytes(message)).stdout.decode()
+    # protoc leaves an Any as bytes.
+    packed = r'( *)type_url: "(.*)"\n *value: "\\010\\001"\n'
+    theirs = re.sub(packed, r"\1[\2] {\n\1  flow: 1\n\1}\n", protoc("decode", as_bytes(message)).stdout.decode())
+    assert pbtxt.dumps(message) == theirs
 
 
 def binder_agrees_with_protoc(rng):

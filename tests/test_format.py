@@ -129,3 +129,28 @@ def test_the_diff_shows_only_what_changes():
     assert unified_diff(old, pbtxt.format(old), "f") == (
         "--- f\n+++ f\n@@ -7,4 +7,4 @@\n a6: 1\n a7: 1\n a8: 1\n-b:2\n\\ No newline at end of file\n+b: 2\n"
     )
+
+
+def test_an_any_of_a_known_type_stays_spelled_out_with_its_comments():
+    text = "anything {\n  [type.googleapis.com/kitchen.Tap] {\n    flow: 1  # litres\n  }\n}\n"
+    assert canonical(text) == text
+    assert canonical('anything { type_url: "type.googleapis.com/kitchen.Tap" value: "\\010\\001" }') == text.replace(
+        "  # litres", ""
+    )
+
+
+@pytest.mark.parametrize(
+    ("url", "value"),
+    [
+        ("x/kitchen.Nope", r"\010\001"),
+        ("a b/kitchen.Tap", r"\010\001"),
+        ("kitchen.Tap", r"\010\001"),
+        ("x/kitchen.Tap", r"\010\001\020\001"),
+        ("x/kitchen.Tap", r"\010\002\010\001"),
+        ("x/kitchen.Tap", r"\010"),
+        ("x/kitchen.Sink", r"M\001\000\300\177"),
+    ],
+)
+def test_an_any_that_would_not_read_back_the_same_stays_bytes(url, value):
+    text = f'anything {{\n  type_url: "{url}"\n  value: "{value}"\n}}\n'
+    assert canonical(text) == text

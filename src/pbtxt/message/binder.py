@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 from pbtxt import wire
 from pbtxt.diagnostics import Diagnostic
 from pbtxt.message import fields as kinds
+from pbtxt.message.anys import any_payload, is_type_url
 from pbtxt.message.faults import Complaints
 from pbtxt.message.fields import FieldInfo, MessageInfo, message_info
 from pbtxt.message.moulds import Moulds
 from pbtxt.message.scalars import encode_decimals, encode_scalar
-from pbtxt.schema.pool import Descriptor, class_of, find_message
+from pbtxt.schema.pool import Descriptor, class_of
 from pbtxt.syntax.literals import LiteralError, is_string
 from pbtxt.syntax.parse import collector_paused
 from pbtxt.syntax.tokens import bare_name
@@ -20,7 +20,6 @@ from pbtxt.syntax.tree import HOLE, NO_MEMO, WINDOW, Block, Garbled, Item, Run, 
 from pbtxt.syntax.view import Node
 from pbtxt.text import encode
 
-ANY = "google.protobuf.Any"
 # By which item, and where, each singular field, oneof and map key of a message was set.
 Seen = dict[object, tuple[Item, int]]
 
@@ -30,14 +29,6 @@ def bind(tree: Tree, descriptor: Descriptor) -> tuple[bytes, list[Diagnostic]]:
     binder = _Binder()
     with collector_paused():
         return b"".join(binder.message(tree.root, message_info(descriptor), 0)), binder.complain.faults
-
-
-def any_payload(info: MessageInfo, name: str) -> MessageInfo | None:
-    """The type that `[host/package.Type]` stands for inside an Any."""
-    if info.name != ANY or "/" not in name:
-        return None
-    descriptor = find_message(info.descriptor.file.pool, name[:-1].rpartition("/")[2])
-    return descriptor and message_info(descriptor)
 
 
 class _Binder:
@@ -160,7 +151,7 @@ class _Binder:
         name = bare_name(item.name)
         payload = any_payload(info, name)
         item = item.block() if payload and isinstance(item, Variant) else item
-        if payload is None or not isinstance(item, Block) or item.is_list or not _is_url(name):
+        if payload is None or not isinstance(item, Block) or item.is_list or not is_type_url(name[1:-1]):
             self.complain.unknown(item, at, info)
             return b""
         for field in info.declared:
@@ -233,8 +224,3 @@ def _entry_key(data: bytes, start: int, end: int) -> bytes:
 
 def _stand_in(field: FieldInfo) -> bytes:
     return field.tag + b"\0" if field.repeated and field.wire_type == wire.LENGTH else b""
-
-
-def _is_url(name: str) -> bool:
-    """Whether `[prefix/Type]` has a prefix, and two hex digits after every percent sign."""
-    return name[1] != "/" and not re.search("%(?![0-9A-Fa-f]{2})", name)

@@ -9,7 +9,7 @@ from pbtxt import wire
 from pbtxt.format.options import Options
 from pbtxt.format.proof import comments
 from pbtxt.format.standard import format_standard
-from pbtxt.message.binder import any_payload
+from pbtxt.message.anys import any_payload
 from pbtxt.message.fields import FieldInfo, MessageInfo, message_info
 from pbtxt.message.place import Append, Change, Move, Place, Replace
 from pbtxt.message.scalars import encode_scalar, numbers

@@ -1,4 +1,4 @@
-"""A message as its one canonical text: what `protoc --decode` prints, with UTF-8 left readable."""
+"""A message as its one canonical text: what `protoc --decode` prints, with UTF-8 and Any left readable."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from operator import itemgetter
 
 from pbtxt import wire
 from pbtxt.diagnostics import Error
+from pbtxt.message import anys
 from pbtxt.message.fields import FieldInfo, MessageInfo, message_info
 from pbtxt.message.scalars import Unprintable, number_literals, numbers, string_literal
 from pbtxt.schema.pool import Proto
@@ -50,6 +51,7 @@ class _Level:
         # By their key on the wire: the text before a string, and the text and level of a message.
         self.strings: dict[int, tuple[str, FieldInfo]] = {}
         self.messages: dict[int, tuple[str, str, _Level, FieldInfo]] = {}
+        self.is_any = info.name == anys.ANY
         # Protobuf writes fields in order, but for extensions and the entries of maps.
         self.is_ordered = not info.descriptor.is_extendable
         self.first_map = min([field.number << 3 for field in info.declared if field.is_map], default=_UNKNOWN_LAST << 3)
@@ -67,6 +69,8 @@ class _Printer:
         return self._levels.get((info, indent)) or self._levels.setdefault((info, indent), _Level(info, indent))
 
     def fields(self, offset: int, end: int, level: _Level, out: list[str]) -> None:
+        if level.is_any and self._spell_out(offset, end, level, out):
+            return
         data, known, strings = self._data, level.known, level.strings
         first, unordered_from = offset, level.first_map if level.is_ordered else 0
         for key, start, stop in wire.records(data, offset, end):
@@ -83,6 +87,22 @@ class _Printer:
             else:
                 self._field(key, start, stop, level, out, first)
             offset = stop + (len(wire.varint(key)) if key & 7 == wire.START_GROUP else 0)
+
+    def _spell_out(self, offset: int, end: int, level: _Level, out: list[str]) -> bool:
+        """Print an Any as the message that it holds, unless that would not read back as the same bytes."""
+        parts = {key: (start, stop) for key, start, stop in wire.records(self._data, offset, end)}
+        url_span, value_span = (parts.pop(number << 3 | wire.LENGTH, (0, 0)) for number in (1, 2))
+        url = self._data[slice(*url_span)].decode(errors="replace")
+        payload = None if parts else anys.payload_type(level.info, url)
+        if not payload or not anys.is_type_url(url) or anys.unpacked(payload, self._data[slice(*value_span)]) is None:
+            return False
+        inside: list[str] = []
+        try:
+            self.fields(*value_span, self.level(payload, level.indent + "  "), inside)
+        except (Unprintable, Error):
+            return False
+        out += [f"{level.indent}[{url}] {{\n", *inside, level.indent + "}\n"]
+        return True
 
     def _sorted(self, offset: int, end: int, level: _Level, out: list[str]) -> None:
         rows: list[tuple[int, bytes | float, int, int, int]] = []

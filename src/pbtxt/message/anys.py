@@ -1,0 +1,44 @@
+"""The messages that a google.protobuf.Any holds."""
+
+from __future__ import annotations
+
+import re
+
+from google.protobuf.message import DecodeError
+
+from pbtxt.message.fields import MessageInfo, message_info
+from pbtxt.schema.pool import Proto, class_of, find_message
+from pbtxt.syntax.tables import TERMINALS
+from pbtxt.syntax.tokens import bare_name
+
+ANY = "google.protobuf.Any"
+
+
+def payload_type(info: MessageInfo, url: str) -> MessageInfo | None:
+    """The type that `host/package.Type` stands for inside an Any."""
+    if info.name != ANY or "/" not in url or not url.isascii():
+        return None
+    descriptor = find_message(info.descriptor.file.pool, url.rpartition("/")[2])
+    return message_info(descriptor) if descriptor else None
+
+
+def any_payload(info: MessageInfo, name: str) -> MessageInfo | None:
+    """The same for a field's name, which has the URL in brackets."""
+    return payload_type(info, name[1:-1])
+
+
+def is_type_url(url: str) -> bool:
+    """Whether text can spell it: it has a prefix, and two hex digits after every percent sign."""
+    name = f"[{url}]"
+    is_one_token = re.fullmatch(TERMINALS["EXTENSION"], name) and bare_name(name) == name
+    return bool(is_one_token) and url[0] != "/" and not re.search("%(?![0-9A-Fa-f]{2})", url)
+
+
+def unpacked(payload: MessageInfo, value: bytes) -> Proto | None:
+    """The message in an Any, if packing what its fields say would give just these bytes again."""
+    try:
+        message = class_of(payload.descriptor).FromString(value)
+    except DecodeError:
+        return None
+    message.DiscardUnknownFields()
+    return message if message.IsInitialized() and message.SerializeToString(deterministic=True) == value else None
