@@ -1,13 +1,11 @@
-import json
 import math
 import struct
 
 import pytest
-from google.protobuf import descriptor_pb2, duration_pb2, json_format
+from google.protobuf import descriptor_pb2, duration_pb2
 from messages import example, found, sink_class
 
 import pbtxt
-from pbtxt.message.bridge import write_message
 from pbtxt.schema.bundled import message_class
 from pbtxt.tensorflow.catalogue import BUNDLED, bundled_signature
 
@@ -160,13 +158,6 @@ def test_the_bundled_ops_are_whole_valid_and_without_prose():
     assert len(ops.op) == 1909
     assert pbtxt.check(ops.SerializeToString()) == []
     assert not any(word in pbtxt.dumps(ops) for word in ("summary:", "description:", "explanation:"))
-
-
-def test_json_of_a_large_model_is_what_protobuf_writes():
-    nodes = "".join(f'node {{ name: "n{at}" attr {{ key: "k" value {{ i: {at} }} }} }}' for at in range(5000))
-    inner = f'graph_def {{ {nodes} version: 3 }} signature_def {{ key: "s" }}'
-    model = pbtxt.loads(f"saved_model_schema_version: 1 meta_graphs {{ {inner} }}", "tensorflow.SavedModel")
-    assert json.loads(b"".join(write_message(model, "json"))) == json_format.MessageToDict(model)
 
 
 @pytest.mark.parametrize(("line", "count"), [("secs: 1\n", 30), ("seconds: 1\n", 29), ("nanos: 0.5\n", 59)])

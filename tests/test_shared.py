@@ -152,6 +152,11 @@ def test_corpus_files_read_and_print_as_with_protoc(shared):
             [*protoc, f"--decode={name}"], input=data, capture_output=True, check=True
         ).stdout.decode()
         readable = pbtxt.dumps(message)
+        if "type_url" in text:
+            # protoc leaves an Any as bytes, but reads ours to the same.
+            again = subprocess.run([*protoc, f"--encode={name}"], input=readable.encode(), capture_output=True)
+            assert pbtxt.loads(again.stdout) == message
+            continue
         assert "".join(c if c.isascii() else "".join(f"\\{b:o}" for b in c.encode()) for c in readable) == text, path
 
 

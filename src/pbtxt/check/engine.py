@@ -17,6 +17,7 @@ from pbtxt.schema.choose import Choice
 if TYPE_CHECKING:
     from pbtxt.check.placing import Placer
     from pbtxt.check.rule import Finding
+    from pbtxt.message.json_text import JsonText
     from pbtxt.tensorflow.containers import Held
     from pbtxt.tensorflow.graph import Graph
 
@@ -55,8 +56,10 @@ class Report:
     def _read(self) -> list[Diagnostic]:
         source, descriptor = self.source, self.choice.descriptor
         faults = list(self.choice.faults)
+        if source.tree is None and descriptor:
+            faults += self._read_json(source.json) if source.json else self._read_binary()
         if source.tree is None:
-            return faults + (self._read_whole() if descriptor else [])
+            return faults
         tree = source.tree
         assert self._directives
         if tree.foreign:
@@ -82,19 +85,23 @@ class Report:
         self.data, bound = bind(tree, descriptor)
         return faults + bound
 
-    def _read_whole(self) -> list[Diagnostic]:
-        from pbtxt.message.bridge import read_known_fields, read_message
+    def _read_json(self, json: JsonText) -> list[Diagnostic]:
+        from pbtxt.message.json_reader import bind_json
+
+        data, faults = bind_json(json, self.choice.descriptor)
+        # A rule's findings in what is left would be echoes of these faults.
+        self.data = b"" if faults else data
+        return faults
+
+    def _read_binary(self) -> list[Diagnostic]:
+        from pbtxt.message.bridge import read_known_fields
 
         try:
-            if self.source.format == "binpb":
-                message, has_unknown = read_known_fields(self.data, self.choice.descriptor)
-                self.unread += [_UNKNOWN_FIELDS] if has_unknown else []
-            else:
-                message = read_message(self.source, self.choice.descriptor)
+            message, has_unknown = read_known_fields(self.data, self.choice.descriptor)
         except Error as error:
             self.data = b""
-            return [Diagnostic("syntax" if self.source.format == "binpb" else "schema", str(error))]
-        self.data = self.data or message.SerializePartialToString()
+            return [Diagnostic("syntax", str(error))]
+        self.unread += [_UNKNOWN_FIELDS] if has_unknown else []
         return [Diagnostic("missing-field", f"`{name}` is required") for name in message.FindInitializationErrors()]
 
     def _is_tensorflows(self) -> bool:
@@ -140,7 +147,7 @@ class Report:
         if findings:
             from pbtxt.check.placing import Placer
 
-            self.placer = Placer(self.source.tree, self.choice.descriptor, faults)
+            self.placer = Placer(self.source, self.choice.descriptor, faults)
             findings.sort(key=lambda each: _ORDER[each.severity])
             placed: list[Diagnostic] = []
             for index, finding in enumerate(findings):
@@ -169,4 +176,4 @@ class Report:
 
     def located(self, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
         """With lines and columns. In a binary file those stay 0."""
-        return located(self.source.tree.text, diagnostics) if self.source.tree else list(diagnostics)
+        return list(diagnostics) if self.source.text is None else located(self.source.text, diagnostics)

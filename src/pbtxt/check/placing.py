@@ -8,8 +8,8 @@ from functools import cached_property
 from pbtxt.check.rule import Finding, Repair
 from pbtxt.diagnostics import Diagnostic, Fix, Related
 from pbtxt.message.locate import Locator, headline
+from pbtxt.message.source import Source
 from pbtxt.schema.pool import Descriptor
-from pbtxt.syntax.tree import Tree
 from pbtxt.syntax.view import Node
 
 _UNITS = ("node", "node_def", "op", "function")
@@ -18,14 +18,20 @@ _UNITS = ("node", "node_def", "op", "function")
 class Placer:
     """`faults` are those of syntax and schema. A finding that may be only their echo is dropped."""
 
-    def __init__(self, tree: Tree | None, descriptor: Descriptor, faults: list[Diagnostic]) -> None:
-        self._locator = Locator(tree, descriptor) if tree else None
+    def __init__(self, source: Source, descriptor: Descriptor, faults: list[Diagnostic]) -> None:
+        self._locator = Locator(source.tree, descriptor) if source.tree else None
+        self._json, self._descriptor = source.json, descriptor
         errors = [each for each in faults if each.severity == "error" and each.rule != "nonstandard-syntax"]
         self._errors = sorted(each.start for each in errors if not each.path)
         self.repairs: dict[Diagnostic, Repair] = {}
 
     def diagnostic(self, finding: Finding) -> Diagnostic | None:
         plain = Diagnostic(finding.rule, finding.message, severity=finding.severity, hint=finding.hint)
+        if self._json:
+            from pbtxt.message.json_reader import JsonLocator
+
+            start, end = JsonLocator(self._json, self._descriptor).span(finding.place[: 1 if finding.is_gap else None])
+            return plain._replace(start=start, end=end)
         if self._locator is None:
             return plain
         nodes, _ = self._locator.trail(finding.place)

@@ -79,10 +79,9 @@ def _fix_file(path: str, name: str | None, settings: Settings) -> tuple[Source, 
 
 
 def result_of(checked: Report, name: str, arguments: Namespace) -> Result:
-    tree = checked.source.tree
     fixable = list(map(checked.is_fixable, checked.diagnostics))
     return Result(
-        render.prepare(name, tree.text if tree else None, checked.diagnostics, fixable),
+        render.prepare(name, checked.source.text, checked.diagnostics, fixable),
         remark=explanation(name, checked.choice) if arguments.verbose else "",
         has_schema=checked.choice.descriptor is not None,
         unshown=checked.unshown,

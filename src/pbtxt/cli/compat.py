@@ -58,14 +58,14 @@ def run(arguments: Namespace) -> int:
 def _compare(old: Sequence[Proto], new: Source, name: str, arguments: Namespace) -> Result:
     ignored = settings_of(new.path, arguments).ignore
     try:
-        placer = Placer(new.tree, message_class("OpList").DESCRIPTOR, [])
+        placer = Placer(new, message_class("OpList").DESCRIPTOR, [])
         found = list(filter(None, map(placer.diagnostic, compare_op_lists(old, load_as(new, "OpList").op))))
         directives = new.tree and Directives(new.tree)
         found = [each for each in found if each.rule not in ignored and not (directives and directives.ignores(each))]
     except Error as error:
         found = error.diagnostics or [Diagnostic("syntax", str(error))]
     found.sort(key=lambda each: each.start)
-    return Result(render.prepare(name, new.tree.text if new.tree else None, found, [False] * len(found)))
+    return Result(render.prepare(name, new.text, found, [False] * len(found)))
 
 
 def _against_git(pair: Pair, history: History, arguments: Namespace) -> Iterator[Result]:

@@ -6,6 +6,7 @@ import re
 
 from google.protobuf.message import DecodeError
 
+from pbtxt import wire
 from pbtxt.message.fields import MessageInfo, message_info
 from pbtxt.schema.pool import Proto, class_of, find_message
 from pbtxt.syntax.tables import TERMINALS
@@ -32,6 +33,12 @@ def is_type_url(url: str) -> bool:
     name = f"[{url}]"
     is_one_token = re.fullmatch(TERMINALS["EXTENSION"], name) and bare_name(name) == name
     return bool(is_one_token) and url[0] != "/" and not re.search("%(?![0-9A-Fa-f]{2})", url)
+
+
+def pack(url: str, payload: MessageInfo, data: bytes) -> bytes:
+    """An Any's bytes. The payload is put in its one encoding, since here bytes are the value."""
+    value = class_of(payload.descriptor).FromString(data).SerializePartialToString(deterministic=True)
+    return wire.delimited(wire.tag(1, wire.LENGTH), url.encode()) + wire.delimited(wire.tag(2, wire.LENGTH), value)
 
 
 def unpacked(payload: MessageInfo, value: bytes) -> Proto | None:

@@ -6,13 +6,12 @@ from collections.abc import Sequence
 
 from pbtxt import wire
 from pbtxt.diagnostics import Diagnostic
-from pbtxt.message import fields as kinds
-from pbtxt.message.anys import any_payload, is_type_url
+from pbtxt.message.anys import any_payload, is_type_url, pack
 from pbtxt.message.faults import Complaints
 from pbtxt.message.fields import FieldInfo, MessageInfo, message_info
 from pbtxt.message.moulds import Moulds
 from pbtxt.message.scalars import encode_decimals, encode_scalar
-from pbtxt.schema.pool import Descriptor, class_of
+from pbtxt.schema.pool import Descriptor
 from pbtxt.syntax.literals import LiteralError, is_string
 from pbtxt.syntax.parse import collector_paused
 from pbtxt.syntax.tokens import bare_name
@@ -80,19 +79,12 @@ class _Binder:
         elif item.is_list:
             encoded = self._list(item, field, at)
         elif field.is_message:
-            encoded = self._nested(field, self.message(item, field.message, at))
+            encoded = field.nested(self.message(item, field.message, at))
         else:
             encoded = self._misfit(item, field, at, "expected a value after a colon, not a message")
         if self.complain.count == count:
             item.memo = (field, encoded)
         return encoded
-
-    def _nested(self, field: FieldInfo, parts: list[bytes]) -> bytes:
-        if field.type == kinds.GROUP:
-            return b"".join([field.tag, *parts, wire.tag(field.number, wire.END_GROUP)])
-        if field.in_message_set:
-            return b"\x0b\x10" + wire.varint(field.number) + wire.delimited(b"\x1a", b"".join(parts)) + b"\x0c"
-        return b"".join([field.tag, wire.varint(sum(map(len, parts))), *parts])
 
     def _scalar(self, scalar: Scalar, field: FieldInfo, at: int) -> bytes:
         if isinstance(scalar, Garbled) or (scalar.flawed and not is_string(scalar.value)):
@@ -159,10 +151,7 @@ class _Binder:
                 self._set_again(item, field, at, seen, info)
                 break
         seen.update({field.slot: (item, at) for field in info.declared})
-        # In its one encoding, since these bytes are the value.
-        value = class_of(payload.descriptor).FromString(b"".join(self.message(item, payload, at)))
-        url = wire.delimited(b"\x0a", name[1:-1].encode())
-        return url + wire.delimited(b"\x12", value.SerializePartialToString(deterministic=True))
+        return pack(name[1:-1], payload, b"".join(self.message(item, payload, at)))
 
     def _set_again(self, item: Item, field: FieldInfo, at: int, seen: Seen, info: MessageInfo) -> None:
         earlier = seen[field.slot]

@@ -15,7 +15,7 @@ from pbtxt.schema import detect
 from pbtxt.schema.bundled import is_bundled
 from pbtxt.schema.pool import Descriptor, Proto, class_of
 from pbtxt.syntax.tree import MAX_DEPTH, Tree
-from pbtxt.text import encode
+from pbtxt.text import encode, encoded_chunks
 
 
 def message_of(tree: Tree, descriptor: Descriptor, warnings: list[Diagnostic] | None = None) -> Proto:
@@ -73,11 +73,14 @@ def _refuse_another_type(data: bytes, descriptor: Descriptor) -> None:
 def read_message(source: Source, descriptor: Descriptor, warnings: list[Diagnostic] | None = None) -> Proto:
     if source.tree:
         return message_of(source.tree, descriptor, warnings)
-    if source.format == "binpb":
+    if source.json is None:
         return from_binary(source.data, descriptor)
-    from pbtxt.message.json_form import from_json
+    from pbtxt.message.json_reader import bind_json
 
-    return from_json(source.json, descriptor)
+    data, faults = bind_json(source.json, descriptor)
+    if faults:
+        raise Error(diagnostics=located(source.json.text, faults))
+    return from_binary(data, descriptor)
 
 
 def write_message(message: Proto, form: Format) -> Iterable[bytes]:
@@ -85,9 +88,9 @@ def write_message(message: Proto, form: Format) -> Iterable[bytes]:
     if form == "binpb":
         return [message.SerializePartialToString(deterministic=True)]
     if form == "json":
-        from pbtxt.message.json_form import json_chunks
+        from pbtxt.message.json_writer import json_text
 
-        return _batches(json_chunks(message), 4096)
+        return encoded_chunks(json_text(message))
     from pbtxt.message.printer import print_chunks
 
     return _batches(iter(print_chunks(message, unknown_fields=False)), 64)

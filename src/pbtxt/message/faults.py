@@ -37,6 +37,10 @@ def _release(descriptor: Descriptor) -> str:
     return f" in TensorFlow {TENSORFLOW_VERSION}" if is_bundled(descriptor) else ""
 
 
+def rule_for(error: LiteralError) -> str:
+    return {OutOfRange: "value-range", NotUtf8: "invalid-utf8"}.get(type(error), "value-type")
+
+
 class Complaints:
     """Collects faults. When `quiet` it only counts them."""
 
@@ -88,8 +92,7 @@ class Complaints:
             fault = Diagnostic("unknown-enum-value", message, *span)
             self._add(self._suggesting_enum(fault, value, field))
             return
-        rule = {OutOfRange: "value-range", NotUtf8: "invalid-utf8"}.get(type(error), "value-type")
-        fault = Diagnostic(rule, f"`{field.name}` is {field.type_name}: {error}, found `{value}`", *span)
+        fault = Diagnostic(rule_for(error), f"`{field.name}` is {field.type_name}: {error}, found `{value}`", *span)
         is_text = field.type in (kinds.STRING, kinds.BYTES)
         if is_text != is_string(scalar.value) and len(scalar.value) < 60:
             other = f'"{node.scalar()}"' if is_text else node.scalar()

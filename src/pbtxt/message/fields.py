@@ -60,6 +60,18 @@ class FieldInfo:
     def is_deprecated(self) -> bool:
         return _has_option(self.descriptor, "deprecated")
 
+    @cached_property
+    def json_name(self) -> str:
+        return f"[{self.descriptor.full_name}]" if self.descriptor.is_extension else str(self.descriptor.json_name)
+
+    def nested(self, parts: list[bytes]) -> bytes:
+        """A message's bytes as a value of this field."""
+        if self.type == GROUP:
+            return b"".join([self.tag, *parts, wire.tag(self.number, wire.END_GROUP)])
+        if self.in_message_set:
+            return b"\x0b\x10" + wire.varint(self.number) + wire.delimited(b"\x1a", b"".join(parts)) + b"\x0c"
+        return b"".join([self.tag, wire.varint(sum(map(len, parts))), *parts])
+
     @property
     def type_name(self) -> str:
         if self.is_map:
@@ -100,6 +112,15 @@ class MessageInfo:
             field = next((each for each in self.extensions() if name[1:-1] == each.descriptor.full_name), None)
             field = field or self.fields.get(name)
         return field
+
+    def json_field(self, key: str) -> FieldInfo | None:
+        return self.find(key) if key[:1] == "[" else self._by_json_key.get(key)
+
+    @cached_property
+    def _by_json_key(self) -> dict[str, FieldInfo]:
+        return {field.descriptor.name: field for field in self.declared} | {
+            field.json_name: field for field in self.declared
+        }
 
     def numbered(self, number: int) -> FieldInfo | None:
         if number not in self.by_number:

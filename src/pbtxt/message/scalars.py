@@ -56,7 +56,11 @@ def encode_scalar(field: FieldInfo, scalar: Scalar) -> bytes:
         if field.type == kinds.STRING and not value.isascii():
             _require_utf8(field, value, encoded)
         return encoded
-    literal = word(scalar)
+    return encode_literal(field, word(scalar))
+
+
+def encode_literal(field: FieldInfo, literal: str) -> bytes:
+    """The same for a field that takes no string."""
     if field.type in _FLOATING:
         return field.tag + _pack(field, [floating(literal)])
     return field.tag + _pack(field, [_whole_number(field, literal)])

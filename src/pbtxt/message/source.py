@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from pbtxt.diagnostics import CannotRun, Diagnostic, Error, located
+from pbtxt.diagnostics import CannotRun, Error, located
 from pbtxt.files import SAVED_MODEL_NAMES, TEXT_SUFFIXES
 from pbtxt.format.options import DEFAULTS, Options, with_directives
 from pbtxt.schema import detect
@@ -14,7 +14,10 @@ from pbtxt.schema.choose import Choice, Request, choose, find_type, load_schema
 from pbtxt.syntax import foreign
 from pbtxt.syntax.parse import parse
 from pbtxt.syntax.tree import Tree
-from pbtxt.text import BYTE_ORDER_MARK, decode
+from pbtxt.text import decode
+
+if TYPE_CHECKING:
+    from pbtxt.message.json_text import JsonText
 
 Format = Literal["txtpb", "binpb", "json"]
 BINARY_SUFFIXES = (".pb", ".binpb", ".meta", ".binaryproto", ".caffemodel", ".bin")
@@ -28,7 +31,12 @@ class Source(NamedTuple):
     path: str | None
     tree: Tree | None = None
     data: bytes = b""
-    json: Any = None
+    json: JsonText | None = None
+
+    @property
+    def text(self) -> str | None:
+        """None for a binary file."""
+        return self.tree.text if self.tree else self.json.text if self.json else None
 
     @property
     def model_name(self) -> str | None:
@@ -50,7 +58,9 @@ def open_source(data: bytes, path: str | None, form: Format | None = None, optio
         return Source("binpb", path, data=data)
     named_json = path is not None and path.endswith(".json")
     if form == "json" or (form is None and re.match(r'\ufeff?\s*\{\s*(?:"|\}\s*\Z)' + r"|\s*\{" * named_json, head)):
-        return Source("json", path, json=_parse_json(data))
+        from pbtxt.message.json_text import JsonText
+
+        return Source("json", path, json=JsonText(decode(data)))
     if form or not (named_binary or re.search(r"[\0-\x08\x0e-\x1f\udc80-\udcff]", head)):
         text = decode(data)
         del data
@@ -67,25 +77,6 @@ def open_as_named(data: bytes, path: str | None, options: Options = DEFAULTS) ->
     return open_source(data, path, "txtpb" if path and path.endswith(TEXT_SUFFIXES) else None, options)
 
 
-def _parse_json(data: bytes) -> Any:
-    import json
-
-    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        value = dict(pairs)
-        if len(value) < len(pairs):
-            repeated = next(key for key, _ in pairs if value.pop(key, pairs) is pairs)
-            raise Error(f"invalid JSON: an object has the key `{repeated}` twice")
-        return value
-
-    try:
-        return json.loads(decode(data).removeprefix(BYTE_ORDER_MARK), object_pairs_hook=without_repeats)
-    except json.JSONDecodeError as error:
-        fault = Diagnostic("syntax", f"invalid JSON: {error.msg}", error.pos, error.pos + 1)
-        raise Error(diagnostics=located(error.doc, [fault])) from None
-    except (RecursionError, ValueError):
-        raise Error("the JSON nests too deeply, or has a number that is too long") from None
-
-
 def choose_type(source: Source, request: Request) -> Choice:
     choice = _by_content(source, request)
     if choice.descriptor is None and source.model_name:
@@ -96,8 +87,8 @@ def choose_type(source: Source, request: Request) -> Choice:
 def _by_content(source: Source, request: Request) -> Choice:
     if source.tree:
         return choose(source.tree.text, detect.outline_of_tree(source.tree.root), source.path, request)
-    if source.format == "json":
-        return choose("", detect.outline_of_json(source.json), source.path, request)
+    if source.json:
+        return choose("", source.json.outline(), source.path, request)
     if request.type:
         return find_type(request)
     own = load_schema(request.schemas, request.import_paths).top_messages() if request.schemas else None

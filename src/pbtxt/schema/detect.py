@@ -36,16 +36,16 @@ _BINARY_TYPES = ("GraphDef", "OpList", "SavedModel", "MetaGraphDef", "FunctionDe
 _SAMPLE = 24
 
 
-def _sample(items: Sequence[Any]) -> Sequence[Any]:
+def sample(items: Sequence[Any]) -> Sequence[Any]:
     return items if len(items) <= _SAMPLE else [*items[: _SAMPLE - 4], *items[-4:]]
 
 
 def _sampled_items(block: Block) -> Sequence[Item]:
     """A run counts as the fields that it stands for."""
     items: list[Item] = []
-    for item in _sample(block.items):
+    for item in sample(block.items):
         items += [item] * (min(len(item.values), _SAMPLE) if isinstance(item, Run) else 1)
-    return _sample(items)
+    return sample(items)
 
 
 def outline_of_tree(block: Block, depth: int = 2) -> Outline:
@@ -62,15 +62,6 @@ def outline_of_tree(block: Block, depth: int = 2) -> Outline:
         else:
             fields.append((field.name, outline_of_tree(field, depth - 1)))
     return fields
-
-
-def outline_of_json(value: Any, depth: int = 2) -> Outline:
-    outline: Outline = []
-    for key, inner in value.items() if isinstance(value, dict) and depth else ():
-        name = re.sub("[A-Z]", lambda capital: "_" + capital[0].lower(), key)
-        for each in _sample(inner) if isinstance(inner, list) and inner else [inner]:
-            outline.append((name, outline_of_json(each, depth - 1) if isinstance(each, dict) else None))
-    return outline
 
 
 class _Fit:

@@ -1,0 +1,87 @@
+"""JSON text as plain values that lose nothing, and the way back from a value to where it stands."""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import Any
+
+from pbtxt.diagnostics import Diagnostic, Error, located
+from pbtxt.schema import detect
+from pbtxt.text import BYTE_ORDER_MARK
+
+# From the top: the position of a member in its object, or of an item in its array.
+JsonPath = tuple[int, ...]
+_GAP = re.compile(r"[ \t\r\n,:]*+")
+
+
+class Number(str):
+    """As it is written, since a float would round a 64-bit integer. Python also takes NaN and Infinity for numbers."""
+
+    __slots__ = ()
+
+
+class Members(list[tuple[str, Any]]):
+    """An object's keys and values in order, with any key that repeats."""
+
+    __slots__ = ()
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=Members, parse_float=Number, parse_int=Number, parse_constant=Number)
+
+
+class JsonText:
+    def __init__(self, text: str) -> None:
+        """Raises Error if it is not JSON."""
+        self.text = text
+        self._children: dict[int, list[tuple[int, int, int, int]]] = {}
+        try:
+            # A space in place of the mark keeps the offsets.
+            self.value = _DECODER.decode(" " + text[1:] if text.startswith(BYTE_ORDER_MARK) else text)
+        except json.JSONDecodeError as error:
+            fault = Diagnostic("syntax", f"invalid JSON: {error.msg}", error.pos, error.pos + 1)
+            raise Error(diagnostics=located(text, [fault])) from None
+        except RecursionError:
+            raise Error("the JSON nests too deeply") from None
+
+    def outline(self) -> detect.Outline:
+        return _outline(self.value, depth=2)
+
+    def span(self, path: JsonPath, of_key: bool = False) -> tuple[int, int]:
+        """That of a member's key, or of its value. Of an object or array it is the opening bracket."""
+        start = len(self.text) - len(self.text.lstrip(" \t\r\n" + BYTE_ORDER_MARK))
+        key_start, key_end, end = start, start + 1, start + 1
+        for position in path:
+            key_start, key_end, start, end = self._spans_in(start)[position]
+        if of_key:
+            return key_start, key_end
+        return start, start + 1 if self.text[start] in "{[" else end
+
+    def _spans_in(self, opener: int) -> list[tuple[int, int, int, int]]:
+        """Where each key and each value starts and ends. An array's item is its own key."""
+        if opener not in self._children:
+            spans = self._children[opener] = []
+            start = self._skip_gap(opener + 1)
+            while self.text[start] not in "}]":
+                key_start, key_end = start, start + 1
+                if self.text[opener] == "{":
+                    key_end = _DECODER.raw_decode(self.text, start)[1]
+                    start = self._skip_gap(key_end)
+                end = _DECODER.raw_decode(self.text, start)[1]
+                spans.append((key_start, key_end, start, end))
+                start = self._skip_gap(end)
+        return self._children[opener]
+
+    def _skip_gap(self, offset: int) -> int:
+        gap = _GAP.match(self.text, offset)
+        assert gap
+        return gap.end()
+
+
+def _outline(value: Any, depth: int) -> detect.Outline:
+    outline: detect.Outline = []
+    for key, inner in value if isinstance(value, Members) and depth else ():
+        name = re.sub("[A-Z]", lambda capital: "_" + capital[0].lower(), key)
+        for each in detect.sample(inner) if type(inner) is list and inner else [inner]:
+            outline.append((name, _outline(each, depth - 1) if isinstance(each, Members) else None))
+    return outline
