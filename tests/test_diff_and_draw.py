@@ -149,3 +149,11 @@ def test_without_graphviz_it_says_how_to_get_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "pygraphviz", None)
     with pytest.raises(pbtxt.Error, match=r"pip install"):
         to_svg("digraph {}")
+
+
+def test_a_picture_has_every_meta_graph_and_only_the_faults_that_check_reports(run):
+    first = "# pbtxt: ignore[unknown-op]\n" + node("mine", "Mine")
+    text = "".join(f"meta_graphs {{ graph_def {{\n{graph}}} }}\n" for graph in (first, node("slip", "Nope")))
+    fills = {lines[1]: fill for lines, fill, _ in boxes(run("draw", "-", stdin=text).out)}
+    assert fills == {"mine": "#f4f6f8", "slip": "#ffd6d6"}
+    assert [lines[1] for lines, _, _ in boxes(run("draw", "-", "--around", "slip", stdin=text).out)] == ["slip"]

@@ -166,6 +166,11 @@ class Report:
             )
         return kept
 
+    def is_reported(self, finding: Finding) -> bool:
+        """Whether a finding counts: no setting or comment turns it off, and it is no echo of another fault."""
+        diagnostic = self.placer.diagnostic(finding) if self.placer else None
+        return diagnostic is not None and self._is_wanted(diagnostic)
+
     def with_fixes(self, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
         """A rule's fix is worked out as text only when it is wanted."""
         return [self.placer.with_fix(each) if self.placer else each for each in diagnostics]

@@ -12,6 +12,8 @@ from pbtxt.message.place import Place
 from pbtxt.slips import did_you_mean
 from pbtxt.tensorflow import tensors
 from pbtxt.tensorflow.body import Body
+from pbtxt.tensorflow.containers import Held
+from pbtxt.tensorflow.graph import Graph
 from pbtxt.tensorflow.nodes import CONTROL
 from pbtxt.text import printable
 
@@ -24,27 +26,51 @@ _STYLE = """\
 _FAULTY = {"error": ' fillcolor="#ffd6d6" color="red"', "warning": ' fillcolor="#fff3c4" color="#cb6e17"'}
 
 
-def draw(report: Report, around: str | None = None, radius: int = 2, function: str | None = None) -> str:
-    if not report.graphs:
+def draw(
+    report: Report, around: str | None = None, radius: int = 2, function: str | None = None, only: Graph | None = None
+) -> str:
+    """Of a SavedModel's several graphs, each that has the function and the node is drawn in a frame of its own."""
+    graphs = [(held, graph) for held, graph in report.graphs if only in (None, graph)]
+    if not graphs:
         raise CannotRun("there is no graph in this file")
-    held, graph = report.graphs[0]
-    body, place = graph.body, ("node",)
-    function = function or (graph.library.functions[0].name if graph.library.functions and not body.nodes else None)
-    prefix: Place = place
-    if function is not None:
-        if function not in graph.library.by_name:
-            raise CannotRun(_absent("function", function, list(graph.library.by_name)))
-        chosen = graph.library.by_name[function]
-        body, prefix = graph.body_of(chosen), ("library", "function", graph.library.positions[chosen], "node_def")
-    prefix = held.place + prefix[len(held.made_up) :]
+    bodies = [found for held, graph in graphs if (found := _body_in(held, graph, function))]
+    if function is not None and not bodies:
+        raise CannotRun(_absent("function", function, [name for _, each in graphs for name in each.library.by_name]))
+    if around is not None and not any(around in body.index for body, _ in bodies):
+        raise CannotRun(_absent("node", around, [name for body, _ in bodies for name in body.index]))
+    lines = []
+    for number, (body, place) in enumerate(bodies):
+        if around is None or around in body.index:
+            centre = None if around is None else body.index[around]
+            picture = _Picture(
+                body, _findings_at(report, place), centre, radius, f"g{number}" if number else ""
+            ).lines()
+            if len(bodies) > 1:
+                picture = [f"  subgraph cluster_g{number} {{", f'  label="meta graph {place[1]}";', *picture, "  }"]
+            lines += picture
+    return "digraph {\n" + _STYLE + "".join([line + "\n" for line in lines]) + "}\n"
+
+
+def _body_in(held: Held, graph: Graph, name: str | None) -> tuple[Body, Place] | None:
+    """The nodes to draw, and the place of their field. Of a library on its own, they are its first function's."""
+    library = graph.library
+    if name is None and (graph.body.nodes or not library.functions):
+        return graph.body, held.place + ("node",)[len(held.made_up) :]
+    function = library.functions[0] if name is None else library.by_name.get(name)
+    if function is None:
+        return None
+    place: Place = ("library", "function", library.positions[function], "node_def")
+    return graph.body_of(function), held.place + place[len(held.made_up) :]
+
+
+def _findings_at(report: Report, nodes: Place) -> dict[int, list[tuple[str, str]]]:
+    """The severity and message of what `check` reports, by the index of the node."""
     findings: dict[int, list[tuple[str, str]]] = defaultdict(list)
     for finding in report.findings:
-        if finding.place[: len(prefix)] == prefix and finding.rule not in report.context.ignore:
-            if finding.severity != "note" and len(finding.place) > len(prefix):
-                findings[int(finding.place[len(prefix)])].append((finding.severity, finding.message))
-    if around is not None and around not in body.index:
-        raise CannotRun(_absent("node", around, list(body.index)))
-    return _Picture(body, findings, None if around is None else body.index[around], radius).dot()
+        is_here = finding.place[: len(nodes)] == nodes and len(finding.place) > len(nodes)
+        if is_here and finding.severity != "note" and report.is_reported(finding):
+            findings[int(finding.place[len(nodes)])].append((finding.severity, finding.message))
+    return findings
 
 
 def _absent(what: str, name: str, names: list[str]) -> str:
@@ -58,7 +84,10 @@ def _text(*lines: str, passes: int = 1) -> str:
 
 
 class _Picture:
-    def __init__(self, body: Body, findings: dict[int, list[tuple[str, str]]], centre: int | None, radius: int) -> None:
+    def __init__(
+        self, body: Body, findings: dict[int, list[tuple[str, str]]], centre: int | None, radius: int, id_prefix: str
+    ) -> None:
+        self._id_prefix = id_prefix
         self._body, self._findings, self._centre = body, findings, centre
         index = body.index
         # Producer, consumer, and the position of the input.
@@ -81,13 +110,13 @@ class _Picture:
         self._root, self._box_of = arrange(self._names, sorted(shown), [edge[:2] for edge in self._edges])
         self._ids: dict[Group, str] = {}
 
-    def dot(self) -> str:
+    def lines(self) -> list[str]:
         lines = [line for part in self._root.parts for line in self._group(part, "  ", 0)]
-        return "digraph {\n" + _STYLE + "".join([line + "\n" for line in [*lines, *self._arrows()]]) + "}\n"
+        return [*lines, *self._arrows()]
 
     def _group(self, group: Group, indent: str, framed: int) -> Iterator[str]:
         """`framed` is how many steps of its name the frames around it show."""
-        name = self._ids[group] = f"n{len(self._ids)}"
+        name = self._ids[group] = f"{self._id_prefix}n{len(self._ids)}"
         scope = "/".join(self._names[group.members[0]].split("/")[framed : group.depth])
         if not group.parts:
             yield f"{indent}{name} [{self._box(group, scope, framed)}];"

@@ -233,6 +233,7 @@ def _draw(asked: Asked, params: Any) -> Json:
     path = snapshot.path_to(asked.offset(params.position))
     node, body = (snapshot.enclosing(path[-1], "NodeDef"), snapshot.body_at(path[-1])) if path else (None, None)
     name = node.text_of("name") if node and body and node.text_of("name") in body.index else None
+    graph = snapshot.graph_at(path[-1]) if path else None
     assert snapshot.report
     function = body.function.name if body and body.function else None
-    return {"svg": to_svg(draw(snapshot.report, name, 3, function)), "node": name}
+    return {"svg": to_svg(draw(snapshot.report, name, 3, function, graph)), "node": name}
