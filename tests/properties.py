@@ -45,6 +45,7 @@ DIRECTIVES = [
     *("expand_all_children", "skip_all_colons", "preserve_angle_brackets", "smartquotes", "reverse_sort"),
     *("sort_fields_by_field_name", "sort_repeated_fields_by_content", "sort_repeated_fields_by_subfield=a"),
     *("remove_duplicate_values_for_repeated_fields", "wrap_strings_at_column=12", "wrap_strings_after_newlines"),
+    *("dns_sort_order", "use_short_repeated_primitive_fields"),
 ]
 LITERALS = [
     *("0", "-0", "1", "-1", "2", "010", "0x7fffffff", "2147483648", "-2147483649", "18446744073709551616", "1.0", "1f"),

@@ -42,6 +42,17 @@ DIRECTIVES = [
     ("sort_repeated_fields_by_content, reverse_sort", "m { b: 1 b: 2 }", "m { b: 2 b: 1 }\n"),
     ("sort_repeated_fields_by_subfield=n.id", "m { n { id: 2 } n { id: 1 } }", "m { n { id: 1 } n { id: 2 } }\n"),
     ("remove_duplicate_values_for_repeated_fields", "a: 1\na: 2\na: [1] # c\nb: 1", "a: 1\na: 2\n# c\nb: 1\n"),
+    (
+        "sort_repeated_fields_by_content, dns_sort_order",
+        'm { h: "a.org" h: "b.x.com" h: "c.com" }',
+        'm { h: "c.com" h: "b.x.com" h: "a.org" }\n',
+    ),
+    ("use_short_repeated_primitive_fields", "a: 1\na: [2]\nm { c: X c: Y }", "a: [1, 2]\nm { c: [X, Y] }\n"),
+    (
+        "use_short_repeated_primitive_fields",
+        "a: 1 # one\na: 2\n# more\na: 3\na: 4\n\na: 5",
+        "a: [\n  1,  # one\n  2\n]\n# more\na: [3, 4]\n\na: 5\n",
+    ),
     ("wrap_strings_at_column=16", 'a: "one two  three four"', 'a:\n  "one two  "\n  "three four"\n'),
     ("wrap_strings_at_column=12", 'a: "<b>one two</b>"', 'a: "<b>one two</b>"\n'),
     ("wrap_strings_at_column=12, wrap_html_strings", 'a: "<b>one two</b>"', 'a:\n  "<b>one "\n  "two</b>"\n'),

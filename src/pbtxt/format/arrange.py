@@ -1,4 +1,4 @@
-"""Sorting entries and removing duplicates, where a directive or setting asks for it."""
+"""Sorting entries, removing duplicates and making lists, where a directive or setting asks for it."""
 
 from __future__ import annotations
 
@@ -19,7 +19,8 @@ def arranged(entries: list[Entry], options: Options, sole_value: SoleValue) -> l
         entries = _without_duplicates(entries, sole_value)
     # Nothing moves past a region that is kept verbatim.
     stretches = groupby(entries, lambda entry: isinstance(entry[1], Verbatim))
-    return [entry for _, stretch in stretches for entry in _sorted(list(stretch), options, sole_value)]
+    entries = [entry for _, stretch in stretches for entry in _sorted(list(stretch), options, sole_value)]
+    return _with_lists(entries, sole_value) if options.use_short_repeated_primitive_fields else entries
 
 
 def _sorted(entries: list[Entry], options: Options, sole_value: SoleValue) -> list[Entry]:
@@ -34,7 +35,8 @@ def _sorted(entries: list[Entry], options: Options, sole_value: SoleValue) -> li
             return []
         found = [sole_value(field, 0)] if options.sort_repeated_fields_by_content else []
         found += [_subfield_value(field, path, sole_value) for path in options.sort_repeated_fields_by_subfield]
-        return [value or "" for value in found] if any(found) else []
+        values = [value or "" for value in found] if any(found) else []
+        return [".".join(reversed(value.split("."))) for value in values] if options.dns_sort_order else values
 
     runs = [sorted(run, key=key, reverse=options.reverse_sort) for _, run in groupby(entries, _name)]
     return [entry for run in runs for entry in run]
@@ -70,6 +72,37 @@ def _without_duplicates(entries: list[Entry], sole_value: SoleValue) -> list[Ent
             seen.add(key)
         kept.append((above, field))
     return [*kept, (orphans, None)] if any(orphans) else kept
+
+
+def _with_lists(entries: list[Entry], sole_value: SoleValue) -> list[Entry]:
+    """Adjacent values of a field become one list. A comment or blank line above a value starts another."""
+    runs: list[list[Entry]] = []
+    open_name = None
+    for entry in entries:
+        above, field = entry
+        is_plain = isinstance(field, Scalar | Block) and _fits_a_list(field, sole_value)
+        if is_plain and not above and _name(entry) == open_name:
+            runs[-1].append(entry)
+        else:
+            runs.append([entry])
+        open_name = _name(entry) if is_plain else None
+    return [(run[0][0], _as_list(run)) if len(run) > 1 else run[0] for run in runs]
+
+
+def _fits_a_list(field: Scalar | Block, sole_value: SoleValue) -> bool:
+    value = sole_value(field, 0)
+    return value is not None and bool(field.name) and "\n" not in value and not _inner_comments(field)
+
+
+def _as_list(run: list[Entry]) -> Block:
+    items = []
+    for _, field in run:
+        assert isinstance(field, Scalar | Block)
+        scalar = field if isinstance(field, Scalar) else field.fields()[0]
+        assert isinstance(scalar, Scalar)
+        comment = split_trail(field)[0]
+        items.append(type(scalar)("", "", "", scalar.value, f"{comment}\n" if comment else "", 0))
+    return Block("", _name(run[0]), ": ", "[", items, "", "]", "")
 
 
 def _inner_comments(field: Scalar | Block) -> list[str]:

@@ -21,6 +21,8 @@ class Options(NamedTuple):
     sort_repeated_fields_by_content: bool = False
     sort_repeated_fields_by_subfield: tuple[str, ...] = ()
     reverse_sort: bool = False
+    dns_sort_order: bool = False
+    use_short_repeated_primitive_fields: bool = False
     remove_duplicate_values_for_repeated_fields: bool = False
     wrap_strings_at_column: int = 0
     wrap_html_strings: bool = False
@@ -33,7 +35,8 @@ class Options(NamedTuple):
 
     @property
     def rearranges(self) -> bool:
-        return self.sorts_values or self.sort_fields_by_field_name or self.remove_duplicate_values_for_repeated_fields
+        merges = self.remove_duplicate_values_for_repeated_fields or self.use_short_repeated_primitive_fields
+        return self.sorts_values or self.sort_fields_by_field_name or merges
 
     @property
     def wraps(self) -> bool:

@@ -75,6 +75,8 @@ class _Essence:
         options = self._options
         if options.rearranges:
             fields = block.fields()
+            if options.use_short_repeated_primitive_fields:
+                fields = [each for field in fields for each in _unlisted(field)]
             if options.sort_fields_by_field_name:
                 fields.sort(key=lambda field: bare_name(field.name))
             parts = [self.of(field) for field in fields]
@@ -90,6 +92,13 @@ class _Essence:
             parts = [self.of(item) for item in block.items]
         opener, closer = "[]" if block.is_list else "{}"
         return bare_name(block.name) + opener + "".join(parts) + closer
+
+
+def _unlisted(field: Scalar | Block) -> list[Scalar | Block]:
+    """`a: [1, 2]` as `a: 1 a: 2`."""
+    items = field.fields() if isinstance(field, Block) and field.is_list else []
+    scalars = [type(each)("", field.name, "", each.value, "", 0) for each in items if isinstance(each, Scalar)]
+    return [*scalars] or [field]
 
 
 def _value(scalar: Scalar) -> str:
