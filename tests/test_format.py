@@ -22,6 +22,7 @@ LAYOUTS = [
     ("\ufeffa:1", "a: 1\n"),
     ("a:1 # c\r\n\r\nb{\r\n}", "a: 1  # c\r\n\r\nb {\r\n}\r\n"),
     ("a:1 # last", "a: 1  # last\n"),
+    ("a:1\n  ", "a: 1\n\n"),
     ("", ""),
     (
         "a:1\n # txtpbfmt: off\n b : [ 1,0 ]\n # txtpbfmt: on\nc:1",

@@ -24,6 +24,9 @@ def format_standard(text: str, settings: Options = DEFAULTS) -> str:
         raise Error(diagnostics=located(text, faults))
     with collector_paused():
         clean = with_line_feeds(text)
+        # A last line of blanks is a blank line, whether or not a line end follows it.
+        if clean.endswith((" ", "\t")) and clean.rstrip(" \t").endswith("\n"):
+            clean += "\n"
         tree = parse(clean, options.allow_triple_quoted_strings)
         if errors := _refusals(tree, options):
             if clean is not text:
