@@ -59,7 +59,7 @@ def each_file(work: Callable[[str], _R], paths: Sequence[str]) -> Iterator[_R]:
     sizes = [_BYTES_PER_FILE + (stamp(path) or (0, 0))[1] for path in paths]
     work = partial(_collecting, work) if len(paths) > 1 else work
     with ExitStack() as stack:
-        if cores > 1 and sum(sizes) - max(sizes, default=0) > _WORTH_WORKERS:
+        if cores > 1 and "-" not in paths and sum(sizes) - max(sizes, default=0) > _WORTH_WORKERS:
             from pbtxt.cli.workers import in_workers
 
             results = stack.enter_context(in_workers(work, paths, cores))

@@ -21,6 +21,8 @@ class Parser(ArgumentParser):
         formatter: Any = partial(RawDescriptionHelpFormatter, width=100, max_help_position=32)
         super().__init__(prog, None, description, epilog, formatter_class=formatter, allow_abbrev=False, **more)
         self._has_actions = False
+        # Flags that are written as in Go: alone, or with a value after `=` but never after a space.
+        self.go_switches: set[str] = set()
 
     def action(self, title: str) -> Any:
         self._has_actions = True
@@ -28,10 +30,14 @@ class Parser(ArgumentParser):
 
     def read(self, arguments: Sequence[str]) -> Namespace:
         """Flags may stand between paths."""
+        arguments = [f"{each}=true" if self._is_go_switch(each) else each for each in arguments]
         if self._has_actions or "--" in arguments:
             return self.parse_args(arguments)
         found, rest = self.parse_known_args(arguments)
         return self.parse_intermixed_args(arguments) if rest else found
+
+    def _is_go_switch(self, argument: str) -> bool:
+        return argument.startswith("-") and argument.lstrip("-").replace("-", "_") in self.go_switches
 
     def flag(self, name: str, help: str) -> None:
         self.add_argument(name, action="store_true", default=None, help=help)

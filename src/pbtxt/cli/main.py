@@ -24,12 +24,13 @@ COMMANDS = {
     "draw": "draw a graph as SVG or DOT",
     "ops": "list, show or export ops",
     "rule": "explain a rule",
+    "txtpbfmt": "format, with txtpbfmt's flags and exit status",
     "lsp": "run the language server",
 }
 
 
 def _top_parser() -> Parser:
-    lines = [f"  {name:9}{summary}" for name, summary in COMMANDS.items()]
+    lines = [f"  {name:10}{summary}" for name, summary in COMMANDS.items()]
     epilog = "\n".join(["commands:", *lines, "", "example:", "  pbtxt check graph.pbtxt"])
     parser = Parser("pbtxt", "Format, check, convert and edit protobuf text format and TensorFlow graphs.", epilog)
     parser.add_argument("--version", action="version", version=f"pbtxt {__version__}")
