@@ -164,6 +164,8 @@ def test_git_diff_shows_a_binary_graph_as_text(run, write, git, monkeypatch):
     git("add", "g.pb")
     run("convert", write("g.txt", example("graph.pbtxt").replace('"Softmax"', '"Sigmoid"')), "g.pb")
     assert '-  op: "Softmax"\n+  op: "Sigmoid"\n' in git("diff")
+    git("add", write("odd.pb", b"\xc0\x3e\x07"), write("junk.pb", b"\0\xff"), write("text.pb", "name: 1\n"))
+    assert all(each in git("diff", "--cached") for each in ("+1000: 7\n", "+# 2 bytes", "+name: 1\n"))
 
 
 @pytest.mark.installs

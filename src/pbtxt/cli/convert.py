@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import partial
 
 from pbtxt.cli import console
@@ -12,9 +13,9 @@ from pbtxt.cli.batch import progress
 from pbtxt.cli.flags import Parser, settings_of
 from pbtxt.cli.inputs import STDIN, explain, read_input, real_path, shown_path
 from pbtxt.cli.outputs import is_same_file, is_terminal, refuse_to_overwrite, write_output
-from pbtxt.diagnostics import CannotRun, Diagnostic
+from pbtxt.diagnostics import CannotRun, Diagnostic, Error
 from pbtxt.files import TEXT_SUFFIXES, model_file, naming
-from pbtxt.message.bridge import read_message, write_message
+from pbtxt.message.bridge import from_binary, read_message, write_message
 from pbtxt.message.source import BINARY_SUFFIXES, Format, open_source, require_type
 from pbtxt.schema.bundled import short_name
 from pbtxt.schema.pool import Proto
@@ -37,11 +38,17 @@ def configure(parser: Parser) -> None:
     defaults = parser.add_mutually_exclusive_group()
     defaults.add_argument("--strip-default-attrs", action="store_true", help="so that an older TensorFlow loads it")
     defaults.add_argument("--add-default-attrs", action="store_true", help="spell out every attr that has a default")
+    parser.flag("--textconv", "for git: print any file as text, with unknown fields by number, and never fail")
     parser.ops_flags()
     parser.schema_flags()
 
 
 def run(arguments: Namespace) -> int:
+    if arguments.textconv:
+        if arguments.output != STDIN or arguments.to:
+            raise CannotRun("`--textconv` prints text, so it takes neither OUT nor `--to`")
+        console.write_content(encoded_chunks(_shown_for_git(arguments)))
+        return console.CLEAN
     target = _target_format(arguments)
     if target == "binpb" and is_terminal(arguments.output):
         raise CannotRun("binary output does not go to a terminal; name a file, or redirect it")
@@ -58,6 +65,25 @@ def run(arguments: Namespace) -> int:
         console.say(console.one_line(warning._replace(path=name)), sys.stderr)
     write_output(arguments.output, chunks, was=None if original is None else [original])
     return console.CLEAN
+
+
+def _shown_for_git(arguments: Namespace) -> str:
+    """A failure would end `git show` and `git log -p` at the first odd file."""
+    from hashlib import sha256
+
+    from google.protobuf.empty_pb2 import Empty
+
+    from pbtxt.api import dumps
+
+    data, path = read_input(arguments.input), real_path(arguments.input, arguments)
+    with suppress(Error):
+        source = open_source(data, path)
+        if source.text is not None and "\0" not in source.text:
+            return source.text
+        with suppress(Error):
+            return dumps(read_message(source, require_type(source, settings_of(path, arguments).request).descriptor))
+        return dumps(from_binary(data, Empty.DESCRIPTOR))
+    return f"# {len(data)} bytes that cannot be shown as text format, with the SHA-256 {sha256(data).hexdigest()}\n"
 
 
 def _target_format(arguments: Namespace) -> Format:
