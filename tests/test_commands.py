@@ -1,4 +1,5 @@
 import json
+import ntpath
 import os
 import stat
 
@@ -8,6 +9,7 @@ from messages import EXAMPLES, PROTOS, example
 import pbtxt
 from pbtxt.check.rules.examples import FLOAT, X, node
 from pbtxt.cli.main import COMMANDS
+from pbtxt.files import relative
 
 MESSY, TIDY = "a:1", "a: 1\n"
 UNKNOWN_OP = node("x", "Nope")
@@ -101,6 +103,30 @@ def test_users_text_stays_text_in_annotations(run, write):
     assert "\\[x\\](y){{0}}" in result["message"]["text"]
     assert result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "a%2Cb%3Ac.pbtxt"
     assert len(run("check", "--output-format", "concise").out.splitlines()) == 2
+
+
+@pytest.mark.parametrize("name", ["a\n::error::forged.pbtxt", "::error::forged.pbtxt", "a##[error]forged.pbtxt"])
+def test_a_files_name_forges_no_annotation(run, write, name):
+    write(name, UNKNOWN_OP)
+    for arguments in (["check", "-v"], ["check", "-v", "--output-format", "github"], ["fmt"], ["check", f"{name}x"]):
+        result = run(*arguments)
+        lines = [line for line in (result.out + result.err).splitlines() if not line.startswith("::error title=pbtxt")]
+        assert [line for line in lines if line.lstrip().startswith("::") or "##[" in line] == []
+
+
+def test_annotations_have_paths_from_the_top_of_the_repository(run, write):
+    path = write("models/g.pbtxt", UNKNOWN_OP)
+    for name in ("g.pbtxt", path):
+        assert ",file=models/g.pbtxt," in run("check", name, "--output-format", "github", cwd="models").out
+        assert '"uri": "models/g.pbtxt"' in run("check", name, "--output-format", "sarif", cwd="models").out
+
+
+def test_a_path_on_another_drive_is_shown_whole(monkeypatch):
+    monkeypatch.setattr(os.path, "relpath", ntpath.relpath)
+    assert [relative(r"D:\work\m.proto", start) for start in (r"C:\home", r"D:\work")] == [
+        r"D:\work\m.proto",
+        "m.proto",
+    ]
 
 
 def test_fix_writes_and_reports_what_is_left(run, write):

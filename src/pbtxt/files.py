@@ -81,3 +81,11 @@ def repository_of(folder: str) -> str | None:
     """The nearest folder from here upward that has a `.git`."""
     *_, top = folders_upward(folder)
     return top if os.path.exists(os.path.join(top, ".git")) else None
+
+
+def relative(path: str, folder: str = ".") -> str:
+    """For showing. On Windows, a path on another drive has no relative form."""
+    try:
+        return os.path.relpath(path, folder)
+    except ValueError:
+        return path

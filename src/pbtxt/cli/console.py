@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Iterable
 from typing import TextIO
@@ -29,8 +30,20 @@ def write(stream: TextIO, text: str) -> None:
         stream.buffer.flush()
 
 
+def flat(text: str) -> str:
+    """Users' text, such as a file's name, kept to one line."""
+    return printable(text).replace("\n", "\\n")
+
+
+def inert(text: str) -> str:
+    """GitHub Actions takes a line of any log that starts with `::`, or holds `##[`, for a command."""
+    if "::" not in text and "##[" not in text:
+        return text
+    return re.sub(r"(?m)^(\s*):(?=:)", r"\1\\x3a", text).replace("##[", "##\\x5b")
+
+
 def say(text: str, stream: TextIO | None = None) -> None:
-    write(stream or sys.stdout, printable(text) + "\n")
+    write(stream or sys.stdout, inert(printable(text)) + "\n")
 
 
 def write_content(chunks: Iterable[bytes]) -> None:
@@ -42,12 +55,11 @@ def write_content(chunks: Iterable[bytes]) -> None:
 
 def one_line(diagnostic: Diagnostic) -> str:
     hint = f"; {diagnostic.hint}" if diagnostic.hint else ""
-    text = f"{diagnostic.prefix}{diagnostic.severity}[{diagnostic.rule}] {diagnostic.message}{hint}"
-    return text.replace("\n", "\\n")
+    return flat(f"{diagnostic.prefix}{diagnostic.severity}[{diagnostic.rule}] {diagnostic.message}{hint}")
 
 
 def error_text(error: Error) -> str:
-    lines = list(map(one_line, error.diagnostics[:_MOST_ERRORS])) or [f"error: {error}"]
+    lines = list(map(one_line, error.diagnostics[:_MOST_ERRORS])) or [flat(f"error: {error}")]
     if len(error.diagnostics) > _MOST_ERRORS:
         lines.append(f"and {len(error.diagnostics) - _MOST_ERRORS} more")
     return "\n".join(lines)

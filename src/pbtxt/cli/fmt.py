@@ -48,7 +48,7 @@ def run(arguments: Namespace) -> int:
             say(result.remark, sys.stderr)
         console.write_content(encoded_chunks(result.output))
         if result.changed and arguments.check and not arguments.diff:
-            say(f"would reformat {shown_path(path, arguments)}")
+            say(console.flat(f"would reformat {shown_path(path, arguments)}"))
         status, changed, failed = max(status, result.status), changed + result.changed, failed + bool(result.status)
     if paths != [STDIN]:
         counts = {"would change" if only_look else "reformatted": changed, "unchanged": len(paths) - changed - failed}

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pbtxt.cli.search import Found, find_files, is_excluded
 from pbtxt.diagnostics import CannotRun
-from pbtxt.files import TEXT_SUFFIXES, repository_of
+from pbtxt.files import TEXT_SUFFIXES, relative, repository_of
 from pbtxt.git import Revision
 
 
@@ -30,7 +30,7 @@ class Pair(NamedTuple):
 
 def _local(revision: Revision, name: str) -> str:
     path = os.path.join(revision.top, *name.split("/"))
-    return os.path.relpath(path) if repository_of(os.path.realpath(".")) == revision.top else path
+    return relative(path) if repository_of(os.path.realpath(".")) == revision.top else path
 
 
 class History:

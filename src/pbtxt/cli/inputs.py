@@ -7,7 +7,7 @@ import sys
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
-from pbtxt.cli.console import say
+from pbtxt.cli.console import flat, say
 from pbtxt.diagnostics import CannotRun
 from pbtxt.files import read_bytes, read_stream
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from pbtxt.schema.choose import Choice
 
 STDIN = "-"
+STDIN_NAME = "<stdin>"
 
 
 def real_path(path: str, arguments: Namespace) -> str | None:
@@ -23,7 +24,7 @@ def real_path(path: str, arguments: Namespace) -> str | None:
 
 
 def shown_path(path: str, arguments: Namespace) -> str:
-    return real_path(path, arguments) or "<stdin>"
+    return real_path(path, arguments) or STDIN_NAME
 
 
 def read_input(path: str) -> bytes:
@@ -37,7 +38,8 @@ def read_input(path: str) -> bytes:
 
 
 def explanation(name: str, choice: Choice) -> str:
-    return f"{name}: {choice.descriptor.full_name if choice.descriptor else 'no schema'}, because {choice.reason}"
+    chosen = choice.descriptor.full_name if choice.descriptor else "no schema"
+    return flat(f"{name}: {chosen}, because {choice.reason}")
 
 
 def explain(name: str, choice: Choice, arguments: Namespace) -> None:

@@ -7,8 +7,10 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from pbtxt import __version__
-from pbtxt.cli.console import one_line
+from pbtxt.cli.console import flat, inert, one_line
+from pbtxt.cli.inputs import STDIN_NAME
 from pbtxt.diagnostics import Diagnostic, located
+from pbtxt.files import relative, repository_of
 from pbtxt.text import BYTE_ORDER_MARK, encode, positions, printable
 
 _COLOURS = {"error": "1;31", "warning": "1;33", "note": "1;36", "frame": "1;34", "bold": "1"}
@@ -39,7 +41,7 @@ def prepare(path: str, text: str | None, diagnostics: Sequence[Diagnostic], fixa
         return [Shown(each._replace(path=each.path or path), [], None) for each in diagnostics]
     lines = positions(text, {related.start for each in diagnostics for related in each.related})
     return [
-        Shown(each._replace(path=os.path.relpath(each.path)), [], None)
+        Shown(each._replace(path=relative(each.path)), [], None)
         if each.path
         else Shown(
             each._replace(path=path),
@@ -66,10 +68,6 @@ def _width(text: str) -> int:
     return sum(0 if combining(each) else 2 if east_asian_width(each) in "WF" else 1 for each in text)
 
 
-def _flat(text: str) -> str:
-    return printable(text).replace("\n", "\\n")
-
-
 def full(shown: Shown, colour: bool) -> str:
     def paint(text: str, style: str) -> str:
         return f"\x1b[{_COLOURS[style]}m{text}\x1b[0m" if colour else text
@@ -77,7 +75,7 @@ def full(shown: Shown, colour: bool) -> str:
     each = shown.diagnostic
     where = ":".join([str(part) for part in (each.path, each.line, each.column) if part])
     lines = [
-        f"{paint(_flat(where), 'bold')}: {paint(f'{each.severity}[{each.rule}]', each.severity)} {_flat(each.message)}"
+        f"{paint(flat(where), 'bold')}: {paint(f'{each.severity}[{each.rule}]', each.severity)} {flat(each.message)}"
     ]
     margin = " " * len(str(each.line))
     if shown.excerpt:
@@ -89,12 +87,23 @@ def full(shown: Shown, colour: bool) -> str:
         ]
     notes = [("line " + str(line), note) for line, note in shown.related]
     notes += [("hint", each.hint)] * bool(each.hint) + [("fix", "`--fix` mends this")] * shown.fixable
-    lines += [f"{paint(f'{margin} =', 'frame')} {paint(label, 'bold')}: {_flat(note)}" for label, note in notes]
-    return "\n".join(lines) + "\n\n"
+    lines += [f"{paint(f'{margin} =', 'frame')} {paint(label, 'bold')}: {flat(note)}" for label, note in notes]
+    return inert("\n".join(lines)) + "\n\n"
 
 
 def concise(shown: Shown) -> str:
-    return printable(one_line(shown.diagnostic._replace(message=shown.message, hint=""))) + "\n"
+    return inert(one_line(shown.diagnostic._replace(message=shown.message, hint=""))) + "\n"
+
+
+def _from_repository(path: str) -> str:
+    """Code hosts want paths from the top of the repository, wherever in it we run."""
+    top = repository_of(os.getcwd())
+    if top is None or path == STDIN_NAME:
+        return path
+    # The current folder is known without its links, so the file's folder must be too.
+    folder, name = os.path.split(path)
+    inside = relative(os.path.join(os.path.realpath(folder), name), top)
+    return path if inside.startswith(os.pardir + os.sep) else inside.replace(os.sep, "/")
 
 
 def github(shown: Shown) -> str:
@@ -102,7 +111,7 @@ def github(shown: Shown) -> str:
         return printable("".join([f"%{ord(each):02X}" if each in "%\r\n" + also else each for each in text]))
 
     each = shown.diagnostic
-    properties: dict[str, object] = {"title": f"pbtxt ({each.rule})", "file": each.path}
+    properties: dict[str, object] = {"title": f"pbtxt ({each.rule})", "file": _from_repository(each.path)}
     if each.line:
         properties.update(line=each.line, endLine=each.end_line)
     if each.line and each.line == each.end_line:
@@ -160,7 +169,8 @@ def _sarif_result(shown: Shown) -> dict[str, Any]:
     from urllib.parse import quote
 
     each = shown.diagnostic
-    uri = Path(each.path).as_uri() if os.path.isabs(each.path) else quote(os.fsencode(each.path.replace(os.sep, "/")))
+    path = _from_repository(each.path)
+    uri = Path(path).as_uri() if os.path.isabs(path) else quote(os.fsencode(path.replace(os.sep, "/")))
     location: dict[str, Any] = {"artifactLocation": {"uri": uri}}
     if each.line:
         keys = ("startLine", "startColumn", "endLine", "endColumn")

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from pbtxt.cli.console import flat
 from pbtxt.cli.flags import settings_of
 from pbtxt.cli.inputs import STDIN
 from pbtxt.diagnostics import CannotRun, plural
@@ -37,7 +38,9 @@ class Found(NamedTuple):
                 if self.paths or not self.searched
                 else f"Folders are searched for {', '.join(TEXT_SUFFIXES)}: name any other file."
             )
-        return f"{plural(len(self.links), 'link')} not followed, such as {self.links[0]}: name a link to follow it."
+        return (
+            f"{plural(len(self.links), 'link')} not followed, such as {flat(self.links[0])}: name a link to follow it."
+        )
 
 
 def given_paths(arguments: Namespace) -> list[str]:

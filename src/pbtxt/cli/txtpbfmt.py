@@ -10,7 +10,7 @@ from typing import Any
 from pbtxt.cli import console
 from pbtxt.cli.batch import each_file
 from pbtxt.cli.flags import Parser, settings_of
-from pbtxt.cli.inputs import STDIN, read_input
+from pbtxt.cli.inputs import STDIN, STDIN_NAME, read_input
 from pbtxt.cli.outputs import write_output
 from pbtxt.diagnostics import Error
 from pbtxt.files import naming
@@ -79,7 +79,7 @@ def _format_file(arguments: Namespace, path: str) -> tuple[str, str]:
     options = {option: value for option in _FLAGS if (value := getattr(arguments, option)) is not None}
     try:
         settings = settings_of(name, Namespace()).merged({"format": options})
-        with naming(name or "<stdin>"):
+        with naming(name or STDIN_NAME):
             text = decode(read_input(path))
             new = format_text(text, name, settings)
         if path == STDIN:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from pbtxt.diagnostics import CannotRun, Diagnostic, Error, shorten
-from pbtxt.files import folders_upward, read_bytes, stamp
+from pbtxt.files import folders_upward, read_bytes, relative, stamp
 from pbtxt.schema import detect
 from pbtxt.slips import nearest
 
@@ -138,7 +138,7 @@ def _header_schema(
     for header in [file, *(header for header in headers if header.key == "import")]:
         root = next((root for root in searched if os.path.isfile(os.path.join(root, header.value))), None)
         if root is None or not header.value.endswith(".proto"):
-            where = ", ".join(os.path.relpath(each) for each in searched)
+            where = ", ".join(map(relative, searched))
             problem = f"was not found; looked in: {where}" if root is None else "is not a `.proto` file"
             hint = "add its import root with `-I` or the `import-paths` setting"
             faults.append(_fault(f"`{shorten(header.value, 200)}` {problem}", header, hint=hint))
