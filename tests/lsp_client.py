@@ -7,7 +7,13 @@ import subprocess
 import sys
 import threading
 
-SNIPPETS = {"textDocument": {"completion": {"completionItem": {"snippetSupport": True}}}}
+CAPABLE = {
+    "textDocument": {
+        "completion": {"completionItem": {"snippetSupport": True, "documentationFormat": ["markdown"]}},
+        "hover": {"contentFormat": ["markdown"]},
+        "codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": ["quickfix"]}}},
+    }
+}
 CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 
 
@@ -16,7 +22,7 @@ class RequestFailed(Exception):
 
 
 class Client:
-    def __init__(self, root=None, encoding="utf-16", capabilities=SNIPPETS):
+    def __init__(self, root=None, encoding="utf-16", capabilities=CAPABLE, initialize=True):
         self.process = subprocess.Popen(
             [sys.executable, "-m", "pbtxt", "lsp", "--stdio"],
             stdin=subprocess.PIPE,
@@ -27,6 +33,8 @@ class Client:
         self.texts, self.versions, self.seen = {}, {}, []
         self.inbox = queue.Queue()
         threading.Thread(target=self._read, daemon=True).start()
+        if not initialize:
+            return
         capabilities = {**capabilities, "general": {"positionEncodings": [encoding]}}
         self.server = self.request(
             "initialize", processId=None, rootUri=root and root.as_uri(), capabilities=capabilities
@@ -49,7 +57,9 @@ class Client:
                 self.inbox.put(json.loads(self.process.stdout.read(size)))
 
     def _send(self, **message):
-        body = json.dumps({"jsonrpc": "2.0", **message}).encode()
+        self.send_bytes(json.dumps({"jsonrpc": "2.0", **message}).encode())
+
+    def send_bytes(self, body):
         self.process.stdin.write(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
         self.process.stdin.flush()
 

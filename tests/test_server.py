@@ -129,7 +129,7 @@ def test_stale_cancelled_and_failing_requests(client):
     client.notify("$/cancelRequest", id=cancelled)
     client.edit(URI, (0, 0, "\n"))
     broken = client.start("pbtxt/draw", textDocument={"uri": URI})
-    for number, code in [(stale, "-32801"), (cancelled, "-32800"), (broken, "-32603")]:
+    for number, code in [(stale, "-32801"), (cancelled, "-32800"), (broken, "-32602")]:
         with pytest.raises(RequestFailed, match=code):
             client.result(number)
     assert client.diagnostics(URI) == []
@@ -172,9 +172,30 @@ def test_a_changed_schema_is_followed(run, write, tmp_path):
         assert client.diagnostics(uri) == client.diagnostics(proto.as_uri()) == []
 
 
+@pytest.mark.parametrize("params", [{}, {"textDocument": 3}, {"textDocument": {"uri": URI}, "position": {"line": "x"}}])
+def test_malformed_parameters_get_an_error(client, params):
+    with pytest.raises(RequestFailed, match="-32602"):
+        client.request("textDocument/hover", **params)
+
+
+@pytest.mark.parametrize(("body", "code"), [(b"{", -32700), (b"[]", -32600), (b'{"method": "shutdown"}', -32600)])
+def test_what_is_no_message_gets_an_error(client, body, code):
+    client.send_bytes(body)
+    assert client.wait(lambda message: "error" in message and message["id"] is None)["error"]["code"] == code
+
+
+def test_a_request_before_initialize_gets_an_error():
+    with Client(initialize=False) as client:
+        with pytest.raises(RequestFailed, match="-32002"):
+            client.request("workspace/symbol", query="")
+        assert "capabilities" in client.request("initialize", processId=None, capabilities={})
+
+
 def test_shutdown_and_exit():
     with Client() as client:
         client.request("shutdown")
+        with pytest.raises(RequestFailed, match="-32600"):
+            client.request("workspace/symbol", query="")
         client.notify("exit")
         assert client.process.wait(30) == 0
 

@@ -227,7 +227,7 @@ def _range_tokens(asked: Asked, params: types.SemanticTokensRangeParams) -> Json
 
 
 @_feature(DRAW)
-def _draw(asked: Asked, params: Any) -> Json:
+def _draw(asked: Asked, params: types.TextDocumentPositionParams) -> Json:
     """The picture around the node at a position, or else of the whole graph or function there."""
     snapshot = asked.snapshot
     path = snapshot.path_to(asked.offset(params.position))

@@ -9,13 +9,13 @@ import os
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from json import JSONDecodeError
 from typing import Any, TypeVar
 
 from lsprotocol import types
 from pygls.capabilities import get_capability
 from pygls.exceptions import JsonRpcContentModified, JsonRpcException
 from pygls.lsp.server import LanguageServer
-from pygls.protocol import LanguageServerProtocol, lsp_method
 from pygls.uris import from_fs_path, to_fs_path
 
 from pbtxt import __version__
@@ -28,6 +28,7 @@ from pbtxt.lsp import payloads
 from pbtxt.lsp.documents import Document, Version
 from pbtxt.lsp.features import FEATURES, Asked, Handler
 from pbtxt.lsp.payloads import Json
+from pbtxt.lsp.protocol import Protocol
 
 _R = TypeVar("_R")
 _log = logging.getLogger(__name__)
@@ -40,35 +41,11 @@ _MOST_SYMBOLS = 500
 _TRIGGERS = ['"', "'", ":", " ", "^", "/", "["]
 
 
-class _Protocol(LanguageServerProtocol):
-    """Takes the place of pygls's document store, which splits the whole text on each edit and miscounts lines."""
-
-    _server: Server
-
-    @lsp_method(types.TEXT_DOCUMENT_DID_OPEN)
-    def lsp_text_document__did_open(self, params: types.DidOpenTextDocumentParams) -> None:
-        self._server.open(params.text_document)
-
-    @lsp_method(types.TEXT_DOCUMENT_DID_CHANGE)
-    def lsp_text_document__did_change(self, params: types.DidChangeTextDocumentParams) -> None:
-        if document := self._server.documents.get(params.text_document.uri):
-            document.change(params.content_changes, params.text_document.version)
-            self._server.schedule(document)
-
-    @lsp_method(types.TEXT_DOCUMENT_DID_CLOSE)
-    def lsp_text_document__did_close(self, params: types.DidCloseTextDocumentParams) -> None:
-        self._server.close(params.text_document.uri)
-
-    def notify(self, method: str, params: Any = None) -> None:
-        if isinstance(params, dict):
-            self._send_data({"jsonrpc": "2.0", "method": method, "params": params})
-        else:
-            super().notify(method, params)
-
-
 class Server(LanguageServer):
+    protocol: Protocol
+
     def __init__(self) -> None:
-        super().__init__("pbtxt", __version__, protocol_cls=_Protocol)
+        super().__init__("pbtxt", __version__, protocol_cls=Protocol)
         self.documents: dict[str, Document] = {}
         self._worker = ThreadPoolExecutor(1)
         self._tasks: set[asyncio.Task[None]] = set()
@@ -105,6 +82,12 @@ class Server(LanguageServer):
         encoding = self.workspace.position_encoding or "utf-16"
         return str(getattr(encoding, "value", encoding))
 
+    def report_server_error(self, error: Exception, source: Any) -> None:
+        if isinstance(error, JSONDecodeError | UnicodeDecodeError):
+            self.protocol.refuse(None, types.ErrorCodes.ParseError, "this is not JSON")
+        else:
+            super().report_server_error(error, source)
+
     def open(self, item: types.TextDocumentItem) -> None:
         path = to_fs_path(item.uri) or os.path.join(self.workspace.root_path or os.getcwd(), "untitled")
         document = self.documents[item.uri] = Document(item.uri, path, item.text, item.version, self._encoding)
@@ -114,7 +97,7 @@ class Server(LanguageServer):
         self.documents.pop(uri, None)
         self._problems.pop(uri, None)
         for each in [uri, *self._elsewhere.pop(uri, ())]:
-            self.protocol.notify(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, {"uri": each, "diagnostics": []})
+            self.protocol.send(method=types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params={"uri": each, "diagnostics": []})
 
     def schedule(self, document: Document) -> None:
         self._start(self._publish(document, document.current))
@@ -154,8 +137,8 @@ class Server(LanguageServer):
         self._elsewhere[document.uri] = findings.keys() - {document.uri}
         for uri, diagnostics in {**cleared, **findings}.items():
             own = {"version": version.number} if uri == document.uri else {}
-            self.protocol.notify(
-                types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, {"uri": uri, "diagnostics": diagnostics, **own}
+            self.protocol.send(
+                method=types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params={"uri": uri, "diagnostics": diagnostics, **own}
             )
 
     def _tell_problems(self, uri: str, problems: tuple[str, ...]) -> None:
@@ -182,8 +165,7 @@ class Server(LanguageServer):
 
     def _answering(self, handler: Handler) -> Callable[[Any], Any]:
         async def answer(params: Any) -> Any:
-            # A method of our own has its parameters as they were sent.
-            uri = (getattr(params, "text_document", None) or params.textDocument).uri
+            uri = params.text_document.uri
             if (document := self.documents.get(uri)) is None:
                 return None
             version, client, encoding = document.current, self.client_capabilities, self._encoding
@@ -257,4 +239,4 @@ def serve() -> int:
     server = Server()
     # pygls closes its output at the end, so it gets a stream of its own.
     server.start_io(stdout=os.fdopen(os.dup(sys.stdout.fileno()), "wb"))
-    return 0 if server.protocol._shutdown else 1
+    return 0 if server.protocol.stage == "shut down" else 1
