@@ -54,6 +54,21 @@ def test_a_client_without_snippets_gets_plain_text():
         assert plain.ask("documentSymbol", URI)[0]["location"]["uri"] == URI
 
 
+def test_a_client_gets_only_the_forms_that_it_declared(client):
+    text = X + node("y", "Neg", "x")
+    client.open(URI, text)
+    assert client.ask("hover", URI, text.index("Neg"))["contents"]["value"].startswith("```\nNeg(x: T)")
+    with Client(capabilities={"workspace": {"applyEdit": True}}) as plain:
+        plain.open(URI, text)
+        shown = plain.ask("hover", URI, text.index("Neg"))["contents"]
+        assert (shown["kind"], shown["value"][:9], "```" in shown["value"]) == ("plaintext", "Neg(x: T)", False)
+        at = text.index('"y"')
+        command, _ = plain.ask("codeAction", URI, range=plain.range(URI, at, at), context={"diagnostics": []})
+        plain.request("workspace/executeCommand", command=command["command"], arguments=command["arguments"])
+        edit = plain.wait(lambda message: message.get("method") == "workspace/applyEdit")["params"]["edit"]
+        assert pbtxt.check(plain.applied(URI, edit["changes"][URI])) == []
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32"])
 def test_edits_in_each_encoding_give_the_findings_of_check(encoding):
     rng = random.Random(encoding)

@@ -33,6 +33,17 @@ def prose(text: str) -> str:
     return "".join(pieces)
 
 
+def plain(markdown: str) -> str:
+    """Our own Markdown as plain text, for an editor that shows no other."""
+    block, span = r"(?m:^)(`{3,})\n(.*?)\n\1(?m:$)", r"(`+)(.+?)\3"
+    escape, link = r"\\([^\w\s]|_)", r"\[([\w ]+)\]\((\S+)\)"
+
+    def unmarked(found: re.Match[str]) -> str:
+        return found[2] if found[1] else found[0] if found[3] else found[5] or f"{found[6]}: {found[7]}"
+
+    return re.sub(f"(?s){block}|{span}|{escape}|{link}", unmarked, markdown)
+
+
 def paragraphs(*parts: str) -> str:
     return "\n\n".join(filter(None, parts))
 

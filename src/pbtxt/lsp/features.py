@@ -27,6 +27,7 @@ from pbtxt.syntax.view import Node
 from pbtxt.text import Edit
 
 DRAW = "pbtxt/draw"
+APPLY = "pbtxt.applyEdit"
 _FIX_ALL = "source.fixAll.pbtxt"
 # For a longer text, clients get the tokens of what is on screen instead.
 _MOST_TOKENISED = 500_000
@@ -77,7 +78,8 @@ def _feature(method: str, options: Any = None) -> Callable[[_H], _H]:
 @_feature(types.TEXT_DOCUMENT_HOVER)
 def _hover(asked: Asked, params: types.HoverParams) -> Json | None:
     found = hover.hover(asked.snapshot, asked.offset(params.position))
-    return found and {"contents": payloads.markdown(found[0]), "range": payloads.span(asked.lines, *found[1])}
+    formats = get_capability(asked.client, "text_document.hover.content_format", None) or ()
+    return found and {"contents": payloads.prose(found[0], formats), "range": payloads.span(asked.lines, *found[1])}
 
 
 @_feature(types.TEXT_DOCUMENT_INLAY_HINT)
@@ -158,7 +160,12 @@ def _code_actions(asked: Asked, params: types.CodeActionParams) -> list[Json]:
         assert fixed.tree
         edits = line_edits(asked.snapshot.text, fixed.tree.text)
         found.append({"title": "Apply all safe fixes", "edit": asked.workspace_edit(edits), "kind": _FIX_ALL})
-    return [action for action in found if is_wanted(str(action["kind"]))]
+    found = [action for action in found if is_wanted(str(action["kind"]))]
+    if get_capability(asked.client, "text_document.code_action.code_action_literal_support", None):
+        return found
+    # An older client takes only commands, and is sent the edit when it runs one.
+    target = [asked.uri, asked.version.number]
+    return [{"title": each["title"], "command": APPLY, "arguments": [*target, each["edit"]]} for each in found]
 
 
 @_feature(types.TEXT_DOCUMENT_FORMATTING)

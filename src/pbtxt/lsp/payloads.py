@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from lsprotocol import types
+from pygls.capabilities import get_capability
 
 from pbtxt.diagnostics import Diagnostic
+from pbtxt.ide import markup
 from pbtxt.ide.cursor import Cursor
 from pbtxt.ide.items import Item, Stop
 from pbtxt.ide.snapshot import Span
@@ -55,8 +57,11 @@ def edits(lines: Lines, changes: Iterable[Edit]) -> list[Json]:
     return [{"range": span(lines, start, end), "newText": text} for start, end, text in changes]
 
 
-def markdown(text: str) -> Json:
-    return {"kind": "markdown", "value": text}
+def prose(markdown: str, formats: Sequence[str]) -> Json:
+    """In one of the `formats` that the client has declared."""
+    if "markdown" in formats:
+        return {"kind": "markdown", "value": markdown}
+    return {"kind": "plaintext", "value": markup.plain(markdown)}
 
 
 def diagnostic(uri: str, lines: Lines, each: Diagnostic) -> Json:
@@ -73,14 +78,16 @@ def diagnostic(uri: str, lines: Lines, each: Diagnostic) -> Json:
     }
 
 
-def completions(lines: Lines, cursor: Cursor, items: list[Item], snippets: bool) -> list[Json]:
+def completions(lines: Lines, cursor: Cursor, items: list[Item], client: types.ClientCapabilities) -> list[Json]:
+    snippets = get_capability(client, "text_document.completion.completion_item.snippet_support", False)
+    formats = get_capability(client, "text_document.completion.completion_item.documentation_format", None) or ()
     replaced = span(lines, cursor.start, cursor.end)
     line = lines.text[max(cursor.start - 200, 0) : cursor.start].rpartition("\n")[2]
     # Clients indent the lines of a snippet themselves.
     line_break = line_end_of(lines.text) + line[: len(line) - len(line.lstrip())]
     found = []
     for rank, item in enumerate(items):
-        is_snippet = snippets and any(isinstance(part, Stop) for part in item.parts)
+        is_snippet = bool(snippets) and any(isinstance(part, Stop) for part in item.parts)
         text = item.snippet() if is_snippet else item.plain_text().replace("\n", line_break)
         payload: Json = {"label": item.label, "kind": _ITEM_KINDS[item.kind].value, "sortText": f"{rank:04}"}
         payload.update(
@@ -89,7 +96,7 @@ def completions(lines: Lines, cursor: Cursor, items: list[Item], snippets: bool)
         if item.kind == "op" and item.detail.startswith(item.label):
             payload["labelDetails"] = {"detail": item.detail[len(item.label) :]}
         if item.documentation:
-            payload["documentation"] = markdown(item.documentation)
+            payload["documentation"] = prose(item.documentation, formats)
         if item.deprecated:
             payload.update(tags=[types.CompletionItemTag.Deprecated.value], deprecated=True)
         found.append(payload)

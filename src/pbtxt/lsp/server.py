@@ -13,7 +13,7 @@ from json import JSONDecodeError
 from typing import Any, TypeVar
 
 from lsprotocol import types
-from pygls.capabilities import get_capability
+from lsprotocol.converters import get_converter
 from pygls.exceptions import JsonRpcContentModified, JsonRpcException
 from pygls.lsp.server import LanguageServer
 from pygls.uris import from_fs_path, to_fs_path
@@ -26,7 +26,7 @@ from pbtxt.ide.items import match_rank
 from pbtxt.ide.snapshot import Snapshot
 from pbtxt.lsp import payloads
 from pbtxt.lsp.documents import Document, Version
-from pbtxt.lsp.features import FEATURES, Asked, Handler
+from pbtxt.lsp.features import APPLY, FEATURES, Asked, Handler
 from pbtxt.lsp.payloads import Json
 from pbtxt.lsp.protocol import Protocol
 
@@ -66,6 +66,12 @@ class Server(LanguageServer):
         async def workspace_symbols(params: types.WorkspaceSymbolParams) -> list[Json]:
             versions = [(document, document.current) for document in self.documents.values()]
             return await self._in_worker(lambda: _symbols(versions, params.query))
+
+        @self.command(APPLY)
+        def apply(uri: str, version: int, edit: Json) -> None:
+            if uri not in self.documents or self.documents[uri].current.number != version:
+                raise JsonRpcContentModified
+            self.workspace_apply_edit(get_converter().structure({"edit": edit}, types.ApplyWorkspaceEditParams))
 
         @self.feature(types.INITIALIZED)
         def initialized(params: types.InitializedParams) -> None:
@@ -190,16 +196,13 @@ class Server(LanguageServer):
             return None
         version = document.current
         offset = version.lines.offset(params.position.line, params.position.character)
-        snippets = get_capability(
-            self.client_capabilities, "text_document.completion.completion_item.snippet_support", False
-        )
 
         def answer(snapshot: Snapshot) -> Json:
             cursor, items, is_incomplete = complete(snapshot, offset)
             # After a space or a colon, a menu is welcome only for a value.
             if cursor is None or (params.context and params.context.trigger_character and not cursor.is_value):
                 return {"isIncomplete": False, "items": []}
-            found = payloads.completions(version.lines, cursor, items, bool(snippets))
+            found = payloads.completions(version.lines, cursor, items, self.client_capabilities)
             return {"isIncomplete": is_incomplete, "items": found}
 
         if document.is_small or document.report is None:
