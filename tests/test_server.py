@@ -19,6 +19,7 @@ from pbtxt.check.rules.examples import FLOAT, X, node, relu
 URI = "untitled:one"
 OPTIONS = {"tabSize": 2, "insertSpaces": True}
 PROTO = 'syntax = "proto3";\nmessage M {\n  // How many.\n  int32 count = 1;\n}\n'
+HEADER = "# proto-file: m.proto\n# proto-message: M\n"
 
 
 @pytest.fixture(scope="module")
@@ -185,6 +186,18 @@ def test_a_changed_schema_is_followed(run, write, tmp_path):
         assert client.diagnostics(proto.as_uri())[0]["range"]["start"]["line"] == 4
         write("m.proto", PROTO.replace("}", "int32 size = 2; }"))
         assert client.diagnostics(uri) == client.diagnostics(proto.as_uri()) == []
+
+
+@pytest.mark.parametrize(("encoding", "column"), [("utf-8", 20), ("utf-16", 17), ("utf-32", 16)])
+def test_protocs_columns_are_converted(run, write, tmp_path, encoding, column):
+    proto = write("m.proto", 'syntax = "proto3";\nmessage M {\n\t/* é😀 */\tint32 count = 1;\n}\n')
+    with Client(tmp_path, encoding) as client:
+        client.open(uri := (tmp_path / "a.txtpb").as_uri(), HEADER + "count: 1\n")
+        (target,) = client.ask("definition", uri, len(HEADER))
+        assert [target["range"][end]["character"] for end in ("start", "end")] == [column, column + 5]
+        write("m.proto", proto.read_text().replace("count", "= ="))
+        client.notify("textDocument/didSave", textDocument={"uri": uri})
+        assert client.diagnostics(proto.as_uri())[0]["range"]["start"] == {"line": 2, "character": column}
 
 
 @pytest.mark.parametrize("params", [{}, {"textDocument": 3}, {"textDocument": {"uri": URI}, "position": {"line": "x"}}])

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from pbtxt.diagnostics import CannotRun, Error
-from pbtxt.text import MAX_BYTES
+from pbtxt.text import MAX_BYTES, decode
 
 TEXT_SUFFIXES = (".pbtxt", ".txtpb", ".textproto", ".textpb", ".prototxt")
 # In the order in which TensorFlow looks for them.
@@ -50,6 +50,15 @@ def read_stream(descriptor: int) -> bytes:
         if size > MAX_BYTES:
             raise CannotRun(TOO_LARGE)
     return b"".join(chunks)
+
+
+def line_of(path: str, index: int) -> str:
+    """Empty if the file has no such line, or cannot be read."""
+    try:
+        lines = read_bytes(path).split(b"\n", index + 1) if os.path.isfile(path) else []
+    except CannotRun:
+        return ""
+    return decode(lines[index]) if 0 <= index < len(lines) else ""
 
 
 def model_file(path: str) -> str:

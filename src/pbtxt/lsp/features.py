@@ -21,6 +21,7 @@ from pbtxt.lsp.documents import Version
 from pbtxt.lsp.lines import Lines
 from pbtxt.lsp.payloads import Json
 from pbtxt.message.locate import headline
+from pbtxt.schema.compiler import character_column
 from pbtxt.schema.sources import Declaration
 from pbtxt.settings import Settings
 from pbtxt.syntax.view import Node
@@ -95,8 +96,15 @@ def _inlay_hints(asked: Asked, params: types.InlayHintParams) -> list[Json]:
 def _definition(asked: Asked, params: types.DefinitionParams) -> list[Json] | None:
     found = navigation.definition(asked.snapshot, asked.offset(params.position))
     if isinstance(found, Declaration):
-        where = payloads.on_line(found.line, found.column, found.end_column)
-        return [{"uri": from_fs_path(found.path), "range": where}] if found.path else None
+        if found.path is None:
+            return None
+        start, end = (character_column(found.path, found.line, each) for each in (found.column, found.end_column))
+        return [
+            {
+                "uri": from_fs_path(found.path),
+                "range": payloads.in_file(found.path, found.line, start, end, asked.encoding),
+            }
+        ]
     if isinstance(found, navigation.OpInFile):
         return _op_location(found, asked.encoding)
     return found and [payloads.location(asked.uri, asked.lines, found)]

@@ -28,7 +28,7 @@ class Lines:
 
     def __init__(self, text: str, encoding: str, cut: tuple[list[str], list[int]] | None = None) -> None:
         self.text = text
-        self._encoding = encoding
+        self.encoding = encoding
         self._chunks, self._counts = cut or _cut(text)
         self._offsets = list(accumulate(map(len, self._chunks[:-1]), initial=0))
         self._numbers = list(accumulate(self._counts[:-1], initial=0))
@@ -42,7 +42,7 @@ class Lines:
         chunks, counts = _cut(old[: start - base] + replacement + old[end - base :])
         chunks = self._chunks[:first] + chunks + self._chunks[last:]
         # Joining the chunks copies the text once, where slicing and adding would copy it twice.
-        return Lines("".join(chunks), self._encoding, (chunks, self._counts[:first] + counts + self._counts[last:]))
+        return Lines("".join(chunks), self.encoding, (chunks, self._counts[:first] + counts + self._counts[last:]))
 
     def _line_starts(self, chunk: int) -> list[int]:
         if (starts := self._starts.get(chunk)) is None:
@@ -51,7 +51,7 @@ class Lines:
         return starts
 
     def _units(self, text: str) -> int:
-        codec, width = _CODECS[self._encoding]
+        codec, width = _CODECS[self.encoding]
         return len(text) if text.isascii() else len(text.encode(codec, "surrogatepass")) // width
 
     def offset(self, line: int, column: int) -> int:

@@ -9,13 +9,14 @@ from lsprotocol import types
 from pygls.capabilities import get_capability
 
 from pbtxt.diagnostics import Diagnostic
+from pbtxt.files import line_of
 from pbtxt.ide import markup
 from pbtxt.ide.cursor import Cursor
 from pbtxt.ide.items import Item, Stop
 from pbtxt.ide.snapshot import Span
 from pbtxt.ide.structure import TOKEN_MODIFIERS, TOKEN_TYPES, Heading, Token
 from pbtxt.lsp.lines import Lines
-from pbtxt.text import Edit, line_end_of
+from pbtxt.text import BYTE_ORDER_MARK, Edit, line_end_of
 
 Json = dict[str, Any]
 
@@ -45,8 +46,11 @@ def span(lines: Lines, start: int, end: int) -> Json:
     return {"start": position(lines, start), "end": position(lines, end)}
 
 
-def on_line(line: int, start: int, end: int) -> Json:
-    return {"start": {"line": line, "character": start}, "end": {"line": line, "character": end}}
+def in_file(path: str, line: int, start: int, end: int, encoding: str) -> Json:
+    """A range on a line of a file that may not be open. Its columns count characters from 0."""
+    lines = Lines(line_of(path, line).removeprefix(BYTE_ORDER_MARK).rstrip("\r"), encoding)
+    first, last = (lines.position(min(column, len(lines.text)))[1] for column in (start, end))
+    return {"start": {"line": line, "character": first}, "end": {"line": line, "character": last}}
 
 
 def location(uri: str, lines: Lines, where: Span) -> Json:

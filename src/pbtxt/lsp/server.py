@@ -215,7 +215,9 @@ def _findings(uri: str, version: Version, snapshot: Snapshot) -> dict[str, list[
     found: dict[str, list[Json]] = {}
     for each in snapshot.report.diagnostics:
         if each.path:
-            where = payloads.on_line(each.line - 1, each.column - 1, each.end_column - 1)
+            where = payloads.in_file(
+                each.path, each.line - 1, each.column - 1, each.end_column - 1, version.lines.encoding
+            )
             fault = {"range": where, "severity": 1, "code": each.rule, "source": "pbtxt", "message": each.message}
             found.setdefault(from_fs_path(each.path) or each.path, []).append(fault)
     return {**found, uri: [payloads.diagnostic(uri, version.lines, each) for each in snapshot.report.diagnostics]}

@@ -12,9 +12,10 @@ from importlib.machinery import PathFinder
 
 from pbtxt import wire
 from pbtxt.diagnostics import CannotRun, Diagnostic, Error
-from pbtxt.files import read_bytes
-from pbtxt.text import decode
+from pbtxt.files import line_of, read_bytes
+from pbtxt.text import BYTE_ORDER_MARK, decode, encode
 
+_TAB = 8
 _DIGEST_SIZE = hashlib.sha256().digest_size
 
 
@@ -84,5 +85,16 @@ def _run_protoc(files: Sequence[str], roots: Sequence[str]) -> bytes:
     raise CannotRun("" if faults else f"{files[0]}: cannot compile: {complaints.strip()}", faults)
 
 
+def character_column(path: str, line: int, column: int) -> int:
+    """protoc counts bytes, and a tab takes it to the next multiple of eight. All count from 0."""
+    text, reached = line_of(path, line), 0
+    for index, character in enumerate(text):
+        if reached >= column:
+            return index - text.startswith(BYTE_ORDER_MARK, 0, index)
+        reached += _TAB - reached % _TAB if character == "\t" else len(encode(character))
+    return len(text) + max(column - reached, 0)
+
+
 def _fault(path: str, line: int, column: int, message: str) -> Diagnostic:
+    column = character_column(path, line - 1, column - 1) + 1
     return Diagnostic("schema", message, line=line, column=column, end_line=line, end_column=column + 1, path=path)

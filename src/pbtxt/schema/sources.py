@@ -19,7 +19,7 @@ _MEMBERS: dict[str, dict[str, str]] = {
 
 
 class Declaration(NamedTuple):
-    """`line` and the columns of the name count from 0. A descriptor set has no `path`."""
+    """`line` and the columns of the name are protoc's, which count from 0. A descriptor set has no `path`."""
 
     path: str | None
     line: int
