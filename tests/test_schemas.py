@@ -149,3 +149,23 @@ def test_a_copy_of_tensorflows_own_schema_gets_its_rules():
     assert [each.rule for each in pbtxt.check('node { name: "x" op: "Nope" }', "GraphDef", schema=copy)] == [
         "unknown-op"
     ]
+
+
+def test_a_broken_schema_is_compiled_once_for_each_change(write, monkeypatch):
+    runs = []
+    honest = compiler._run_protoc
+    monkeypatch.setattr(compiler, "_run_protoc", lambda *arguments: runs.append(1) or honest(*arguments))
+    proto = write("m.proto", 'syntax = "proto3"; import "part.proto"; message M { Part part = 1; }')
+
+    def rules():
+        return {
+            each.rule
+            for _ in range(3)
+            for each in pbtxt.check("# proto-file: m.proto\npart {}", path=proto.with_name("a"))
+        }
+
+    assert (rules(), len(runs)) == ({"schema"}, 1)
+    write("part.proto", 'syntax = "proto3"; message Part {')
+    assert (rules(), len(runs)) == ({"schema"}, 2)
+    write("part.proto", 'syntax = "proto3"; message Part {}')
+    assert (rules(), len(runs)) == (set(), 3)

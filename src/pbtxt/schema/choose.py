@@ -42,31 +42,43 @@ class _Header(NamedTuple):
     end: int
 
 
-_loaded: dict[tuple[tuple[str, ...], tuple[str, ...]], tuple[Schema, dict[str, object]]] = {}
+_loaded: dict[tuple[tuple[str, ...], tuple[str, ...]], tuple[Schema | Error, dict[str, object]]] = {}
 
 
 def load_schema(files: Sequence[str], roots: Sequence[str]) -> Schema:
-    """`.proto` files and descriptor sets. The result is kept for as long as no file behind it changes."""
+    """`.proto` files and descriptor sets. The result, or the failure, is kept while no file behind it changes."""
+    key = (tuple(files), tuple(roots))
+    if key not in _loaded or any(stamp(path) != then for path, then in _loaded[key][1].items()):
+        from pbtxt.schema.compiler import possible_inputs
+
+        protos = [file for file in files if file.endswith(".proto")]
+        roots = [*roots, *[folder for file in protos for folder in folders_upward(os.path.dirname(file))]]
+        stamps: dict[str, object] = {path: stamp(path) for path in files}
+        try:
+            schema = _read_schema(files, protos, roots)
+            _loaded[key] = (schema, {path: stamp(path) for path in schema.paths.values()} | stamps)
+        except Error as error:
+            _loaded[key] = (error, {path: stamp(path) for path in possible_inputs(protos, roots)} | stamps)
+    result = _loaded[key][0]
+    if isinstance(result, Error):
+        raise result.with_traceback(None)
+    return result
+
+
+def _read_schema(files: Sequence[str], protos: Sequence[str], roots: Sequence[str]) -> Schema:
     from pbtxt.schema.compiler import compile_protos
     from pbtxt.schema.pool import Schema
 
-    key = (tuple(files), tuple(roots))
-    if key in _loaded and all(stamp(path) == then for path, then in _loaded[key][1].items()):
-        return _loaded[key][0]
-    protos = [file for file in files if file.endswith(".proto")]
     contents = {file: read_bytes(file) for file in files}
     sets = [contents[file] for file in files if file not in protos]
     paths: dict[str, str] = {}
     if protos:
-        nearby = [folder for file in protos for folder in folders_upward(os.path.dirname(file))]
-        compiled, paths = compile_protos(protos, [*roots, *nearby])
+        compiled, paths = compile_protos(protos, roots)
         sets.append(compiled)
     try:
-        schema = Schema(sets, paths)
+        return Schema(sets, paths)
     except Error as error:
         raise CannotRun(f"{files[0]}: {error}") from None
-    _loaded[key] = (schema, {path: stamp(path) for path in [*files, *paths.values()]})
-    return schema
 
 
 def find_type(request: Request) -> Choice:

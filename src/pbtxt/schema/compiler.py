@@ -41,6 +41,19 @@ def compile_protos(files: Sequence[str], roots: Sequence[str]) -> tuple[bytes, d
     return descriptors, paths
 
 
+def possible_inputs(files: Sequence[str], roots: Sequence[str]) -> set[str]:
+    """Every path at which a change could mend a failed compilation, be there a file yet or not."""
+    found = list(files)
+    seen = set(found)
+    for path in filter(os.path.isfile, found):
+        with suppress(Error):
+            names = re.findall(r"""\bimport\s+(?:\w+\s+)?["']([^"'\n\0]+)""", decode(read_bytes(path)))
+            new = {os.path.normpath(os.path.join(root, name)) for name in names for root in roots} - seen
+            seen |= new
+            found += new
+    return seen
+
+
 def _cache_folder() -> str:
     shared = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     return os.environ.get("PBTXT_CACHE_DIR") or os.path.join(shared, "pbtxt")
