@@ -200,6 +200,17 @@ def test_protocs_columns_are_converted(run, write, tmp_path, encoding, column):
         assert client.diagnostics(proto.as_uri())[0]["range"]["start"] == {"line": 2, "character": column}
 
 
+def test_a_shared_schemas_faults_stay_until_its_last_document_closes(run, write, tmp_path):
+    proto = write("m.proto", PROTO.replace("1;", "1")).as_uri()
+    with Client(tmp_path) as client:
+        for name in "ab":
+            client.open((tmp_path / name).as_uri(), HEADER)
+            assert codes(client.diagnostics(proto)) == ["schema"]
+        for name, left in [("a", ["schema"]), ("b", [])]:
+            client.notify("textDocument/didClose", textDocument={"uri": (tmp_path / name).as_uri()})
+            assert codes(client.diagnostics(proto)) == left
+
+
 @pytest.mark.parametrize("params", [{}, {"textDocument": 3}, {"textDocument": {"uri": URI}, "position": {"line": "x"}}])
 def test_malformed_parameters_get_an_error(client, params):
     with pytest.raises(RequestFailed, match="-32602"):

@@ -29,6 +29,7 @@ from pbtxt.lsp.documents import Document, Version
 from pbtxt.lsp.features import APPLY, FEATURES, Asked, Handler
 from pbtxt.lsp.payloads import Json
 from pbtxt.lsp.protocol import Protocol
+from pbtxt.lsp.publishing import Publisher
 
 _R = TypeVar("_R")
 _log = logging.getLogger(__name__)
@@ -50,8 +51,7 @@ class Server(LanguageServer):
         self._worker = ThreadPoolExecutor(1)
         self._tasks: set[asyncio.Task[None]] = set()
         self._problems: dict[str, tuple[str, ...]] = {}
-        # For each document: the other files, such as its schema, that we have published faults in.
-        self._elsewhere: dict[str, set[str]] = {}
+        self._publisher = Publisher(self.protocol)
         self._register()
 
     def _register(self) -> None:
@@ -102,8 +102,7 @@ class Server(LanguageServer):
     def close(self, uri: str) -> None:
         self.documents.pop(uri, None)
         self._problems.pop(uri, None)
-        for each in [uri, *self._elsewhere.pop(uri, ())]:
-            self.protocol.send(method=types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params={"uri": each, "diagnostics": []})
+        self._publisher.withdraw(uri)
 
     def schedule(self, document: Document) -> None:
         self._start(self._publish(document, document.current))
@@ -139,13 +138,7 @@ class Server(LanguageServer):
         if findings is None or not self._is_current(document, version):
             return
         self._tell_problems(document.uri, version.surroundings().problems)
-        cleared: dict[str, list[Json]] = {uri: [] for uri in self._elsewhere.get(document.uri, ())}
-        self._elsewhere[document.uri] = findings.keys() - {document.uri}
-        for uri, diagnostics in {**cleared, **findings}.items():
-            own = {"version": version.number} if uri == document.uri else {}
-            self.protocol.send(
-                method=types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params={"uri": uri, "diagnostics": diagnostics, **own}
-            )
+        self._publisher.publish(document.uri, version.number, findings)
 
     def _tell_problems(self, uri: str, problems: tuple[str, ...]) -> None:
         told = {problem for each in self._problems.values() for problem in each}
