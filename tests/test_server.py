@@ -165,11 +165,40 @@ def test_settings_and_op_lists_are_followed_without_a_restart(run, write, tmp_pa
         (target,) = client.ask("definition", uri, path.read_text().index("Warp"))
         assert (target["uri"], target["range"]["start"]["line"]) == (ops.as_uri(), 3)
         write("ops.txt", "op {")
-        assert codes(client.diagnostics(uri)) == ["unknown-op"]
+        assert (client.diagnostics(uri), codes(client.diagnostics(ops.as_uri()))) == ([], ["syntax"])
         client.edit(uri, (0, 0, "\n"))
         client.diagnostics(uri)
         (told,) = [each["params"]["message"] for each in client.seen if each.get("method") == "window/showMessage"]
         assert "ops.txt:1:4" in told
+
+
+@pytest.mark.parametrize(
+    ("settings", "line", "left"),
+    [
+        ('ops = ["ops.txt"]\nstrict = yes', 1, []),
+        ('# dialekt\nops = ["ops.txt"]\ndialekt = "opencv"', 2, []),
+        ('ops = ["gone.txt"]', 0, ["unknown-input"]),
+        ('schema = ["gone.proto"]', 0, []),
+    ],
+)
+def test_broken_settings_get_the_fault_and_the_graph_no_false_one(run, write, tmp_path, settings, line, left):
+    write("ops.txt", example("ops.pbtxt"))
+    toml = write("pbtxt.toml", settings).as_uri()
+    with Client(tmp_path) as client:
+        client.open(uri := (tmp_path / "g.pbtxt").as_uri(), X + node("y", "Warp", "x", "gone", T=FLOAT))
+        assert codes(client.diagnostics(uri)) == left
+        assert [each["range"]["start"]["line"] for each in client.diagnostics(toml)] == [line]
+        write("pbtxt.toml", 'ops = ["ops.txt"]\n')
+        client.notify("textDocument/didSave", textDocument={"uri": uri})
+        assert (codes(client.diagnostics(uri)), client.diagnostics(toml)) == (["unknown-input"], [])
+
+
+def test_nothing_is_formatted_under_broken_settings(run, write, tmp_path):
+    write("pbtxt.toml", "canonical = yes")
+    with Client(tmp_path) as client:
+        client.open(uri := (tmp_path / "g.pbtxt").as_uri(), X)
+        with pytest.raises(RequestFailed, match=r"pbtxt\.toml:1:"):
+            client.ask("formatting", uri, options=OPTIONS)
 
 
 def test_a_changed_schema_is_followed(run, write, tmp_path):

@@ -48,6 +48,10 @@ class Diagnostic(NamedTuple):
         where = ":".join([str(part) for part in (self.path, self.line, self.column) if part])
         return where and f"{where}: "
 
+    def at(self, line: int, column: int) -> Diagnostic:
+        """For a fault in a file of which only lines and columns are known."""
+        return self._replace(line=line, column=column, end_line=line, end_column=column + 1)
+
     def __str__(self) -> str:
         return f"{self.prefix}{self.message}" + (f" ({self.hint})" if self.hint else "")
 

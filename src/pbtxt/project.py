@@ -40,13 +40,22 @@ def load_as(source: Source, type_name: str) -> Proto:
     )
 
 
+# The files that could not be used, each with its stamp, so that a server does not read them again and again.
+_unusable: dict[tuple[str, str], tuple[object, CannotRun]] = {}
+
+
 def load_bundled(path: str, type_name: str) -> Proto:
     """A file that must be of one of TensorFlow's types."""
-    try:
-        with naming(path):
-            return load_as(open_file(path, Settings()), type_name)
-    except Error as error:
-        raise CannotRun(f"cannot use as {type_name}: {error}") from None
+    key, now = (path, type_name), stamp(path)
+    if key not in _unusable or _unusable[key][0] != now:
+        try:
+            with naming(path):
+                return load_as(open_file(path, Settings()), type_name)
+        except Error as error:
+            problem = f"cannot use as {type_name}: "
+            faults = [each._replace(message=problem + each.message) for each in error.diagnostics]
+            _unusable[key] = (now, CannotRun(f"{problem}{error}", faults))
+    raise _unusable[key][1].with_traceback(None)
 
 
 def catalogue_for(settings: Settings) -> Catalogue:

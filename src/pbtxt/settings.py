@@ -8,10 +8,11 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pbtxt.check.context import DIALECTS
-from pbtxt.diagnostics import CannotRun, Error
+from pbtxt.diagnostics import CannotRun, Diagnostic, Error
 from pbtxt.files import folders_upward, read_bytes, stamp
 from pbtxt.format.options import DEFAULTS, Options
 from pbtxt.slips import did_you_mean
+from pbtxt.text import decode, line_start, positions
 
 if TYPE_CHECKING:
     from pbtxt.schema.choose import Request
@@ -80,7 +81,7 @@ class SettingsFile:
         table = dict(table)
         overrides = table.pop("override", [])
         if not isinstance(overrides, list) or not all(isinstance(each, dict) and "files" in each for each in overrides):
-            raise CannotRun(f"{path}: each `[[override]]` must be a table with `files`")
+            raise _fault(path, "each `[[override]]` must be a table with `files`")
         values = self._read(table, {"exclude": list, "override": list})
         self._is_excluded = self._matcher(values.pop("exclude", ()))
         self._base = Settings().merged(values)
@@ -103,7 +104,7 @@ class SettingsFile:
         try:
             return GitIgnoreSpec.from_lines(patterns).match_file
         except ValueError as error:
-            raise CannotRun(f"{self.path}: {error}") from None
+            raise _fault(self.path, f"{error}") from None
 
     def _read(self, table: dict[str, Any], more_keys: dict[str, type]) -> dict[str, Any]:
         values = self._typed(table, {**_KEYS, **more_keys})
@@ -115,34 +116,49 @@ class SettingsFile:
             value = values[key]
             values[key] = tuple(map(self._absolute, value)) if isinstance(value, tuple) else self._absolute(value)
         if values.get("dialect", DIALECTS[0]) not in DIALECTS:
-            raise CannotRun(f"{self.path}: `dialect` must be {' or '.join(DIALECTS)}")
+            raise _fault(self.path, f"`dialect` must be {' or '.join(DIALECTS)}")
         try:
             require_rules(values.get("ignore", ()))
         except Error as error:
-            raise CannotRun(f"{self.path}: {error}") from None
+            raise _fault(self.path, f"{error}") from None
         return {key.replace("-", "_"): value for key, value in values.items()}
 
     def _absolute(self, path: str) -> str:
         if "\0" in path:
-            raise CannotRun(f"{self.path}: a path holds a NUL character")
+            raise _fault(self.path, "a path holds a NUL character")
         absolute = os.path.normpath(os.path.join(self._folder, path))
         # Settings come with a checkout, and must not make us wait on a pipe or read a device for ever.
         if os.path.exists(absolute) and not (os.path.isfile(absolute) or os.path.isdir(absolute)):
-            raise CannotRun(f"{self.path}: `{path}` is not a regular file")
+            raise _fault(self.path, f"`{path}` is not a regular file")
         return absolute
 
     def _typed(self, table: dict[str, Any], kinds: dict[str, type]) -> dict[str, Any]:
         values = {}
         for key, value in table.items():
             if key not in kinds:
-                raise CannotRun(f"{self.path}: unknown key `{key}`{did_you_mean(key, kinds)}")
+                raise _fault(self.path, f"unknown key `{key}`{did_you_mean(key, kinds)}")
             value = [value] if kinds[key] is list and isinstance(value, str) else value
             if type(value) is not kinds[key] or (
                 isinstance(value, list) and not all(type(each) is str for each in value)
             ):
-                raise CannotRun(f"{self.path}: `{key}` must be {_KIND_NAMES[kinds[key]]}")
+                raise _fault(self.path, f"`{key}` must be {_KIND_NAMES[kinds[key]]}")
             values[key] = tuple(value) if isinstance(value, list) else value
         return values
+
+
+def _fault(path: str, message: str) -> CannotRun:
+    """TOML's reader says where a syntax error is. Any other fault is placed at the first word that it quotes."""
+    line = column = 1
+    if place := re.search(r"\(at line (\d+), column (\d+)\)", message):
+        line, column = int(place[1]), int(place[2])
+    elif quoted := re.search(r"`([^`]+)`", message):
+        text = decode(read_bytes(path))
+        start = max(text.find("tool.pbtxt"), 0)
+        if word := re.compile(rf"(?m)^[^#\n]*?(?<![\w-])({re.escape(quoted[1])})(?![\w-])").search(
+            text, line_start(text, start)
+        ):
+            line, column = positions(text, [word.start(1)])[word.start(1)]
+    return CannotRun(diagnostics=[Diagnostic("settings", message, path=path).at(line, column)])
 
 
 def require_rules(names: tuple[str, ...]) -> None:
@@ -169,13 +185,13 @@ def _load(path: str) -> SettingsFile | None:
             try:
                 table = tomllib.loads(data.decode("utf-8-sig"))
             except UnicodeDecodeError:
-                raise CannotRun(f"{path}: the file is not UTF-8") from None
+                raise _fault(path, "the file is not UTF-8") from None
             except (tomllib.TOMLDecodeError, RecursionError) as error:
-                raise CannotRun(f"{path}: {error}") from None
+                raise _fault(path, f"{error}") from None
             if is_shared:
                 table = tools.get("pbtxt") if isinstance(tools := table.get("tool"), dict) else None
         if not isinstance(table, dict | None):
-            raise CannotRun(f"{path}: `tool.pbtxt` must be a table")
+            raise _fault(path, "`tool.pbtxt` must be a table")
         _files[path] = (now, None if table is None else SettingsFile(path, table))
     return _files[path][1]
 

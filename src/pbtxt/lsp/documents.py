@@ -2,62 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
 
 from lsprotocol import types
 
-from pbtxt import project
-from pbtxt.check.context import Context
 from pbtxt.check.engine import Report
 from pbtxt.diagnostics import Error
 from pbtxt.format.options import with_directives
 from pbtxt.ide.snapshot import Snapshot
+from pbtxt.lsp.environment import Environment, environment_for
 from pbtxt.lsp.lines import Lines
-from pbtxt.message.source import Source, choose_type
-from pbtxt.schema.choose import Choice, Request
-from pbtxt.schema.pool import Proto
+from pbtxt.message.source import Source
 from pbtxt.settings import Settings, settings_for
 from pbtxt.syntax.parse import parse, reparse
 from pbtxt.syntax.tree import Tree
 
 # Up to this size, completion takes the time to analyse the current text.
 _SMALL = 100_000
-
-
-class Environment(NamedTuple):
-    """All that is read from disk for a document. What could not be read is left out, and named in `problems`."""
-
-    settings: Settings
-    choice: Choice
-    context: Context
-    prose: Mapping[str, Proto]
-    problems: tuple[str, ...]
-
-    def is_same_as(self, other: Environment) -> bool:
-        own, theirs = ((each.settings, each.choice[:3], each.context, each.problems) for each in (self, other))
-        return own == theirs and self.prose is other.prose
-
-
-def environment_for(source: Source) -> Environment:
-    problems = []
-    try:
-        settings = settings_for(source.path)
-    except Error as error:
-        settings = Settings()
-        problems.append(str(error))
-    try:
-        choice = choose_type(source, settings.request)
-    except Error as error:
-        choice = choose_type(source, Request())
-        problems.append(str(error))
-    try:
-        context, prose = project.context_for(settings, source.path), project.api_defs_for(settings)
-    except Error as error:
-        bare = settings._replace(ops=(), weights="", api_defs=(), bundled_ops=None)
-        context, prose = project.context_for(bare, source.path), project.api_defs_for(bare)
-        problems.append(str(error))
-    return Environment(settings, choice, context, prose, tuple(problems))
 
 
 class Version:

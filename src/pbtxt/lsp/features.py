@@ -10,6 +10,7 @@ from pygls.capabilities import get_capability
 from pygls.uris import from_fs_path
 
 from pbtxt import project
+from pbtxt.diagnostics import Error
 from pbtxt.draw.dot import draw, to_svg
 from pbtxt.format.changes import line_edits
 from pbtxt.format.standard import range_edits
@@ -50,7 +51,11 @@ class Asked(NamedTuple):
 
     @property
     def settings(self) -> Settings:
-        return self.version.surroundings().settings
+        """Raises Error if they cannot be read, since text must not be changed by the defaults instead."""
+        environment = self.version.surroundings()
+        if environment.settings is None:
+            raise Error(environment.problems[0])
+        return environment.settings
 
     def offset(self, position: Any) -> int:
         return self.lines.offset(position.line, position.character)
@@ -163,7 +168,13 @@ def _code_actions(asked: Asked, params: types.CodeActionParams) -> list[Json]:
     report = asked.snapshot.report
     # Unasked for, it is offered only where it costs no more than a keystroke does.
     is_cheap = bool(only) or len(asked.snapshot.text) < _MOST_TOKENISED
-    if is_wanted(_FIX_ALL) and is_cheap and report and any(map(report.is_fixable, report.diagnostics)):
+    if (
+        is_wanted(_FIX_ALL)
+        and is_cheap
+        and not asked.version.surroundings().problems
+        and report
+        and any(map(report.is_fixable, report.diagnostics))
+    ):
         fixed, _ = project.fix_source(asked.version.source, asked.settings)
         assert fixed.tree
         edits = line_edits(asked.snapshot.text, fixed.tree.text)

@@ -206,7 +206,7 @@ class Server(LanguageServer):
 def _findings(uri: str, version: Version, snapshot: Snapshot) -> dict[str, list[Json]]:
     assert snapshot.report
     found: dict[str, list[Json]] = {}
-    for each in snapshot.report.diagnostics:
+    for each in [*snapshot.report.diagnostics, *version.surroundings().faults]:
         if each.path:
             where = payloads.in_file(
                 each.path, each.line - 1, each.column - 1, each.end_column - 1, version.lines.encoding

@@ -110,4 +110,4 @@ def character_column(path: str, line: int, column: int) -> int:
 
 def _fault(path: str, line: int, column: int, message: str) -> Diagnostic:
     column = character_column(path, line - 1, column - 1) + 1
-    return Diagnostic("schema", message, line=line, column=column, end_line=line, end_column=column + 1, path=path)
+    return Diagnostic("schema", message, path=path).at(line, column)
