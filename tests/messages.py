@@ -1,15 +1,24 @@
 """The test schema, random messages of it, and random graphs."""
 
+import shutil
 import struct
+import tempfile
 from functools import cache
 from pathlib import Path
+
+import google.protobuf
 
 import pbtxt
 from pbtxt.message import fields as kinds
 from pbtxt.schema.choose import load_schema
-from pbtxt.schema.pool import class_of
+from pbtxt.schema.pool import class_of, is_repeated, is_required
 
+HAS_EDITIONS = not google.protobuf.__version__.startswith("4.")
 PROTOS = Path(__file__).parent / "protos"
+if not HAS_EDITIONS:
+    _copy = tempfile.TemporaryDirectory()
+    PROTOS = Path(shutil.copytree(PROTOS, _copy.name, dirs_exist_ok=True))
+    shutil.copy(PROTOS / "scullery_proto2.proto", PROTOS / "scullery.proto")
 EXAMPLES = Path(__file__).parent.parent / "examples"
 WORDS = ["", "a", "b", "scope/x", "it's", 'say "hi"', "tab\t", "100%", "# no", "a: 1 ", "\\"]
 BITS = {kinds.INT32: 31, kinds.SINT32: 31, kinds.UINT32: 32, kinds.FIXED32: 32, kinds.UINT64: 64}
@@ -52,12 +61,12 @@ def random_value(rng, field, ascii_only):
 def fill(rng, message, ascii_only=False, depth=0):
     descriptor = message.DESCRIPTOR
     for field in [*descriptor.fields, *descriptor.file.pool.FindAllExtensions(descriptor)]:
-        if not field.is_required and (
+        if not is_required(field) and (
             rng.random() > 4 / (len(descriptor.fields) + 4) or (field.message_type and depth > 2)
         ):
             continue
         held = message.Extensions[field] if field.is_extension else getattr(message, field.name)
-        count = rng.choice([1, 2, 5, 1 if field.message_type else 30]) if field.is_repeated else 1
+        count = rng.choice([1, 2, 5, 1 if field.message_type else 30]) if is_repeated(field) else 1
         for _ in range(count):
             if field.message_type and field.message_type.GetOptions().map_entry:
                 key, value = field.message_type.fields
@@ -68,8 +77,8 @@ def fill(rng, message, ascii_only=False, depth=0):
             elif field.message_type and field.name == "anything":
                 held.type_url, held.value = "type.googleapis.com/kitchen.Tap", b"\x08\x01"
             elif field.message_type:
-                fill(rng, held.add() if field.is_repeated else held, ascii_only, depth + 1)
-            elif field.is_repeated:
+                fill(rng, held.add() if is_repeated(field) else held, ascii_only, depth + 1)
+            elif is_repeated(field):
                 held.append(random_value(rng, field, ascii_only))
             elif field.is_extension:
                 message.Extensions[field] = random_value(rng, field, ascii_only)

@@ -1,11 +1,9 @@
 """What must hold for any input. The tests try a few seeds of each, and scripts/fuzz.py as many as time allows."""
 
 import contextlib
-import importlib.resources
 import re
 import shutil
 import subprocess
-import sys
 import tempfile
 from functools import cache
 from itertools import pairwise
@@ -33,6 +31,7 @@ from pbtxt.message.bridge import write_message
 from pbtxt.message.source import Source
 from pbtxt.schema.bundled import message_class
 from pbtxt.schema.choose import Choice
+from pbtxt.schema.compiler import protoc_command, well_known_root
 from pbtxt.schema.pool import class_of
 from pbtxt.syntax.parse import parse, reparse
 from pbtxt.syntax.tables import TERMINALS
@@ -375,9 +374,9 @@ def use_every_feature(rng, snapshot, only_completion=False):
 
 
 def protoc(mode, data):
-    # A native protoc starts far sooner than the one in grpcio-tools.
-    program = ["protoc"] if shutil.which("protoc") else [sys.executable, "-m", "grpc_tools.protoc"]
-    includes = [f"-I{PROTOS}", f"-I{importlib.resources.files('grpc_tools') / '_proto'}"]
+    # A native protoc starts far sooner than ours.
+    program = ["protoc"] if shutil.which("protoc") else protoc_command()
+    includes = [f"-I{PROTOS}", f"-I{well_known_root()}"]
     command = [*program, *includes, f"--{mode}=kitchen.Sink", "kitchen.proto"]
     return subprocess.run(command, input=data, capture_output=True, check=False)
 

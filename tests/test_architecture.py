@@ -1,5 +1,4 @@
 import ast
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -72,23 +71,18 @@ def test_a_command_loads_only_what_it_needs(arguments, unwanted):
 
 
 @pytest.mark.installs
-def test_a_wheel_works_outside_the_checkout(tmp_path):
-    subprocess.run(
-        [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", tmp_path, PROJECT], check=True
+def test_a_wheel_works_outside_the_checkout_and_leaves_an_old_protobuf_in_place(tmp_path):
+    subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
+    python = tmp_path / "venv" / "bin" / "python"
+    for requirement in ("protobuf==4.25.0", PROJECT):
+        subprocess.run([python, "-m", "pip", "install", "-q", requirement], check=True)
+    script = (
+        "import pbtxt, sys, google.protobuf as protobuf;"
+        "print(pbtxt.__file__.startswith(sys.prefix), protobuf.__version__, pbtxt.load(sys.argv[1]).model.num_classes);"
+        'print(*[each.rule for each in pbtxt.check(\'node { name: "x" op: "Relu" }\')])'
     )
-    script = "import pbtxt, sys; print(pbtxt.__file__, [each.rule for each in pbtxt.check(sys.stdin.read())])"
-    environment = {**os.environ, "PYTHONPATH": str(tmp_path)}
-    text = 'node { name: "x" op: "Relu" }'
-    result = subprocess.run(
-        [sys.executable, "-c", script],
-        input=text,
-        env=environment,
-        cwd=tmp_path,
-        capture_output=True,
-        text=True,
-        check=True,
-    )
-    assert result.stdout == f"{tmp_path / 'pbtxt' / '__init__.py'} ['missing-attr', 'input-count']\n"
+    command = [python, "-I", "-c", script, EXAMPLES / "pipeline.txtpb"]
+    assert subprocess.check_output(command, cwd=tmp_path, text=True) == "True 4.25.0 90\nmissing-attr input-count\n"
 
 
 def test_the_library_is_typed_for_its_users(tmp_path):

@@ -4,10 +4,11 @@ import sys
 from pathlib import Path
 
 import pytest
-from messages import PROTOS
+from messages import HAS_EDITIONS, PROTOS
 
 import pbtxt
 from pbtxt.schema import choose, compiler
+from pbtxt.schema.compiler import protoc_command
 
 SHAPE = (
     'syntax = "proto3";\npackage geo;\nimport "geo/unit.proto";\nmessage Shape { int32 sides = 1; Unit unit = 2; }\n'
@@ -70,9 +71,10 @@ def test_a_fault_in_a_proto_is_reported_at_its_own_line(geo, run, write):
 
 
 @pytest.mark.parametrize("name", ["--plugin=protoc-gen-x=evil.proto", "@arguments.proto", "-Ix.proto"])
-def test_a_header_is_never_an_option(run, write, name):
+def test_a_header_is_never_an_option(run, write, tmp_path, name):
     write(name, 'syntax = "proto3"; message M { int32 n = 1; }')
-    write("grpc_tools/__init__.py", "open('ran', 'w')")
+    for module in ("pbtxt_protoc/grpc_tools/__init__.py", "grpc_tools/__init__.py"):
+        write(module, f"open({str(tmp_path / 'ran')!r}, 'w')")
     write("a.txtpb", f"# proto-file: {name}\n# proto-message: M\nn: 1\n")
     command = [os.path.join(os.path.dirname(sys.executable), "pbtxt"), "convert", "a.txtpb", "--to", "binpb"]
     assert subprocess.run(command, capture_output=True, check=False).stdout == b"\x08\x01"
@@ -101,7 +103,7 @@ def test_the_cache_follows_content_and_survives_damage(geo, tmp_path, monkeypatc
 
 def test_flags_name_a_proto_or_a_descriptor_set(geo, run, write):
     write("a.txtpb", "sides: 3 unit: METRE")
-    protoc = [sys.executable, "-m", "grpc_tools.protoc", "-I.", "geo/shape.proto"]
+    protoc = [*protoc_command(), "-I.", "geo/shape.proto"]
     subprocess.run([*protoc, "--include_imports", "-owhole.binpb"], check=True)
     subprocess.run([*protoc, "-opart.binpb"], check=True)
     for schema in (["geo/shape.proto", "-I", "."], ["whole.binpb", "--type", "geo.Shape"]):
@@ -169,3 +171,12 @@ def test_a_broken_schema_is_compiled_once_for_each_change(write, monkeypatch):
     assert (rules(), len(runs)) == ({"schema"}, 2)
     write("part.proto", 'syntax = "proto3"; message Part {}')
     assert (rules(), len(runs)) == (set(), 3)
+
+
+def test_an_edition_is_read_or_asks_for_a_newer_protobuf(run, write):
+    result = run(
+        "check", "--schema", write("m.proto", 'edition = "2023"; message M { int32 a = 1; }'), "-", stdin="a: 1"
+    )
+    assert (result.returncode, "needs protobuf 5.26 or newer" in result.err) == (
+        (0, False) if HAS_EDITIONS else (2, True)
+    )

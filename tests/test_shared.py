@@ -5,7 +5,6 @@ import json
 import lzma
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -15,6 +14,7 @@ from messages import example
 import pbtxt
 from pbtxt.check.op_lists import compare_op_lists
 from pbtxt.schema.bundled import tensorflow_schema
+from pbtxt.schema.compiler import protoc_command
 from pbtxt.tensorflow.catalogue import BUNDLED
 from pbtxt.tensorflow.graph import Graph
 from pbtxt.tensorflow.tensors import shape_of
@@ -142,7 +142,7 @@ def test_corpus_op_lists(shared):
 def test_corpus_files_read_and_print_as_with_protoc(shared):
     for path in files(shared, "graphs") + files(shared, "oplists"):
         message = pbtxt.load(path)
-        protoc = [sys.executable, "-m", "grpc_tools.protoc", f"--descriptor_set_in={DESCRIPTORS}", MODEL_FILE]
+        protoc = [*protoc_command(), f"--descriptor_set_in={DESCRIPTORS}", MODEL_FILE]
         name = message.DESCRIPTOR.full_name
         data = subprocess.run(
             [*protoc, f"--encode={name}"], input=path.read_bytes(), capture_output=True, check=True

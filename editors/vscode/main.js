@@ -27,7 +27,7 @@ async function start() {
 
 async function explainMissingServer() {
   const message =
-    "The pbtxt command was not found. Install it with `pip install .` in a checkout of pbtxt, " +
+    "The pbtxt command was not found. Install it with `pipx install .` in a checkout of pbtxt, " +
     "then put it on PATH or give its path in the setting pbtxt.path.";
   if (await vscode.window.showErrorMessage(message, "Open Settings")) {
     await vscode.commands.executeCommand("workbench.action.openSettings", "pbtxt.path");

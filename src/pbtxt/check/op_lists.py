@@ -75,7 +75,8 @@ def compare_op_lists(old: Sequence[Proto], new: Sequence[Proto]) -> Iterator[Fin
     for name, op in before.items():
         if name in after:
             index, current = after[name]
-            if current != op:
+            # By their bytes, since to an older protobuf 0.0 equals -0.0.
+            if current.SerializeToString() != op.SerializeToString():
                 yield from (finding.below(("op", index), _about(op)) for finding in changes(op, current))
             continue
         alike = added.get(_nameless(op), [])[:_MOST_ALIKE]

@@ -206,7 +206,7 @@ def to_svg(dot: str) -> str:
         import pygraphviz
     except ImportError:
         raise CannotRun(
-            'SVG needs Graphviz, which comes with the extra `draw`: run `pip install ".[draw]"` in the pbtxt checkout, '
-            "or `pip install pygraphviz`. DOT output works without it"
+            'SVG needs Graphviz, which comes with the extra `draw`: install pbtxt as ".[draw]", or add it with '
+            "`pipx inject pbtxt pygraphviz` or `pip install pygraphviz`. DOT output works without it"
         ) from None
     return str(pygraphviz.AGraph(string=dot).draw(format="svg", prog="dot").decode())

@@ -9,7 +9,7 @@ from pbtxt.ide import markup
 from pbtxt.ide.markup import block, code, paragraphs, prose
 from pbtxt.ide.snapshot import Snapshot, Span
 from pbtxt.message import fields as kinds
-from pbtxt.schema.pool import Proto
+from pbtxt.schema.pool import Proto, is_required
 from pbtxt.schema.sources import declaration
 from pbtxt.syntax.view import Node
 from pbtxt.tensorflow import opencv, tensors
@@ -44,7 +44,7 @@ def _on_name(snapshot: Snapshot, node: Node) -> str:
     field = snapshot.field_of(node)
     if field is None:
         return ""
-    label = "repeated " if field.repeated and not field.is_map else "required " * field.descriptor.is_required
+    label = "repeated " if field.repeated and not field.is_map else "required " * is_required(field.descriptor)
     default = field.descriptor.default_value if field.descriptor.has_default_value else None
     default = field.enum_names.get(default) if field.type == kinds.ENUM and default is not None else default
     head = f"{label}{field.type_name} {field.name} = {field.number}" + f" [default = {default}]" * (default is not None)

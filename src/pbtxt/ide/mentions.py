@@ -10,7 +10,7 @@ from pbtxt.check.rules.ops import REFERENCES, arguments
 from pbtxt.ide.snapshot import Snapshot
 from pbtxt.message.place import Place
 from pbtxt.schema.bundled import message_class, short_name
-from pbtxt.schema.pool import Proto
+from pbtxt.schema.pool import Proto, is_repeated
 from pbtxt.tensorflow.containers import Held
 from pbtxt.tensorflow.functions import Function
 from pbtxt.tensorflow.graph import Graph
@@ -77,7 +77,7 @@ def _strings(message: Proto, place: Place) -> Iterator[tuple[Place, str, str | b
     for field, value in message.ListFields():
         label = f"{short_name(field.containing_type)}.{field.name}"
         is_map = field.message_type is not None and field.message_type.GetOptions().map_entry
-        for key, each in value.items() if is_map else enumerate(value) if field.is_repeated else [(None, value)]:
+        for key, each in value.items() if is_map else enumerate(value) if is_repeated(field) else [(None, value)]:
             at = (*place, field.name) if key is None else (*place, field.name, key)
             if is_map:
                 yield (*at, "key"), label, str(key)

@@ -182,6 +182,8 @@ def _identity(value: Any) -> object:
 
 def _same(old: Any, new: Any) -> bool:
     """NaN equals NaN, and 0.0 is not -0.0."""
+    if isinstance(old, Message) and isinstance(new, Message):
+        return _identity(old) == _identity(new)
     return repr(old) == repr(new) if isinstance(old, float) else old is not None and bool(old == new)
 
 

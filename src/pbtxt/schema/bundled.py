@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from functools import cache, lru_cache
 
-from pbtxt.schema.pool import Descriptor, Proto, Schema, class_of, find_message
+from pbtxt.schema.pool import Descriptor, Proto, Schema, class_of, find_message, is_repeated
 
 
 @cache
@@ -64,7 +64,7 @@ def _agrees_with_bundle(descriptor: Descriptor) -> bool:
 
 
 def _outline(field: Descriptor) -> tuple[object, ...]:
-    return field.name, field.number, field.type, field.is_repeated
+    return field.name, field.number, field.type, is_repeated(field)
 
 
 def is_bundled(descriptor: Descriptor) -> bool:

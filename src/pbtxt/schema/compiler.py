@@ -1,4 +1,4 @@
-"""`.proto` files to descriptors, through grpcio-tools and a cache keyed by what the files hold."""
+"""`.proto` files to descriptors, through protoc and a cache keyed by what the files hold."""
 
 from __future__ import annotations
 
@@ -8,13 +8,16 @@ import re
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from importlib.machinery import PathFinder
 
 from pbtxt import wire
 from pbtxt.diagnostics import CannotRun, Diagnostic, Error
 from pbtxt.files import line_of, read_bytes
 from pbtxt.text import BYTE_ORDER_MARK, decode, encode
 
+_RUN_PROTOC = (
+    "import os, sys; sys.path.insert(0, sys.argv.pop(1)); from grpc_tools import _protoc_compiler; "
+    "sys.exit(_protoc_compiler.run_main(list(map(os.fsencode, sys.argv))))"
+)
 _TAB = 8
 _DIGEST_SIZE = hashlib.sha256().digest_size
 
@@ -22,7 +25,7 @@ _DIGEST_SIZE = hashlib.sha256().digest_size
 def compile_protos(files: Sequence[str], roots: Sequence[str]) -> tuple[bytes, dict[str, str]]:
     """A descriptor set with comments and imports, and the path of each file in it. All paths given are absolute."""
     # protoc would split such a folder in two.
-    roots = [root for root in dict.fromkeys([*roots, *_well_known_root()]) if os.pathsep not in root]
+    roots = [root for root in dict.fromkeys([*roots, well_known_root()]) if os.pathsep not in root]
     key = hashlib.sha256(os.fsencode(repr((files, roots)))).hexdigest()
     entry = os.path.join(_cache_folder(), "schemas", key)
     with suppress(Error, wire.Malformed, IndexError, ValueError):
@@ -59,9 +62,24 @@ def _cache_folder() -> str:
     return os.environ.get("PBTXT_CACHE_DIR") or os.path.join(shared, "pbtxt")
 
 
-def _well_known_root() -> list[str]:
-    spec = PathFinder.find_spec("grpc_tools")
-    return [os.path.join(os.path.dirname(spec.origin), "_proto")] if spec and spec.origin else []
+def _compiler_package() -> str:
+    """Our wheel holds grpcio-tools, as src/hatch_build.py explains. Source that is run unbuilt needs it installed."""
+    # Not from the current folder, where `python -m pbtxt` would look first.
+    installed = [each for each in sys.path if each not in ("", os.getcwd())]
+    for inner in (os.path.join("pbtxt_protoc", "grpc_tools"), "grpc_tools"):
+        for folder in installed:
+            if os.path.isdir(package := os.path.join(folder, inner)):
+                return os.path.abspath(package)
+    raise CannotRun("the compiler for `.proto` files is missing; install pbtxt again")
+
+
+def well_known_root() -> str:
+    return os.path.join(_compiler_package(), "_proto")
+
+
+def protoc_command() -> list[str]:
+    # -I keeps the user's folder off Python's path.
+    return [sys.executable, "-I", "-c", _RUN_PROTOC, os.path.dirname(_compiler_package())]
 
 
 def _resolve(name: str, roots: Sequence[str]) -> str:
@@ -86,8 +104,8 @@ def _run_protoc(files: Sequence[str], roots: Sequence[str]) -> bytes:
 
     with tempfile.TemporaryDirectory() as scratch:
         output = os.path.join(scratch, "descriptors")
-        # -P keeps the user's folder off Python's path. Absolute file names cannot be taken for options.
-        command = [sys.executable, "-P", "-m", "grpc_tools.protoc", "--include_imports", "--include_source_info"]
+        # Absolute file names cannot be taken for options.
+        command = [*protoc_command(), "--include_imports", "--include_source_info"]
         command += [f"--descriptor_set_out={output}", *[f"--proto_path=={root}" for root in roots], *files]
         result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, cwd=scratch, check=False)
         if result.returncode == 0:

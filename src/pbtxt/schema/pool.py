@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from typing import Any
 
+from google.protobuf import __version__ as protobuf_version
 from google.protobuf import descriptor_pool, message_factory
 from google.protobuf.message import DecodeError
 
@@ -21,6 +22,18 @@ _WELL_KNOWN = (
     *("any", "api", "descriptor", "duration", "empty", "field_mask", "source_context"),
     *("struct", "timestamp", "type", "wrappers"),
 )
+_EDITION_KEY = 14 << 3 | wire.VARINT
+# By its number in descriptor.proto: each edition, and the first protobuf for Python that reads it.
+_EDITIONS = {1000: (2023, (5, 26)), 1001: (2024, (6, 32))}
+
+
+def is_repeated(field: Descriptor) -> bool:
+    # Protobuf 6 brought `is_repeated`, and 7 dropped `label`.
+    return bool(field.is_repeated if hasattr(field, "is_repeated") else field.label == field.LABEL_REPEATED)
+
+
+def is_required(field: Descriptor) -> bool:
+    return bool(field.is_required if hasattr(field, "is_required") else field.label == field.LABEL_REQUIRED)
 
 
 def class_of(descriptor: Descriptor) -> Proto:
@@ -50,6 +63,17 @@ def _messages(file: Descriptor) -> Iterator[Descriptor]:
             yield message
 
 
+def _require_edition(name: str, file: bytes) -> None:
+    editions = [wire.read_varint(file, start)[0] for key, start, _ in wire.records(file) if key == _EDITION_KEY]
+    if editions and editions[0] in _EDITIONS:
+        year, needed = _EDITIONS[editions[0]]
+        if tuple(map(int, protobuf_version.split(".")[:2])) < needed:
+            raise Error(
+                f"`{name}` is of edition {year}, which needs protobuf {needed[0]}.{needed[1]} or newer, and "
+                f"{protobuf_version} is installed; upgrade it, or install pbtxt on its own with pipx"
+            )
+
+
 class Schema:
     """Serialized FileDescriptorSets in a pool of their own. `paths` says where their source files are, if known."""
 
@@ -74,6 +98,7 @@ class Schema:
             raise Error(f"the descriptor set lacks `{name}`; build it with protoc's --include_imports")
         for dependency in wire.values(file, 3):
             self._add(dependency.decode(), (*importers, name))
+        _require_edition(name, file)
         self.files[name] = self.pool.AddSerializedFile(file)
 
     @cached_property

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pbtxt import wire
 from pbtxt.message.place import Place
 from pbtxt.schema.bundled import message_class, short_name
-from pbtxt.schema.pool import Proto
+from pbtxt.schema.pool import Proto, is_repeated
 from pbtxt.tensorflow.attrs import same_value
 from pbtxt.tensorflow.catalogue import Catalogue
 
@@ -63,7 +63,7 @@ def nodes_in(message: Proto) -> Iterator[Proto]:
         return
     for field, value in message.ListFields():
         if field.message_type and short_name(field.message_type) in GRAPH_TYPES:
-            for each in value if field.is_repeated else [value]:
+            for each in value if is_repeated(field) else [value]:
                 yield from nodes_in(each)
 
 

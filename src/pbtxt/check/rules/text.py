@@ -7,7 +7,7 @@ from pbtxt.check.rules.examples import X
 
 _NO_OP = 'node { name: "x" op: "NoOp" }\n'
 _NAME_PART = "# proto-message: google.protobuf.UninterpretedOption.NamePart\n"
-_DESCRIPTOR = "# proto-message: google.protobuf.FileOptions\n"
+_OBJECT = "# proto-message: tensorflow.SavedObject\n"
 
 
 def _with_attr(value: str) -> str:
@@ -103,8 +103,8 @@ declare(
     "reserved-field",
     "text",
     reason="The field was removed from the schema. Parsers skip its value.",
-    bad=_DESCRIPTOR + "php_generic_services: true\n",
-    good=_DESCRIPTOR + "java_generic_services: true\n",
+    bad=_OBJECT + "attributes {}\n",
+    good=_OBJECT + "children {}\n",
     fix="Remove the field.",
     severity="warning",
 )
