@@ -10,6 +10,7 @@ import sys
 import pytest
 from messages import EXAMPLES, example
 
+import pbtxt
 from pbtxt.check.rules.examples import FLOAT, X, node
 
 PBTXT = [sys.executable, "-m", "pbtxt"]
@@ -125,3 +126,14 @@ def test_devices_and_pipes_from_a_checkout_are_not_read(run, write):
 def test_a_pyproject_whose_tool_is_no_table_holds_no_settings(run, write, text):
     write("pyproject.toml", text)
     assert run("check", write("g.pbtxt", X)).returncode == 0
+
+
+@pytest.mark.parametrize("field", ['nmae: "x"', r'name: "\377"', 'name: "x" attr { key: "_a" value { f: -nan } }'])
+def test_protobufs_pure_python_back_end_changes_nothing(run, write, field):
+    path = write("g.pbtxt", f'node {{ {field} op: "NoOp" }}')
+    slow = {**os.environ, "PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION": "python"}
+    for command in ("check", "convert"):
+        assert run(command, path, env=slow).out == run(command, path).out
+    script = "import pbtxt, sys; print(pbtxt.check(open(sys.argv[1]).read()))"
+    library = subprocess.check_output([sys.executable, "-c", script, path], env=slow, text=True)
+    assert library == f"{pbtxt.check(path.read_text())}\n"

@@ -11,6 +11,7 @@ from importlib import import_module
 
 from pbtxt import __version__
 from pbtxt.cli.console import CANNOT_RUN, complain, status_of
+from pbtxt.cli.environment import BACK_END_VARIABLE
 from pbtxt.cli.flags import Parser
 from pbtxt.diagnostics import Error
 
@@ -63,6 +64,8 @@ def run() -> None:
     # A command is too short-lived to need the collector. The server turns it back on.
     gc.disable()
     _fill_closed_streams()
+    # People set this for an old TensorFlow. The slow back end that it picks would also lose the sign of a NaN.
+    os.environ.pop(BACK_END_VARIABLE, None)
     try:
         status = main(sys.argv[1:])
         sys.stdout.flush()

@@ -9,6 +9,7 @@ from collections import Counter
 
 from pbtxt.cli import console
 from pbtxt.cli.console import say
+from pbtxt.cli.environment import USERS_ENVIRONMENT
 from pbtxt.cli.flags import Parser, settings_of
 from pbtxt.cli.inputs import STDIN, read_input, real_path, shown_path
 from pbtxt.cli.outputs import refuse_to_overwrite, write_output
@@ -97,7 +98,9 @@ def _export(arguments: Namespace) -> None:
         command = [python, "-c", _EXPORT, output, *map(os.path.abspath, arguments.library)]
         try:
             # Away from the current folder, where another `tensorflow` might be found first.
-            result = subprocess.run(command, cwd=scratch, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+            result = subprocess.run(
+                command, cwd=scratch, env=USERS_ENVIRONMENT, stdin=subprocess.DEVNULL, capture_output=True, check=False
+            )
         except OSError as error:
             raise CannotRun(f"cannot run {arguments.python}: {error.strerror}") from None
         if result.returncode:

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import re
 
-from google.protobuf.message import DecodeError
-
 from pbtxt import wire
 from pbtxt.message.fields import MessageInfo, message_info
-from pbtxt.schema.pool import Proto, class_of, find_message
+from pbtxt.schema.pool import DECODE_ERRORS, Proto, class_of, find_message
 from pbtxt.syntax.tables import TERMINALS
 from pbtxt.syntax.tokens import bare_name
 
@@ -45,7 +43,7 @@ def unpacked(payload: MessageInfo, value: bytes) -> Proto | None:
     """The message in an Any, if packing what its fields say would give just these bytes again."""
     try:
         message = class_of(payload.descriptor).FromString(value)
-    except DecodeError:
+    except DECODE_ERRORS:
         return None
     message.DiscardUnknownFields()
     return message if message.IsInitialized() and message.SerializeToString(deterministic=True) == value else None

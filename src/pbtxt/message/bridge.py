@@ -5,15 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from google.protobuf.message import DecodeError
-
 from pbtxt import wire
 from pbtxt.diagnostics import Diagnostic, Error, located
 from pbtxt.message.binder import bind
 from pbtxt.message.source import Format, Source
 from pbtxt.schema import detect
 from pbtxt.schema.bundled import is_bundled
-from pbtxt.schema.pool import Descriptor, Proto, class_of
+from pbtxt.schema.pool import DECODE_ERRORS, Descriptor, Proto, class_of
 from pbtxt.syntax.tree import MAX_DEPTH, Tree
 from pbtxt.text import encode, encoded_chunks
 
@@ -32,7 +30,7 @@ def message_of(tree: Tree, descriptor: Descriptor, warnings: list[Diagnostic] | 
 def from_binary(data: bytes, descriptor: Descriptor) -> Proto:
     try:
         return class_of(descriptor).FromString(data)
-    except DecodeError:
+    except DECODE_ERRORS:
         raise Error(f"cannot be read as a binary {descriptor.full_name}: {_what_is_wrong(data)}") from None
 
 

@@ -7,14 +7,14 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import Any, Literal, NamedTuple
 
-from google.protobuf.message import DecodeError, Message
+from google.protobuf.message import Message
 from google.protobuf.unknown_fields import UnknownFieldSet
 
 from pbtxt.diagnostics import shorten
 from pbtxt.message import fields as kinds
 from pbtxt.message.fields import FieldInfo, message_info
 from pbtxt.message.scalars import float_literals
-from pbtxt.schema.pool import Proto, class_of, find_message
+from pbtxt.schema.pool import DECODE_ERRORS, Proto, class_of, find_message
 from pbtxt.syntax.literals import floating, integer, is_string, quote, quote_bytes
 from pbtxt.syntax.tree import Scalar
 from pbtxt.syntax.view import Node
@@ -211,5 +211,5 @@ def _unpacked(old: Proto, new: Proto) -> tuple[Proto, Proto] | None:
     descriptor = find_message(old.DESCRIPTOR.file.pool, old.type_url.rpartition("/")[2])
     try:
         return descriptor and (class_of(descriptor).FromString(old.value), class_of(descriptor).FromString(new.value))
-    except DecodeError:
+    except DECODE_ERRORS:
         return None

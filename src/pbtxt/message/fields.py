@@ -137,11 +137,15 @@ class MessageInfo:
 
     @cached_property
     def reserved_names(self) -> frozenset[str]:
-        from google.protobuf.descriptor_pb2 import DescriptorProto
+        from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
-        proto = DescriptorProto()
-        self.descriptor.CopyToProto(proto)
-        return frozenset(proto.reserved_name)
+        # From the file, since `CopyToProto` fails on protobuf's pure Python back end.
+        file = FileDescriptorProto.FromString(self.descriptor.file.serialized_pb)
+        messages = file.message_type
+        for name in self.name.removeprefix(f"{file.package}.").split("."):
+            message = next(each for each in messages if each.name == name)
+            messages = message.nested_type
+        return frozenset(message.reserved_name)
 
 
 @lru_cache(maxsize=4096)

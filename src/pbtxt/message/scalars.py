@@ -8,12 +8,10 @@ import sys
 from array import array
 from collections.abc import Sequence
 
-from google.protobuf.message import DecodeError
-
 from pbtxt import wire
 from pbtxt.message import fields as kinds
 from pbtxt.message.fields import FIXED_CODES, FieldInfo
-from pbtxt.schema.pool import class_of
+from pbtxt.schema.pool import DECODE_ERRORS, class_of
 from pbtxt.syntax.literals import LiteralError, floating, integer, is_string, quote, quote_bytes, string_bytes, word
 from pbtxt.syntax.tree import Scalar
 
@@ -91,7 +89,7 @@ def _require_utf8(field: FieldInfo, value: bytes, encoded: bytes) -> None:
         # Only some editions insist on it, and descriptors do not say which; protobuf's reader knows.
         try:
             class_of(field.descriptor.containing_type).FromString(encoded)
-        except DecodeError:
+        except DECODE_ERRORS:
             raise NotUtf8("the value is not valid UTF-8") from None
 
 

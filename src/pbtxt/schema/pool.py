@@ -22,6 +22,8 @@ _WELL_KNOWN = (
     *("any", "api", "descriptor", "duration", "empty", "field_mask", "source_context"),
     *("struct", "timestamp", "type", "wrappers"),
 )
+# Protobuf's pure Python back end raises the second for a string that is not UTF-8.
+DECODE_ERRORS = (DecodeError, UnicodeDecodeError)
 _EDITION_KEY = 14 << 3 | wire.VARINT
 # By its number in descriptor.proto: each edition, and the first protobuf for Python that reads it.
 _EDITIONS = {1000: (2023, (5, 26)), 1001: (2024, (6, 32))}
