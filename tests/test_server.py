@@ -284,3 +284,10 @@ def test_a_network_is_built_from_completions_in_neovim(tmp_path):
         "MaxPool",
         "Softmax",
     ]
+
+
+@pytest.mark.skipif(not (shutil.which("hx") and shutil.which("tmux")), reason="Helix or tmux is not installed")
+def test_helix_formats_under_an_override(tmp_path):
+    script = Path(__file__).parent.parent / "scripts" / "editors" / "drive.sh"
+    environment = {**os.environ, "PATH": os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]}
+    assert "formatting work" in subprocess.check_output(["bash", script, "helix", tmp_path], env=environment, text=True)

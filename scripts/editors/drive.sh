@@ -28,7 +28,11 @@ expect_on_screen() {
 case ${1:?name an editor} in
 helix)
   cp "$project/editors/helix/languages.toml" "$XDG_CONFIG_HOME/helix/"
-  screen new -d -x 120 -y 45 "$(command -v hx) faulty.pbtxt"
+  # The file is opened from above its folder, and only an override says how to format it.
+  mkdir graphs
+  mv faulty.pbtxt graphs/
+  printf '[[override]]\nfiles = "/graphs/faulty.pbtxt"\nformat.expand-all-children = true\n' >pbtxt.toml
+  screen new -d -x 120 -y 45 "$(command -v hx) graphs/faulty.pbtxt"
   trap 'screen kill-server; rm -rf "$scratch"' EXIT
   expect_on_screen '● 4'
   screen send-keys '/Tanh' Enter Space k
@@ -37,6 +41,7 @@ helix)
   sleep 0.5
   screen send-keys ':format' Enter
   expect_on_screen '  op: "Tanh"'
+  expect_on_screen '      type: DT_FLOAT'
   screen send-keys '/relu' Enter c Sigm
   expect_on_screen 'SigmoidGrad'
   screen capture-pane -p >"$screenshots/helix.txt"
