@@ -30,7 +30,9 @@ async function explainMissingServer() {
     "The pbtxt command was not found. Install it with `pipx install .` in a checkout of pbtxt, " +
     "then put it on PATH or give its path in the setting pbtxt.path.";
   if (await vscode.window.showErrorMessage(message, "Open Settings")) {
-    await vscode.commands.executeCommand("workbench.action.openSettings", "pbtxt.path");
+    // The setting belongs to the machine that the server runs on, so a remote window has it on another tab.
+    const open = vscode.env.remoteName ? "openRemoteSettings" : "openGlobalSettings";
+    await vscode.commands.executeCommand(`workbench.action.${open}`, { query: "pbtxt.path" });
   }
 }
 

@@ -50,6 +50,7 @@ emacs)
   emacs -Q --batch -l "$project/editors/emacs/pbtxt-mode.el" -l "$here/emacs.el"
   ;;
 vscode)
+  unzip -p "$project/editors/vscode/pbtxt.vsix" extension/dist/THIRD-PARTY-LICENSES.txt | grep ^vscode-languageclient
   NODE_PATH=$project/editors/vscode/node_modules node "$here/vscode.js" "$project/editors/vscode/pbtxt.vsix" "$screenshots"
   ;;
 *) exit 2 ;;

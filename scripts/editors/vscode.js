@@ -53,7 +53,12 @@ async function use(page, address) {
   await page.locator(".explorer-item", { hasText: "faulty.pbtxt" }).dblclick();
   await page.getByText("The pbtxt command was not found").first().waitFor();
   await shoot("vscode-missing");
-  await command("Clear All Notifications");
+  await page.getByRole("button", { name: "Open Settings" }).click();
+  await page.locator(".setting-item-contents", { hasText: "The pbtxt command: a name on PATH" }).waitFor();
+  await shoot("vscode-settings");
+  await page.keyboard.press("Escape");
+  await command("View: Close All Editors");
+  await page.locator(".explorer-item", { hasText: "faulty.pbtxt" }).dblclick();
   writeSettings({ "pbtxt.path": which("pbtxt") });
   await page.locator(".squiggly-error").first().waitFor();
   await page.locator(".view-lines").first().click();
