@@ -15,7 +15,7 @@ import workloads
 
 import pbtxt
 
-DESCRIPTORS = Path(pbtxt.__file__).parent / "schema" / "tensorflow.binpb"
+DESCRIPTORS = Path(pbtxt.__file__).parent / "kinds" / "tensorflow" / "descriptors.binpb"
 PBTXT = str(Path(sys.executable).with_name("pbtxt"))
 PEER = """
 import sys

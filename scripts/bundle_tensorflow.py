@@ -8,7 +8,7 @@ from google.protobuf import descriptor_pb2
 from tensorflow.core.framework import op_def_pb2
 from tensorflow.python.client import pywrap_tf_session as c_api
 
-PACKAGE = Path(__file__).resolve().parent.parent / "src" / "pbtxt"
+PACKAGE = Path(__file__).resolve().parent.parent / "src" / "pbtxt" / "kinds" / "tensorflow"
 ROOT_MODULES = ["tensorflow.core.protobuf.saved_model_pb2", "tensorflow.core.framework.api_def_pb2"]
 
 
@@ -42,9 +42,9 @@ def signatures():
 
 def main():
     ops = signatures()
-    (PACKAGE / "schema" / "tensorflow.binpb").write_bytes(descriptors().SerializeToString(deterministic=True))
-    (PACKAGE / "tensorflow" / "ops.binpb").write_bytes(ops.SerializeToString(deterministic=True))
-    (PACKAGE / "schema" / "release.py").write_text(
+    (PACKAGE / "descriptors.binpb").write_bytes(descriptors().SerializeToString(deterministic=True))
+    (PACKAGE / "ops.binpb").write_bytes(ops.SerializeToString(deterministic=True))
+    (PACKAGE / "release.py").write_text(
         '"""The TensorFlow release that the bundled data comes from. Written by scripts/bundle_tensorflow.py."""\n\n'
         f'TENSORFLOW_VERSION = "{tf.__version__}"\n'
         f"GRAPH_DEF_VERSION = {tf.version.GRAPH_DEF_VERSION}\n"

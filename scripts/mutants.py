@@ -4,11 +4,11 @@ import json
 from pathlib import Path
 
 import pbtxt
-from pbtxt.schema.bundled import message_class
-from pbtxt.tensorflow import attrs, dtypes
-from pbtxt.tensorflow.catalogue import BUNDLED
-from pbtxt.tensorflow.containers import nodes_in
-from pbtxt.tensorflow.shapes.infer import FAMILIES
+from pbtxt.kinds.tensorflow import attrs, dtypes
+from pbtxt.kinds.tensorflow.bundled import message_class
+from pbtxt.kinds.tensorflow.catalogue import BUNDLED
+from pbtxt.kinds.tensorflow.containers import nodes_in
+from pbtxt.kinds.tensorflow.shapes.infer import FAMILIES
 
 GraphDef = message_class("GraphDef")
 FLOAT = dtypes.NUMBERS["float"]

@@ -19,7 +19,8 @@ if not HAS_EDITIONS:
     _copy = tempfile.TemporaryDirectory()
     PROTOS = Path(shutil.copytree(PROTOS, _copy.name, dirs_exist_ok=True))
     shutil.copy(PROTOS / "scullery_proto2.proto", PROTOS / "scullery.proto")
-EXAMPLES = Path(__file__).parent.parent / "examples"
+PROJECT = Path(__file__).parent.parent
+EXAMPLES = PROJECT / "examples"
 WORDS = ["", "a", "b", "scope/x", "it's", 'say "hi"', "tab\t", "100%", "# no", "a: 1 ", "\\"]
 BITS = {kinds.INT32: 31, kinds.SINT32: 31, kinds.UINT32: 32, kinds.FIXED32: 32, kinds.UINT64: 64}
 
@@ -94,7 +95,7 @@ def random_sink(rng, ascii_only=False):
 @cache
 def graph_texts():
     """The examples and the rules' own examples, on few lines and on many."""
-    from pbtxt.check.manual import all_rules
+    from pbtxt.lint.manual import all_rules
 
     texts = [example(name) for name in ("graph.pbtxt", "faulty.pbtxt", "ops.pbtxt")]
     texts += [text for rule in all_rules().values() if rule.check for text in (rule.bad, rule.good)]

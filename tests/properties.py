@@ -16,27 +16,27 @@ from messages import PROTOS, graph_texts, random_sink, sink_class
 from texts import NAMES, SCALARS, SHRAPNEL, random_edit, spoiled_text, structure, valid_text
 
 import pbtxt
-from pbtxt.check.context import Context
-from pbtxt.check.engine import Report
-from pbtxt.check.rules.examples import FLOAT, function, library, node, source
-from pbtxt.format import proof
-from pbtxt.format.changes import line_edits
-from pbtxt.format.layout import lay_out
-from pbtxt.format.options import Options
 from pbtxt.ide import actions, hover, navigation
 from pbtxt.ide import structure as outline
 from pbtxt.ide.completion import complete
+from pbtxt.kinds.tensorflow import budget
+from pbtxt.kinds.tensorflow.bundled import message_class
+from pbtxt.kinds.tensorflow.context import Context
+from pbtxt.kinds.tensorflow.rules.examples import FLOAT, function, library, node, source
+from pbtxt.layout import proof
+from pbtxt.layout.changes import line_edits
+from pbtxt.layout.layout import lay_out
+from pbtxt.layout.options import Options
+from pbtxt.lint.engine import Report
 from pbtxt.lsp.documents import Document
 from pbtxt.message.bridge import write_message
 from pbtxt.message.source import Source
-from pbtxt.schema.bundled import message_class
 from pbtxt.schema.choose import Choice
 from pbtxt.schema.compiler import protoc_command, well_known_root
 from pbtxt.schema.pool import class_of
 from pbtxt.syntax.parse import parse, reparse
 from pbtxt.syntax.tables import TERMINALS
 from pbtxt.syntax.tree import spell
-from pbtxt.tensorflow import budget
 from pbtxt.text import apply_edits, encode
 
 GRAMMAR = Path(__file__).parent.parent / "grammar" / "pbtxt.lark"

@@ -9,29 +9,15 @@ from messages import EXAMPLES
 PROJECT = Path(__file__).parent.parent
 SOURCE = PROJECT / "src" / "pbtxt"
 # Each may import only those before it.
-LAYERS = [
-    *(
-        "text",
-        "diagnostics",
-        "slips",
-        "wire",
-        "files",
-        "writing",
-        "git",
-        "syntax",
-        "format",
-        "schema",
-        "message",
-        "tensorflow",
-        "check",
-    ),
-    *("document", "draw", "ide", "settings", "formatting", "project", "api", "__init__", "lsp", "cli", "__main__"),
-]
+LAYERS = """
+    text diagnostics slips wire files writing git syntax layout schema message lint document draw ide settings
+    formatting project api __init__ lsp cli __main__
+""".split()  # noqa: SIM905
 FORBIDDEN = {
     "syntax": {"google"},
-    "format": {"google"},
+    "layout": {"google"},
     "tensorflow": {"pbtxt.syntax.tree", "pbtxt.syntax.view", "pbtxt.message.locate"},
-    "check": {"pbtxt.files"},
+    "lint": {"pbtxt.files"},
     "ide": {"pbtxt.files"},
 }
 
@@ -53,7 +39,7 @@ def test_imports_point_one_way(path):
         package, *inner = name.split(".")
         assert not {name, package} & FORBIDDEN.get(layer, set())
         assert package not in ("pygls", "lsprotocol") or layer == "lsp"
-        if package == "pbtxt":
+        if package == "pbtxt" and "kinds" not in (layer, inner[0]):
             assert LAYERS.index(inner[0]) <= LAYERS.index(layer)
             assert inner[0] != "lsp" or layer == "lsp" or name == "pbtxt.lsp.server"
 

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 import pbtxt
-from pbtxt.check.manual import manual
-from pbtxt.format.options import Options
+from pbtxt.layout.options import Options
+from pbtxt.lint.manual import manual
 from pbtxt.settings import Settings
 
 PROJECT = Path(__file__).parent.parent

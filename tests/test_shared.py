@@ -12,14 +12,14 @@ from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from messages import example
 
 import pbtxt
-from pbtxt.check.op_lists import compare_op_lists
-from pbtxt.schema.bundled import tensorflow_schema
+from pbtxt.kinds.tensorflow.bundled import tensorflow_schema
+from pbtxt.kinds.tensorflow.catalogue import BUNDLED
+from pbtxt.kinds.tensorflow.check_op_lists import compare_op_lists
+from pbtxt.kinds.tensorflow.graph import Graph
+from pbtxt.kinds.tensorflow.tensors import shape_of
 from pbtxt.schema.compiler import protoc_command
-from pbtxt.tensorflow.catalogue import BUNDLED
-from pbtxt.tensorflow.graph import Graph
-from pbtxt.tensorflow.tensors import shape_of
 
-DESCRIPTORS = Path(pbtxt.__file__).parent / "schema" / "tensorflow.binpb"
+DESCRIPTORS = Path(pbtxt.__file__).parent / "kinds" / "tensorflow" / "descriptors.binpb"
 MODEL_FILE = "tensorflow/core/protobuf/saved_model.proto"
 NOT_TEXT_FORMAT = ("graph-malformed.pbtxt", "bad_model_config.txt", "before-syntax-fix/ops.pbtxt")
 # TensorFlow 2.22.1 imports these, and fails with the same complaint as ours when they run.

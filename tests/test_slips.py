@@ -1,7 +1,7 @@
 import pytest
 
+from pbtxt.kinds.tensorflow.catalogue import BUNDLED
 from pbtxt.slips import nearest
-from pbtxt.tensorflow.catalogue import BUNDLED
 
 CAFFE = ["parameter_param", "power_param", "lrn_param", "mvn_param", "pooling_param", "dropout_ratio", "num_output"]
 

@@ -12,8 +12,8 @@ import pytest
 from messages import example
 
 import pbtxt
-from pbtxt.check.rules.examples import X, node
 from pbtxt.cli import workers
+from pbtxt.kinds.tensorflow.rules.examples import X, node
 
 PBTXT = [sys.executable, "-m", "pbtxt"]
 NOBODY = 65534

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from pbtxt.diagnostics import Diagnostic, Error
@@ -16,10 +15,6 @@ if TYPE_CHECKING:
     from pbtxt.document.document import Document
     from pbtxt.message.source import Source
     from pbtxt.settings import Settings
-
-# Two functions share their names with packages, and a package's first import would overwrite the function.
-import_module("pbtxt.check")
-import_module("pbtxt.format")
 
 Path = str | os.PathLike[str]
 Paths = Path | Iterable[Path]
@@ -133,7 +128,7 @@ def check(
     weights: Path | None = None,
 ) -> list[Diagnostic]:
     """Every finding, in file order. `ops` names op lists, and `weights` the binary graph of an OpenCV text graph."""
-    from pbtxt.check.context import DIALECTS
+    from pbtxt.kinds.tensorflow.context import DIALECTS
     from pbtxt.project import check_source
 
     if dialect is not None and dialect not in DIALECTS:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from pbtxt.format.options import with_directives
-from pbtxt.format.standard import format_standard
+from pbtxt.layout.options import with_directives
+from pbtxt.layout.standard import format_standard
 from pbtxt.settings import Settings
 
 if TYPE_CHECKING:

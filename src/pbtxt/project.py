@@ -7,16 +7,16 @@ import sys
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from pbtxt.check.context import Context
-from pbtxt.check.engine import LIMIT, Report
 from pbtxt.diagnostics import CannotRun, Error
 from pbtxt.files import naming, read_bytes, stamp
+from pbtxt.kinds.tensorflow.context import Context
+from pbtxt.lint.engine import LIMIT, Report
 from pbtxt.message.source import Format, Source, choose_type, open_source, require_type, text_source
 from pbtxt.settings import Settings
 
 if TYPE_CHECKING:
+    from pbtxt.kinds.tensorflow.catalogue import Catalogue
     from pbtxt.schema.pool import Proto
-    from pbtxt.tensorflow.catalogue import Catalogue
 
 
 def open_file(path: str, settings: Settings, form: Format | None = None) -> Source:
@@ -31,8 +31,8 @@ def load_message(source: Source, settings: Settings) -> Proto:
 
 def load_as(source: Source, type_name: str) -> Proto:
     """Raises Error unless the file is of this one of TensorFlow's types."""
+    from pbtxt.kinds.tensorflow.bundled import message_class
     from pbtxt.message.bridge import read_known_fields, read_message
-    from pbtxt.schema.bundled import message_class
 
     descriptor = message_class(type_name).DESCRIPTOR
     return (
@@ -64,7 +64,7 @@ def catalogue_for(settings: Settings) -> Catalogue:
 
 @lru_cache(maxsize=16)
 def _catalogue(paths: tuple[str, ...], bundled: bool | None, stamps: object) -> Catalogue:
-    from pbtxt.tensorflow.catalogue import BUNDLED, is_whole_registry
+    from pbtxt.kinds.tensorflow.catalogue import BUNDLED, is_whole_registry
 
     catalogue = BUNDLED
     lists = [load_bundled(path, "OpList") for path in paths]
@@ -119,7 +119,7 @@ def check_source(source: Source, settings: Settings, earlier: Report | None = No
 
 def fix_source(source: Source, settings: Settings) -> tuple[Source, int]:
     """A text with every safe fix applied, and how many there were."""
-    from pbtxt.check.fixing import fixed
+    from pbtxt.lint.fixing import fixed
 
     def check(each: Source) -> Report:
         return check_source(each, settings, limit=sys.maxsize)

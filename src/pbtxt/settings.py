@@ -7,10 +7,10 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pbtxt.check.context import DIALECTS
 from pbtxt.diagnostics import CannotRun, Diagnostic, Error
 from pbtxt.files import folders_upward, read_bytes, stamp
-from pbtxt.format.options import DEFAULTS, Options
+from pbtxt.kinds.tensorflow.context import DIALECTS
+from pbtxt.layout.options import DEFAULTS, Options
 from pbtxt.slips import did_you_mean
 from pbtxt.text import decode, line_start, positions
 
@@ -163,7 +163,7 @@ def _fault(path: str, message: str) -> CannotRun:
 
 def require_rules(names: tuple[str, ...]) -> None:
     for name in names:
-        from pbtxt.check.manual import all_rules
+        from pbtxt.lint.manual import all_rules
 
         if name not in all_rules():
             raise CannotRun(f"unknown rule `{name}`{did_you_mean(name, all_rules())}")

@@ -6,7 +6,6 @@ import sys
 from argparse import Namespace
 from functools import partial
 
-from pbtxt.check.engine import Report
 from pbtxt.cli import console, render
 from pbtxt.cli.batch import each_file
 from pbtxt.cli.flags import Parser, settings_of
@@ -15,6 +14,7 @@ from pbtxt.cli.outputs import write_output
 from pbtxt.cli.reporting import Result, report
 from pbtxt.cli.search import find_files, is_excluded
 from pbtxt.diagnostics import CannotRun, Diagnostic, Error
+from pbtxt.lint.engine import Report
 from pbtxt.message.source import Source, open_as_named
 from pbtxt.project import check_source, fix_source
 from pbtxt.settings import Settings

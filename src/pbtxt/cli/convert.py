@@ -15,9 +15,9 @@ from pbtxt.cli.inputs import STDIN, explain, read_input, real_path, shown_path
 from pbtxt.cli.outputs import is_same_file, is_terminal, refuse_to_overwrite, write_output
 from pbtxt.diagnostics import CannotRun, Diagnostic, Error
 from pbtxt.files import TEXT_SUFFIXES, model_file, naming
+from pbtxt.kinds.tensorflow.bundled import short_name
 from pbtxt.message.bridge import from_binary, read_message, write_message
 from pbtxt.message.source import BINARY_SUFFIXES, Format, open_source, require_type
-from pbtxt.schema.bundled import short_name
 from pbtxt.schema.pool import Proto
 from pbtxt.settings import Settings
 from pbtxt.text import encoded_chunks
@@ -119,8 +119,8 @@ def _converted(
 
 def _change_defaults(arguments: Namespace, settings: Settings, message: Proto) -> None:
     if arguments.strip_default_attrs or arguments.add_default_attrs:
+        from pbtxt.kinds.tensorflow import containers
         from pbtxt.project import catalogue_for
-        from pbtxt.tensorflow import containers
 
         if short_name(message.DESCRIPTOR) not in containers.GRAPH_TYPES:
             raise CannotRun(f"{message.DESCRIPTOR.full_name} has no nodes whose attrs could change")

@@ -11,14 +11,14 @@ from pbtxt.cli.flags import Parser, settings_of
 from pbtxt.cli.inputs import explain, read_input, real_path, shown_path
 from pbtxt.diagnostics import CannotRun, Error, located
 from pbtxt.files import model_file, naming
+from pbtxt.kinds.tensorflow import containers
+from pbtxt.kinds.tensorflow.bundled import short_name
+from pbtxt.kinds.tensorflow.diff import GraphDiffer
 from pbtxt.message.bridge import read_message
 from pbtxt.message.diff import Differ, Difference, plain_data
 from pbtxt.message.source import Source, choose_type, open_source, require_type
 from pbtxt.project import catalogue_for
-from pbtxt.schema.bundled import short_name
 from pbtxt.syntax.view import Node
-from pbtxt.tensorflow import containers
-from pbtxt.tensorflow.diff import GraphDiffer
 from pbtxt.text import printable
 
 EXAMPLE = "pbtxt diff before.pb after.pbtxt"

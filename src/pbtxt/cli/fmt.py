@@ -81,6 +81,6 @@ def _format_file(arguments: Namespace, path: str) -> Result:
 
 
 def _diff(old: str, new: str, name: str) -> str:
-    from pbtxt.format.changes import unified_diff
+    from pbtxt.layout.changes import unified_diff
 
     return unified_diff(old, new, name) if old != new else ""

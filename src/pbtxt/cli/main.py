@@ -28,6 +28,7 @@ COMMANDS = {
     "txtpbfmt": "format, with txtpbfmt's flags and exit status",
     "lsp": "run the language server",
 }
+_FOR_TENSORFLOW = ("compat", "ops")
 
 
 def _top_parser() -> Parser:
@@ -42,7 +43,7 @@ def _top_parser() -> Parser:
 def main(arguments: Sequence[str]) -> int:
     # Only the command that is asked for is loaded, since start-up is most of a small file's time.
     name = arguments[0] if arguments and arguments[0] in COMMANDS else _top_parser().parse_args(arguments[:1]).command
-    command = import_module(f"pbtxt.cli.{name}")
+    command = import_module(f"pbtxt.cli.tensorflow.{name}" if name in _FOR_TENSORFLOW else f"pbtxt.cli.{name}")
     summary = COMMANDS[name]
     parser = Parser(f"pbtxt {name}", f"{summary[0].upper()}{summary[1:]}.", f"example:\n  {command.EXAMPLE}")
     command.configure(parser)

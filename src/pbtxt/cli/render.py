@@ -144,7 +144,7 @@ def as_json(findings: Sequence[Shown]) -> str:
 def sarif(findings: Sequence[Shown]) -> str:
     import json
 
-    from pbtxt.check.manual import all_rules
+    from pbtxt.lint.manual import all_rules
 
     used = sorted({each.diagnostic.rule for each in findings} & all_rules().keys())
     rules = [

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from pbtxt.check.manual import all_rules, page
 from pbtxt.cli.console import CLEAN, say
 from pbtxt.cli.flags import Parser
 from pbtxt.diagnostics import shorten
+from pbtxt.lint.manual import all_rules, page
 from pbtxt.settings import require_rules
 
 EXAMPLE = "pbtxt rule missing-attr"

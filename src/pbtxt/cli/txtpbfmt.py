@@ -14,8 +14,8 @@ from pbtxt.cli.inputs import STDIN, STDIN_NAME, read_input
 from pbtxt.cli.outputs import write_output
 from pbtxt.diagnostics import Error
 from pbtxt.files import naming
-from pbtxt.format.options import DEFAULTS
 from pbtxt.formatting import format_text
+from pbtxt.layout.options import DEFAULTS
 from pbtxt.text import decode, encoded_chunks
 
 EXAMPLE = "pbtxt txtpbfmt -dry_run -sort_fields_by_field_name config.txtpb"

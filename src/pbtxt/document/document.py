@@ -10,7 +10,7 @@ from pbtxt.diagnostics import Diagnostic, Error, located
 from pbtxt.document import values
 from pbtxt.document.paths import Step, parse_path, show_path
 from pbtxt.document.values import Enum as Enum
-from pbtxt.format.proof import comments
+from pbtxt.layout.proof import comments
 from pbtxt.message.binder import bind
 from pbtxt.message.fields import MessageInfo, message_info
 from pbtxt.message.locate import append_field, entry_key, expanded, inner_type

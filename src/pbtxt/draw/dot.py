@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from pbtxt.check.engine import Report
 from pbtxt.diagnostics import CannotRun, shorten
 from pbtxt.draw.scopes import MOST_BOXES, Group, arrange
+from pbtxt.kinds.tensorflow import tensors
+from pbtxt.kinds.tensorflow.body import Body
+from pbtxt.kinds.tensorflow.containers import Held
+from pbtxt.kinds.tensorflow.graph import Graph
+from pbtxt.kinds.tensorflow.nodes import CONTROL
+from pbtxt.lint.engine import Report
 from pbtxt.message.place import Place
 from pbtxt.slips import did_you_mean
-from pbtxt.tensorflow import tensors
-from pbtxt.tensorflow.body import Body
-from pbtxt.tensorflow.containers import Held
-from pbtxt.tensorflow.graph import Graph
-from pbtxt.tensorflow.nodes import CONTROL
 from pbtxt.text import printable
 
 _STYLE = """\

@@ -6,17 +6,17 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pbtxt.diagnostics import Diagnostic, Fix
-from pbtxt.ide.mentions import is_named_in_bytes
 from pbtxt.ide.navigation import Occurrence, references
 from pbtxt.ide.snapshot import Snapshot
+from pbtxt.kinds.tensorflow import dtypes
+from pbtxt.kinds.tensorflow.body import Body
+from pbtxt.kinds.tensorflow.editor.mentions import is_named_in_bytes
+from pbtxt.kinds.tensorflow.graph import resolve
+from pbtxt.kinds.tensorflow.nodes import split_input
 from pbtxt.message.locate import append_field
 from pbtxt.syntax import edit
 from pbtxt.syntax.literals import quote
 from pbtxt.syntax.view import Node
-from pbtxt.tensorflow import dtypes
-from pbtxt.tensorflow.body import Body
-from pbtxt.tensorflow.graph import resolve
-from pbtxt.tensorflow.nodes import split_input
 from pbtxt.text import Edit
 
 _PASS_THROUGH = (

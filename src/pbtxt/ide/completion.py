@@ -5,18 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from pbtxt import wire
-from pbtxt.check.rules.ops import REFERENCES
-from pbtxt.ide import graph_completion, markup
+from pbtxt.ide import markup
 from pbtxt.ide.cursor import Cursor, cursor_at
 from pbtxt.ide.items import LIMIT, Item, Parts, Stop, best, string_at
 from pbtxt.ide.snapshot import Snapshot
+from pbtxt.kinds.tensorflow import attrs, dtypes
+from pbtxt.kinds.tensorflow.bundled import message_class
+from pbtxt.kinds.tensorflow.editor import completion as graph_completion
+from pbtxt.kinds.tensorflow.rules.ops import REFERENCES
 from pbtxt.message import fields as kinds
 from pbtxt.message.fields import FieldInfo, MessageInfo, message_info
 from pbtxt.schema import detect
-from pbtxt.schema.bundled import message_class
 from pbtxt.schema.sources import declaration
 from pbtxt.syntax.tree import Scalar
-from pbtxt.tensorflow import attrs, dtypes
 
 
 def complete(snapshot: Snapshot, offset: int) -> tuple[Cursor | None, list[Item], bool]:

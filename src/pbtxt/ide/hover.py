@@ -8,16 +8,16 @@ from itertools import islice
 from pbtxt.ide import markup
 from pbtxt.ide.markup import block, code, paragraphs, prose
 from pbtxt.ide.snapshot import Snapshot, Span
+from pbtxt.kinds.tensorflow import opencv, tensors
+from pbtxt.kinds.tensorflow.body import Body
+from pbtxt.kinds.tensorflow.catalogue import BUNDLED, Signature, show_arg, show_attr
+from pbtxt.kinds.tensorflow.graph import resolve
+from pbtxt.kinds.tensorflow.nodes import split_input
+from pbtxt.kinds.tensorflow.outcome import Outcome
 from pbtxt.message import fields as kinds
 from pbtxt.schema.pool import Proto, is_required
 from pbtxt.schema.sources import declaration
 from pbtxt.syntax.view import Node
-from pbtxt.tensorflow import opencv, tensors
-from pbtxt.tensorflow.body import Body
-from pbtxt.tensorflow.catalogue import BUNDLED, Signature, show_arg, show_attr
-from pbtxt.tensorflow.graph import resolve
-from pbtxt.tensorflow.nodes import split_input
-from pbtxt.tensorflow.outcome import Outcome
 
 _REFERENCE = "https://www.tensorflow.org/api_docs/python/tf/raw_ops/"
 _HOLDERS = ("MetaGraphDef", "GraphDef", "FunctionDefLibrary", "FunctionDef")

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 from pbtxt.ide.snapshot import Snapshot
+from pbtxt.kinds.tensorflow.catalogue import Signature
 from pbtxt.schema.pool import Proto
-from pbtxt.tensorflow.catalogue import Signature
 from pbtxt.text import printable
 
 _LONGEST_PROSE = 3000

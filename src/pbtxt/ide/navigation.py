@@ -5,15 +5,15 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from pbtxt.check.rules.ops import DTYPE_NAMES, is_valid_op_name
 from pbtxt.diagnostics import Error
-from pbtxt.ide.mentions import Mention, Symbol, is_named_in_bytes, mentions
 from pbtxt.ide.snapshot import Snapshot, Span
+from pbtxt.kinds.tensorflow.editor.mentions import Mention, Symbol, is_named_in_bytes, mentions
+from pbtxt.kinds.tensorflow.nodes import is_valid_body_name, is_valid_name, split_input
+from pbtxt.kinds.tensorflow.rules.ops import DTYPE_NAMES, is_valid_op_name
 from pbtxt.message import fields as kinds
 from pbtxt.schema.sources import Declaration, declaration
 from pbtxt.syntax.literals import quote
 from pbtxt.syntax.view import Node
-from pbtxt.tensorflow.nodes import is_valid_body_name, is_valid_name, split_input
 from pbtxt.text import Edit
 
 

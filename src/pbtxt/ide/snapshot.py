@@ -5,21 +5,21 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import cached_property
 
-from pbtxt.check.context import Context
-from pbtxt.check.engine import Report
-from pbtxt.check.tensorflow import catalogue_of
+from pbtxt.kinds.tensorflow.analysis import catalogue_of
+from pbtxt.kinds.tensorflow.body import Body
+from pbtxt.kinds.tensorflow.bundled import short_name
+from pbtxt.kinds.tensorflow.catalogue import Signature
+from pbtxt.kinds.tensorflow.context import Context
+from pbtxt.kinds.tensorflow.graph import Graph
+from pbtxt.lint.engine import Report
 from pbtxt.message.binder import bind
 from pbtxt.message.fields import FieldInfo, MessageInfo, message_info
 from pbtxt.message.locate import Locator, entry_key, inner_type
 from pbtxt.message.place import Place
-from pbtxt.schema.bundled import short_name
 from pbtxt.schema.choose import Choice
 from pbtxt.schema.pool import Proto, class_of
 from pbtxt.syntax.tree import Block, Tree
 from pbtxt.syntax.view import Node
-from pbtxt.tensorflow.body import Body
-from pbtxt.tensorflow.catalogue import Signature
-from pbtxt.tensorflow.graph import Graph
 
 Span = tuple[int, int]
 

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 
 from lsprotocol import types
 
-from pbtxt.check.engine import Report
 from pbtxt.diagnostics import Error
-from pbtxt.format.options import with_directives
 from pbtxt.ide.snapshot import Snapshot
+from pbtxt.layout.options import with_directives
+from pbtxt.lint.engine import Report
 from pbtxt.lsp.environment import Environment, environment_for
 from pbtxt.lsp.lines import Lines
 from pbtxt.message.source import Source

@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from pbtxt import project
-from pbtxt.check.context import Context
-from pbtxt.check.engine import LIMIT
-from pbtxt.check.manual import all_rules
 from pbtxt.diagnostics import Diagnostic, Error
+from pbtxt.kinds.tensorflow.context import Context
+from pbtxt.lint.engine import LIMIT
+from pbtxt.lint.manual import all_rules
 from pbtxt.message.source import Source, choose_type
 from pbtxt.schema.choose import Choice
 from pbtxt.schema.pool import Proto

@@ -12,11 +12,11 @@ from pygls.uris import from_fs_path
 from pbtxt import project
 from pbtxt.diagnostics import Error
 from pbtxt.draw.dot import draw, to_svg
-from pbtxt.format.changes import line_edits
-from pbtxt.format.standard import range_edits
 from pbtxt.formatting import format_text
 from pbtxt.ide import actions, hover, navigation, structure
 from pbtxt.ide.snapshot import Snapshot, Span
+from pbtxt.layout.changes import line_edits
+from pbtxt.layout.standard import range_edits
 from pbtxt.lsp import payloads
 from pbtxt.lsp.documents import Version
 from pbtxt.lsp.lines import Lines

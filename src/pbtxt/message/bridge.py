@@ -7,10 +7,10 @@ from itertools import islice
 
 from pbtxt import wire
 from pbtxt.diagnostics import Diagnostic, Error, located
+from pbtxt.kinds.tensorflow.bundled import is_bundled
 from pbtxt.message.binder import bind
 from pbtxt.message.source import Format, Source
 from pbtxt.schema import detect
-from pbtxt.schema.bundled import is_bundled
 from pbtxt.schema.pool import DECODE_ERRORS, Descriptor, Proto, class_of
 from pbtxt.syntax.tree import MAX_DEPTH, Tree
 from pbtxt.text import encode, encoded_chunks

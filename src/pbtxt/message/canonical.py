@@ -7,9 +7,9 @@ from collections.abc import Callable
 from typing import Literal
 
 from pbtxt.diagnostics import Diagnostic, Error, located
-from pbtxt.format import proof
-from pbtxt.format.entries import comment_groups
-from pbtxt.format.standard import UNSAFE, with_line_end
+from pbtxt.layout import proof
+from pbtxt.layout.entries import comment_groups
+from pbtxt.layout.standard import UNSAFE, with_line_end
 from pbtxt.message.binder import bind
 from pbtxt.message.bridge import from_binary, message_of
 from pbtxt.message.fields import MessageInfo, message_info

@@ -6,12 +6,12 @@ import re
 from collections.abc import Collection
 
 from pbtxt.diagnostics import Diagnostic, Fix, Related, Severity, shorten
+from pbtxt.kinds.tensorflow.bundled import is_bundled
+from pbtxt.kinds.tensorflow.release import TENSORFLOW_VERSION
 from pbtxt.message import fields as kinds
 from pbtxt.message.fields import FieldInfo, MessageInfo
 from pbtxt.message.scalars import NotUtf8, OutOfRange, UnknownEnumValue, encode_scalar
-from pbtxt.schema.bundled import is_bundled
 from pbtxt.schema.pool import Descriptor
-from pbtxt.schema.release import TENSORFLOW_VERSION
 from pbtxt.slips import nearest
 from pbtxt.syntax.literals import LiteralError, is_string
 from pbtxt.syntax.parse import parse

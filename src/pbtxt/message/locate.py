@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from pbtxt import wire
-from pbtxt.format.options import Options
-from pbtxt.format.proof import comments
-from pbtxt.format.standard import format_standard
+from pbtxt.layout.options import Options
+from pbtxt.layout.proof import comments
+from pbtxt.layout.standard import format_standard
 from pbtxt.message.anys import any_payload
 from pbtxt.message.fields import FieldInfo, MessageInfo, message_info
 from pbtxt.message.place import Append, Change, Move, Place, Replace

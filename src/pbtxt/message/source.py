@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from pbtxt.diagnostics import CannotRun, Error, located
 from pbtxt.files import SAVED_MODEL_NAMES, TEXT_SUFFIXES
-from pbtxt.format.options import DEFAULTS, Options, with_directives
+from pbtxt.layout.options import DEFAULTS, Options, with_directives
 from pbtxt.schema import detect
 from pbtxt.schema.choose import Choice, Request, choose, find_type, load_schema
 from pbtxt.syntax import foreign

@@ -83,7 +83,7 @@ def _read_schema(files: Sequence[str], protos: Sequence[str], roots: Sequence[st
 
 def find_type(request: Request) -> Choice:
     """The type that the user named, from their schema or else from the bundle."""
-    from pbtxt.schema.bundled import tensorflow_schema
+    from pbtxt.kinds.tensorflow.bundled import tensorflow_schema
 
     if not isinstance(name := request.type, str):
         return Choice(name, _ASKED_FOR)
@@ -167,7 +167,7 @@ def _header_schema(
 def _named_by_header(
     message: _Header, file: _Header | None, schema: Schema | None, package: str, faults: list[Diagnostic]
 ) -> Choice:
-    from pbtxt.schema.bundled import tensorflow_schema
+    from pbtxt.kinds.tensorflow.bundled import tensorflow_schema
 
     reason = "its `# proto-message:` header names it"
     if schema and (descriptor := schema.find(message.value, package)):

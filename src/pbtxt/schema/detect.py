@@ -99,7 +99,7 @@ def bundled_type(outline: Outline) -> Descriptor | None:
     names = {name for name, _ in outline}
     if not names & _ROOT_NAMES and not (len(names) < 4 and any(nearest(name, ("node",)) for name in names)):
         return None
-    from pbtxt.schema.bundled import message_class
+    from pbtxt.kinds.tensorflow.bundled import message_class
 
     best, best_score = None, 0
     for name, (strong, weak) in _MARKS.items():
@@ -142,7 +142,7 @@ def is_protobuf(data: bytes) -> bool:
 
 def binary_types(data: bytes, candidates: Sequence[Descriptor] | None) -> list[Descriptor]:
     """The candidates, or bundled types, that the bytes fit best. More than one means that they do not tell."""
-    from pbtxt.schema.bundled import message_class
+    from pbtxt.kinds.tensorflow.bundled import message_class
 
     candidates = candidates or [message_class(name).DESCRIPTOR for name in _BINARY_TYPES]
     scores = [_binary_score(data, 0, len(data), candidate, 4) for candidate in candidates]

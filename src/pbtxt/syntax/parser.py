@@ -7,8 +7,8 @@ from bisect import bisect_left
 
 from pbtxt.diagnostics import Diagnostic
 from pbtxt.syntax import notices
+from pbtxt.syntax.fast.shortcuts import Shortcuts, list_run
 from pbtxt.syntax.reuse import Reuse
-from pbtxt.syntax.shortcuts import Shortcuts, list_run
 from pbtxt.syntax.tables import REDUCTIONS, SHIFTS, TERMINALS
 from pbtxt.syntax.tokens import ITEM_TRAIL, REST_OF_LINE, TRIPLE_QUOTES, Token, end_of, token_at
 from pbtxt.syntax.tree import MAX_DEPTH, WINDOW, Block, Compound, Garbled, Item, Run, Scalar

@@ -7,11 +7,11 @@ import re
 from pbtxt.diagnostics import Diagnostic, Fix, shorten
 from pbtxt.syntax import mistakes, notices
 from pbtxt.syntax.braces import BraceRepairs
+from pbtxt.syntax.fast.shortcuts import Shortcuts
 from pbtxt.syntax.literals import is_string
 from pbtxt.syntax.mistakes import error
 from pbtxt.syntax.parser import STARTS_FIELD, Parser
 from pbtxt.syntax.reuse import Reuse
-from pbtxt.syntax.shortcuts import Shortcuts
 from pbtxt.syntax.tables import SHIFTS
 from pbtxt.syntax.tokens import CLOSERS, REST_OF_LINE, Token, end_of
 from pbtxt.syntax.tree import MAX_DEPTH, Garbled, Scalar

@@ -1,0 +1,138 @@
+"""`pbtxt compat`."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from pbtxt.cli import console, render
+from pbtxt.cli.flags import Parser, settings_of
+from pbtxt.cli.inputs import read_input, real_path, shown_path
+from pbtxt.cli.reporting import Result, report
+from pbtxt.cli.tensorflow.history import History, Pair, possible_successors
+from pbtxt.diagnostics import CannotRun, Diagnostic, Error
+from pbtxt.files import naming, read_bytes
+from pbtxt.kinds.tensorflow.bundled import message_class, short_name
+from pbtxt.kinds.tensorflow.check_op_lists import compare_op_lists
+from pbtxt.lint.comments import Directives
+from pbtxt.lint.placing import Placer
+from pbtxt.message.salvage import sound_values
+from pbtxt.message.source import Source, choose_type, open_source
+from pbtxt.project import load_as
+from pbtxt.schema.choose import Request
+from pbtxt.schema.pool import Proto
+from pbtxt.settings import Settings
+
+EXAMPLE = "pbtxt compat --against HEAD ops.pbtxt"
+_DAMAGED = "ops that had errors at {} were not compared; give a revision without them"
+
+
+def configure(parser: Parser) -> None:
+    parser.add_argument("paths", nargs="*", metavar="PATH", help="OLD and NEW; with --against, files or folders")
+    parser.add_argument("--against", metavar="REV", help="take each old version from where HEAD forked from REV")
+    parser.flag("--deleted", "with --against: also every op list that was deleted; with no PATH, only those")
+    parser.flag("--force-exclude", "apply the `exclude` setting even to files given by name")
+    parser.report_flags()
+
+
+def run(arguments: Namespace) -> int:
+    if arguments.against is not None:
+        history = History(arguments)
+        results = (result for pair in history.pairs() for result in _against_git(pair, history, arguments))
+        if_none = f"There was no op list with a version at {arguments.against} to compare."
+        return report(results, arguments.output_format, sys.stdout, history.found.remark, if_none)
+    if len(arguments.paths) != 2 or arguments.paths == ["-", "-"]:
+        raise CannotRun("give OLD and NEW, or `--against REV` and paths")
+    old, new = arguments.paths
+    with naming(shown_path(old, arguments)):
+        before = load_as(open_source(read_input(old), real_path(old, arguments)), "OpList").op
+    with naming(shown_path(new, arguments)):
+        source = open_source(read_input(new), real_path(new, arguments))
+    return report(
+        [_compare(before, source, shown_path(new, arguments), arguments)], arguments.output_format, sys.stdout
+    )
+
+
+def _compare(old: Sequence[Proto], new: Source, name: str, arguments: Namespace) -> Result:
+    ignored = settings_of(new.path, arguments).ignore
+    try:
+        placer = Placer(new, message_class("OpList").DESCRIPTOR, [])
+        found = list(filter(None, map(placer.diagnostic, compare_op_lists(old, load_as(new, "OpList").op))))
+        directives = new.tree and Directives(new.tree)
+        found = [each for each in found if each.rule not in ignored and not (directives and directives.ignores(each))]
+    except Error as error:
+        found = error.diagnostics or [Diagnostic("syntax", str(error))]
+    found.sort(key=lambda each: each.start)
+    return Result(render.prepare(name, new.text, found, [False] * len(found)))
+
+
+def _against_git(pair: Pair, history: History, arguments: Namespace) -> Iterator[Result]:
+    try:
+        settings = settings_of(pair.new or pair.old_path, arguments)
+        with naming(pair.new or pair.old_path):
+            new = None if pair.new is None else open_source(read_bytes(pair.new), pair.new)
+            is_op_list = new is not None and _is_op_list(new, settings)
+            if not is_op_list and pair.old not in pair.revision.changed:
+                return
+            old, unread = _old_ops(pair, settings, is_op_list)
+        if new is not None and (old or is_op_list):
+            yield _compare(old, new, pair.new or "", arguments)._replace(unread=unread)
+        elif old:
+            yield from (each._replace(unread=unread) for each in _follow_ops(old, pair, history, arguments))
+    except Error as error:
+        if pair.is_wanted and (isinstance(error, CannotRun) or pair.old in pair.revision.changed):
+            yield Result(failure=console.error_text(error))
+
+
+def _is_op_list(source: Source, settings: Settings) -> bool:
+    """No schema from the settings is needed to tell, so one that is broken does not matter here."""
+    if settings.type:
+        return settings.type.removeprefix(".").removeprefix("tensorflow.") == "OpList"
+    descriptor = choose_type(source, Request()).descriptor
+    return descriptor is not None and short_name(descriptor) == "OpList"
+
+
+def _old_ops(pair: Pair, settings: Settings, is_op_list_now: bool) -> tuple[Sequence[Proto], list[str]]:
+    """The ops of the old version, if it was an op list, and what of it could not be read."""
+    revision = pair.revision.name
+    source = open_source(pair.revision.read(pair.old), pair.old_path)
+    tree = source.tree
+    if tree and tree.foreign and (is_op_list_now or tree.text.startswith("version https://git-lfs")):
+        raise CannotRun(f"cannot compare, since at {revision} {tree.faults[0]}")
+    if not _is_op_list(source, settings) and not (is_op_list_now and tree and tree.errors):
+        return [], []
+    try:
+        return load_as(source, "OpList").op, []
+    except Error as error:
+        if tree is None:
+            raise CannotRun(f"cannot compare, since at {revision} it is damaged: {error}") from None
+        # Refusing outright would block the very commit that mends the file.
+        return sound_values(tree, message_class("OpList").DESCRIPTOR, "op"), [_DAMAGED.format(revision)]
+
+
+def _follow_ops(old: Sequence[Proto], pair: Pair, history: History, arguments: Namespace) -> Iterator[Result]:
+    """The ops of a file that is gone are compared wherever they went. The rest were removed."""
+    left, is_wanted = list(old), pair.is_wanted
+    for path in possible_successors(pair):
+        source, names = _ops_in(path)
+        if source and (arrived := [op for op in left if op.name in names]):
+            left = [op for op in left if op.name not in names]
+            if pair.is_wanted or history.is_found(path):
+                is_wanted = True
+                yield _compare(arrived, source, path, arguments)
+    if left and is_wanted:
+        yield _compare(left, Source("binpb", pair.old_path), pair.old_path, arguments)
+
+
+@cache
+def _ops_in(path: str) -> tuple[Source | None, set[str]]:
+    """A file that is a sound op list, and the names in it."""
+    try:
+        source = open_source(read_bytes(path), path)
+        if _is_op_list(source, Settings()):
+            return source, {op.name for op in load_as(source, "OpList").op}
+    except Error:
+        pass
+    return None, set()

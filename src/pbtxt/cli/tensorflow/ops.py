@@ -1,0 +1,112 @@
+"""`pbtxt ops`."""
+
+from __future__ import annotations
+
+import os
+import sys
+from argparse import Namespace
+from collections import Counter
+
+from pbtxt.cli import console
+from pbtxt.cli.console import say
+from pbtxt.cli.environment import USERS_ENVIRONMENT
+from pbtxt.cli.flags import Parser, settings_of
+from pbtxt.cli.inputs import STDIN, read_input, real_path, shown_path
+from pbtxt.cli.outputs import refuse_to_overwrite, write_output
+from pbtxt.diagnostics import CannotRun
+from pbtxt.files import model_file, naming, read_bytes
+from pbtxt.kinds.tensorflow import containers
+from pbtxt.kinds.tensorflow.bundled import message_class, short_name
+from pbtxt.message.bridge import from_binary, write_message
+from pbtxt.message.source import BINARY_SUFFIXES, Format, open_source
+from pbtxt.project import catalogue_for, load_message
+from pbtxt.settings import Settings
+from pbtxt.slips import did_you_mean
+from pbtxt.text import decode
+
+EXAMPLE = "pbtxt ops show Conv2D"
+# Runs in the user's Python, of any age. Its arguments are the output file and the libraries.
+_EXPORT = """
+import sys
+import tensorflow as tf
+from tensorflow.python.client import pywrap_tf_session as c_api
+for library in sys.argv[2:]:
+    tf.load_op_library(library)
+with open(sys.argv[1], "wb") as file:
+    file.write(c_api.TF_GetBuffer(c_api.TF_GetAllOpList()))
+"""
+
+
+def configure(parser: Parser) -> None:
+    actions = parser.action("ACTION")
+
+    def action(name: str, summary: str, example: str) -> Parser:
+        added: Parser = actions.add_parser(name, help=summary, description=summary, epilog=f"example:\n  {example}")
+        return added
+
+    listing = action("list", "list all ops, or those that a graph uses with their counts", "pbtxt ops list frozen.pb")
+    listing.add_argument("graph", metavar="GRAPH", type=model_file, nargs="?")
+    listing.ops_flags()
+    listing.schema_flags()
+    showing = action("show", "print an op's signature", EXAMPLE)
+    showing.add_argument("name", metavar="NAME")
+    showing.ops_flags()
+    example = "pbtxt ops export --python venv/bin/python --library my_op.so -o ops.pbtxt"
+    export = action("export", "write the op list of an installed TensorFlow", example)
+    export.add_argument("--python", default=sys.executable, help="the Python that has TensorFlow; default: this one")
+    export.add_argument("--library", action="append", default=[], metavar="FILE", help="a custom op library to load")
+    export.add_argument("-o", "--output", metavar="FILE", default=STDIN, help="text, or binary for .pb and .binpb")
+
+
+def run(arguments: Namespace) -> int:
+    {"list": _list, "show": _show, "export": _export}[arguments.action](arguments)
+    return console.CLEAN
+
+
+def _list(arguments: Namespace) -> None:
+    path = arguments.graph and real_path(arguments.graph, arguments)
+    settings = settings_of(path, arguments)
+    catalogue = catalogue_for(settings)
+    if arguments.graph is None:
+        say("\n".join(sorted(catalogue)))
+        return
+    with naming(shown_path(arguments.graph, arguments)):
+        message = load_message(open_source(read_input(arguments.graph), path), settings)
+        if short_name(message.DESCRIPTOR) not in containers.GRAPH_TYPES:
+            raise CannotRun(f"it is {message.DESCRIPTOR.full_name}, not a graph")
+    counts = Counter(node.op for node in containers.nodes_in(message))
+    width = len(str(max(counts.values(), default=0)))
+    for op, count in sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])):
+        say(f"{count:{width}} {op}".replace("\n", "\\n"))
+
+
+def _show(arguments: Namespace) -> None:
+    catalogue = catalogue_for(settings_of(None, arguments))
+    if (signature := catalogue.get(arguments.name)) is None:
+        raise CannotRun(f"unknown op `{arguments.name}`{did_you_mean(arguments.name, list(catalogue))}")
+    say("\n\n".join(filter(None, [signature.describe(), signature.op.summary, signature.op.description.strip()])))
+
+
+def _export(arguments: Namespace) -> None:
+    import subprocess
+    import tempfile
+
+    refuse_to_overwrite(arguments.output, arguments.library, Settings())
+    python = os.path.abspath(arguments.python) if os.sep in arguments.python else arguments.python
+    with tempfile.TemporaryDirectory() as scratch:
+        output = os.path.join(scratch, "ops")
+        command = [python, "-c", _EXPORT, output, *map(os.path.abspath, arguments.library)]
+        try:
+            # Away from the current folder, where another `tensorflow` might be found first.
+            result = subprocess.run(
+                command, cwd=scratch, env=USERS_ENVIRONMENT, stdin=subprocess.DEVNULL, capture_output=True, check=False
+            )
+        except OSError as error:
+            raise CannotRun(f"cannot run {arguments.python}: {error.strerror}") from None
+        if result.returncode:
+            reason = decode(result.stderr).strip().rpartition("\n")[2]
+            raise CannotRun(f"{arguments.python} could not list TensorFlow's ops: {reason}")
+        ops = from_binary(read_bytes(output), message_class("OpList").DESCRIPTOR)
+    ops.op.sort(key=lambda op: op.name)
+    form: Format = "binpb" if arguments.output.endswith(BINARY_SUFFIXES) else "txtpb"
+    write_output(arguments.output, write_message(ops, form))

@@ -1,0 +1,1 @@
+"""The kinds of file that we know more of than their schema."""

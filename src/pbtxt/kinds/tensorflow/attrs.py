@@ -1,0 +1,142 @@
+"""Attr values: their kinds, whether they fit an attr's definition, and how to show them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pbtxt.diagnostics import shorten
+from pbtxt.kinds.tensorflow import dtypes, tensors
+from pbtxt.message.scalars import float_literals
+from pbtxt.schema.pool import Proto
+from pbtxt.syntax.literals import quote_bytes
+
+# Each kind of attr, and the field of AttrValue and of its list that holds it.
+FIELDS = {
+    "string": "s",
+    "int": "i",
+    "float": "f",
+    "bool": "b",
+    "type": "type",
+    "shape": "shape",
+    "tensor": "tensor",
+    "func": "func",
+}
+_KINDS = {field: kind for kind, field in FIELDS.items()}
+TYPES = [*FIELDS, *(f"list({kind})" for kind in FIELDS)]
+
+
+def is_list(attr_type: str) -> bool:
+    return attr_type.startswith("list(")
+
+
+def field_for(attr_type: str) -> str | None:
+    return FIELDS.get(attr_type[5:-1] if is_list(attr_type) and attr_type.endswith(")") else attr_type)
+
+
+def kind_of(value: Proto) -> str:
+    """The attr type that a value has: one of TYPES, `placeholder`, or a phrase for what is none of them."""
+    which = value.WhichOneof("value")
+    if which != "list":
+        return _KINDS.get(which, which) or "nothing"
+    kinds = [_KINDS[field.name] for field, _ in value.list.ListFields()]
+    return f"list({kinds[0]})" if len(kinds) == 1 else "a mixed list" if kinds else "an empty list"
+
+
+def has_type(value: Proto, attr_type: str) -> bool:
+    kind = kind_of(value)
+    return kind == attr_type or (is_list(attr_type) and kind in ("nothing", "an empty list"))
+
+
+def elements(value: Proto, attr_type: str) -> list[Any]:
+    """The values inside one that `has_type`: one for a scalar."""
+    field = field_for(attr_type)
+    if field is None:
+        return []
+    return list(getattr(value.list, field)) if is_list(attr_type) else [getattr(value, field)]
+
+
+def bad_dtypes(value: Proto, attr_type: str) -> list[int]:
+    return [each for each in elements(value, attr_type) if not dtypes.is_plain(each)] if "type" in attr_type else []
+
+
+def allowed(definition: Proto) -> list[Any] | None:
+    """The types or strings that an attr is limited to."""
+    field = field_for(definition.type)
+    if field in ("s", "type") and definition.HasField("allowed_values"):
+        return list(getattr(definition.allowed_values.list, field))
+    return None
+
+
+def not_allowed(value: Proto, definition: Proto) -> list[Any]:
+    choices = allowed(definition)
+    return [] if choices is None else [each for each in elements(value, definition.type) if each not in choices]
+
+
+def shortfall(value: Proto, definition: Proto) -> int | None:
+    """The int, or the length of the list, if it is below the attr's minimum."""
+    if not definition.has_minimum or not (definition.type == "int" or is_list(definition.type)):
+        return None
+    size: int = value.i if definition.type == "int" else len(elements(value, definition.type))
+    return size if size < definition.minimum else None
+
+
+def problem(value: Proto, definition: Proto) -> tuple[str, str] | None:
+    """The first way in which a value does not fit: `type`, `dtype`, `allowed` or `minimum`, and the words for it."""
+    if not has_type(value, definition.type):
+        return "type", f"is {definition.type}, but holds {kind_of(value)}"
+    if bad := bad_dtypes(value, definition.type):
+        return "dtype", f"cannot hold {dtypes.ENUM_NAMES.get(bad[0], f'the unknown dtype {bad[0]}')}"
+    if bad := not_allowed(value, definition):
+        return "allowed", f"cannot be {show_element(bad[0], field_for(definition.type))}"
+    if (size := shortfall(value, definition)) is not None:
+        what = "is" if definition.type == "int" else "has length"
+        return "minimum", f"{what} {size}, below its minimum of {definition.minimum}"
+    return None
+
+
+def funcs_in(value: Proto) -> list[Proto]:
+    which = value.WhichOneof("value")
+    return [value.func] if which == "func" else value.list.func[:] if which == "list" else []
+
+
+def nested_values(value: Proto) -> list[Proto]:
+    """A value, and the attrs of the functions that it names."""
+    found = [value]
+    for each in found:
+        found += [inner for func in funcs_in(each) for inner in func.attr.values()]
+    return found
+
+
+def same_value(first: Proto, second: Proto) -> bool:
+    """As TensorFlow compares defaults: by their bytes, but tensors by value."""
+    if first.HasField("tensor") and second.HasField("tensor"):
+        return tensors.same_tensor(first.tensor, second.tensor)
+    return bool(first.SerializeToString(deterministic=True) == second.SerializeToString(deterministic=True))
+
+
+def show_element(element: Any, field: str | None) -> str:
+    if field == "s":
+        return shorten(quote_bytes(element[:100]))
+    if field == "type":
+        return dtypes.name(element) if element else "invalid"
+    if field == "shape":
+        return tensors.show_shape(tensors.shape_of(element)) or "[...]"
+    if field == "tensor":
+        return tensors.describe(element)
+    if field == "f":
+        return float_literals([element], single=True)[0]
+    return str(element.name) if field == "func" else str(element).lower()
+
+
+def show(value: Proto) -> str:
+    which = value.WhichOneof("value")
+    if which == "placeholder":
+        return f"${value.placeholder}"
+    if which not in ("list", None):
+        return show_element(getattr(value, which), which)
+    shown = [show_element(each, field.name) for field, values in value.list.ListFields() for each in values[:13]]
+    return "[" + ", ".join(shown if len(shown) < 13 else [*shown[:12], "..."]) + "]"
+
+
+def show_allowed(definition: Proto) -> str:
+    return ", ".join([show_element(each, field_for(definition.type)) for each in allowed(definition) or ()])

@@ -1,0 +1,132 @@
+"""A list of nodes, of a graph or of a function, evaluated in the order of their edges."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from itertools import compress, count
+from typing import Any
+
+from pbtxt.kinds.tensorflow.nodes import CONTROL, Node, Wiring
+from pbtxt.kinds.tensorflow.outcome import Outcome
+from pbtxt.kinds.tensorflow.values import MISSING, UNKNOWN_OUTPUTS, Outputs
+
+Memo = dict[tuple[Any, ...], Outcome]
+Evaluate = Callable[[Wiring, Sequence[Outputs]], Outcome]
+
+_MERGES = ("Merge", "RefMerge", "_XlaMerge")
+_NEXT_ITERATIONS = ("NextIteration", "RefNextIteration")
+_LONGEST_PATH_KEPT = 50
+
+
+class Body:
+    """After an edit, only a node whose wiring or producers' outputs changed misses `memo` and is evaluated anew."""
+
+    def __init__(self, nodes: list[Node], arguments: dict[str, Outputs], memo: Memo, evaluate: Evaluate) -> None:
+        self.nodes = nodes
+        self.arguments = arguments
+        self.outputs = dict(arguments)
+        # Each as node indexes from a consumer to its producer and on, and with its full length.
+        self.cycles: list[tuple[list[int], int]] = []
+        self._memo, self._evaluate = memo, evaluate
+        self._early: dict[int, Outcome] = {}
+        self._loops: list[int] = []
+        self.outcomes = self._evaluate_all()
+        # It leads back to the graph, and a cycle would keep every old version until the collector runs.
+        del self._evaluate
+        # For a function: which one, and the attrs that its caller binds, or None if it is judged on its own.
+        self.function: Any = None
+        self.bindings: dict[str, Any] | None = None
+        # Whether shapes flow in from a call, as they do on import.
+        self.is_called_outright = False
+        self.findings: Any = None
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        """The first node of each name."""
+        return dict(zip(reversed(self.names), reversed(range(len(self.nodes))), strict=True))
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [node.name for node in self.nodes]
+
+    @cached_property
+    def distinct(self) -> list[Outcome]:
+        return list(dict.fromkeys(self.outcomes))
+
+    def where(self, test: Callable[[Outcome], object]) -> Iterator[tuple[int, Node, Outcome]]:
+        """The nodes whose outcome passes a test, which is asked once for each distinct outcome."""
+        if passing := set(filter(test, self.distinct)):
+            for index in compress(count(), map(passing.__contains__, self.outcomes)):
+                yield index, self.nodes[index], self.outcomes[index]
+
+    def _evaluate_all(self) -> list[Outcome]:
+        outputs, memo, early = self.outputs, self._memo, self._early
+        known, settle = outputs.get, outputs.setdefault
+        outcomes: list[Outcome] = []
+        for node in self.nodes:
+            outcome = memo.get((node.wiring, *map(known, node.sources)))
+            if outcome is None or early:
+                outcome = early.pop(len(outcomes), None) or outcome or self._after_producers(len(outcomes))
+            settle(node.name, outcome.outputs)
+            outcomes.append(outcome)
+        for index in self._loops:
+            outcomes[index] = self._with_back_edges(self.nodes[index])
+        return outcomes
+
+    def _outcome(self, node: Node, producers: Sequence[Outputs]) -> Outcome:
+        return self._memo.get((node.wiring, *producers)) or self._evaluate(node.wiring, producers)
+
+    def _after_producers(self, first: int) -> Outcome:
+        """Depth first with a stack of our own, since chains are far longer than Python's."""
+        nodes, outputs = self.nodes, self.outputs
+        if all(source in outputs for source in nodes[first].sources):
+            return self._outcome(nodes[first], [outputs[source] for source in nodes[first].sources])
+        path, depth_of = [first], {first: 0}
+        pending = [iter(self._awaited(first))]
+        in_cycle: set[int] = set()
+        while path:
+            for source in pending[-1]:
+                producer = None if source in outputs else self.index.get(source)
+                if producer is None:
+                    continue
+                if producer not in depth_of:
+                    depth_of[producer] = len(path)
+                    path.append(producer)
+                    pending.append(iter(self._awaited(producer)))
+                    break
+                if producer not in in_cycle and path[-1] not in in_cycle:
+                    start = depth_of[producer]
+                    self.cycles.append((path[start : start + _LONGEST_PATH_KEPT], len(path) - start))
+                    in_cycle.update(self.cycles[-1][0], path[-1:])
+            else:
+                pending.pop()
+                index = path.pop()
+                del depth_of[index]
+                node = nodes[index]
+                outcome = self._early[index] = self._outcome(node, [self._seen(source) for source in node.sources])
+                outputs.setdefault(node.name, outcome.outputs)
+        return self._early.pop(first)
+
+    def _seen(self, source: str) -> Outputs:
+        return self.outputs.get(source) or (UNKNOWN_OUTPUTS if source in self.index else MISSING)
+
+    def _awaited(self, index: int) -> list[str]:
+        """A Merge that closes a loop waits only for its control inputs and for the value that enters the loop."""
+        node = self.nodes[index]
+        if node.kind.op not in _MERGES:
+            return node.sources
+        data = [source for source, port in zip(node.sources, node.wiring.ports, strict=True) if port != CONTROL]
+        back = {
+            each for each in data if each in self.index and self.nodes[self.index[each]].kind.op in _NEXT_ITERATIONS
+        }
+        entering = [source for source in data if source not in back]
+        if not back or not entering:
+            return node.sources
+        self._loops.append(index)
+        controls = [source for source, port in zip(node.sources, node.wiring.ports, strict=True) if port == CONTROL]
+        return [entering[0], *controls]
+
+    def _with_back_edges(self, node: Node) -> Outcome:
+        """For the rules, which judge a back edge like any other. Consumers saw the Merge without it."""
+        return self._outcome(node, [self._seen(source) for source in node.sources])

@@ -1,0 +1,109 @@
+"""The ops that are known: TensorFlow's own and the user's."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+from pbtxt.kinds.tensorflow import attrs, dtypes
+from pbtxt.kinds.tensorflow.bundled import message_class
+from pbtxt.schema.pool import Proto
+from pbtxt.schema.shallow import CHUNKS, shallow_class
+
+_OpChunks = shallow_class([("op", 1, CHUNKS)])
+# No list of custom ops has these, and every list of all TensorFlow's ops does.
+_CORE_OPS = {"Const", "NoOp", "Placeholder", "Identity", "Switch", "Merge", "Enter", "MatMul", "Conv2D", "Variable"}
+
+
+class Signature:
+    """An op or function. `origin` is the file that defines it, and "" for a bundled op or a graph's own function."""
+
+    __slots__ = ("attrs", "defaults", "is_function", "name", "op", "origin", "width")
+
+    def __init__(self, op: Proto, origin: str = "", is_function: bool = False) -> None:
+        self.op = op
+        self.name: str = op.name
+        self.attrs: dict[str, Proto] = {attr.name: attr for attr in op.attr}
+        self.defaults = [(attr.name, attr.default_value) for attr in op.attr if attr.HasField("default_value")]
+        self.origin = origin
+        self.is_function = is_function
+        self.width = len(op.input_arg) + len(op.output_arg) + len(op.attr)
+
+    def one_line(self) -> str:
+        """For example `Relu(features: T) -> activations: T`."""
+        inputs, outputs = (", ".join(map(show_arg, args)) for args in (self.op.input_arg, self.op.output_arg))
+        return f"{self.name}({inputs}) -> {outputs if len(self.op.output_arg) == 1 else f'({outputs})'}"
+
+    def describe(self) -> str:
+        lines = [self.one_line(), *[f"  {show_attr(attr)}" for attr in self.attrs.values()]]
+        if self.op.is_stateful:
+            lines.append("  stateful")
+        if self.op.HasField("deprecation"):
+            lines.append(f"  deprecated since GraphDef version {self.op.deprecation.version}")
+        return "\n".join(lines)
+
+
+def show_arg(arg: Proto) -> str:
+    dtype = arg.type_attr or arg.type_list_attr or dtypes.name(arg.type)
+    dtype = f"{arg.number_attr} * {dtype}" if arg.number_attr else dtype
+    return f"{arg.name}: {f'ref({dtype})' if arg.is_ref else dtype}"
+
+
+def show_attr(attr: Proto) -> str:
+    """For example `padding: string = "SAME", one of {"SAME", "VALID"}`."""
+    text = f"{attr.name}: {attr.type}"
+    if attr.has_minimum:
+        text += f" >= {attr.minimum}"
+    if attr.HasField("default_value"):
+        text += f" = {attrs.show(attr.default_value)}"
+    return f"{text}, one of {{{attrs.show_allowed(attr)}}}" if attrs.allowed(attr) is not None else text
+
+
+@cache
+def _bundled() -> dict[str, bytes]:
+    with open(os.path.join(os.path.dirname(__file__), "ops.binpb"), "rb") as file:
+        chunks = _OpChunks.FromString(file.read()).op
+    # Each starts with its name, after a tag and a length of one byte each.
+    return {chunk[2 : 2 + chunk[1]].decode(): chunk for chunk in chunks}
+
+
+@cache
+def bundled_signature(name: str) -> Signature:
+    return Signature(message_class("OpDef").FromString(_bundled()[name]))
+
+
+class Catalogue:
+    """Immutable, so that results can be kept for as long as the catalogue is the same object."""
+
+    def __init__(self, own: dict[str, Signature] | None = None, bundled: bool = True) -> None:
+        self._own = own or {}
+        self.has_bundled = bundled
+
+    def _is_bundled(self, name: str) -> bool:
+        # Generated op lists leave out the internal ops, so ours stand in for them.
+        return (self.has_bundled or name[:1] == "_") and name in _bundled()
+
+    def get(self, name: str) -> Signature | None:
+        return self._own.get(name) or (bundled_signature(name) if self._is_bundled(name) else None)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter({**dict.fromkeys(filter(self._is_bundled, _bundled())), **self._own})
+
+    def own_names(self) -> set[str]:
+        return set(self._own)
+
+    def adding(self, ops: Iterable[Proto], origin: str = "") -> Catalogue:
+        """With more ops, where a later one replaces an earlier one of its name."""
+        return Catalogue({**self._own, **{op.name: Signature(op, origin) for op in ops}}, self.has_bundled)
+
+    def without_bundled(self) -> Catalogue:
+        return Catalogue(self._own, bundled=False)
+
+
+BUNDLED = Catalogue()
+
+
+def is_whole_registry(op_list: Proto) -> bool:
+    """Whether an op list is all the ops of some TensorFlow version, rather than additions."""
+    return len(op_list.op) > 150 and {op.name for op in op_list.op} >= _CORE_OPS

@@ -1,0 +1,97 @@
+"""Running the rules over an op list, an op history, or two versions of an op list."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from pbtxt import wire
+from pbtxt.diagnostics import shorten
+from pbtxt.kinds.tensorflow.bundled import message_class
+from pbtxt.kinds.tensorflow.rules.changes import op_removed, op_renamed
+from pbtxt.kinds.tensorflow.rules.ops import duplicate_op
+from pbtxt.lint.rule import Finding, rules_for
+from pbtxt.schema.pool import Proto
+from pbtxt.slips import nearest
+
+# The findings of each op by its bytes, which an editor keeps from one version of a file to the next.
+Known = dict[bytes, tuple[Proto, list[Finding]]]
+# How many new ops of a removed op's signature are tried as its new name.
+_MOST_ALIKE = 20
+
+
+def _about(op: Proto) -> str:
+    return f"op `{shorten(op.name)}`"
+
+
+def check_op(op: Proto) -> list[Finding]:
+    return [finding for rule in rules_for("op") for finding in rule.run(op)]
+
+
+def check_op_list(data: bytes, is_history: bool, earlier: Known) -> tuple[list[Finding], Known]:
+    findings: list[Finding] = []
+    known: Known = {}
+    latest: dict[str, tuple[int, Proto]] = {}
+    for index, chunk in enumerate(wire.values(data, 1)):
+        if (judged := earlier.get(chunk)) is None:
+            op = message_class("OpDef").FromString(chunk)
+            judged = (op, check_op(op))
+        op, own = known[chunk] = judged
+        findings += [finding.below(("op", index), _about(op)) for finding in own]
+        if op.name in latest:
+            findings += _repeated(index, op, *latest[op.name], is_history)
+        if is_history or op.name not in latest:
+            latest[op.name] = (index, op)
+    return findings, known
+
+
+def _repeated(index: int, op: Proto, earlier_index: int, earlier: Proto, is_history: bool) -> list[Finding]:
+    place = ("op", earlier_index, "name")
+    if not is_history:
+        finding = Finding(("op", index, "name"), f"{_about(op)}: the name is taken")
+        return [duplicate_op.stamp(finding._replace(related=((place, "the first of this name"),)))]
+    # A history records changed defaults on purpose, and a step that breaks is one finding.
+    breaks = [finding for finding in changes(earlier, op) if not finding.rule.startswith("default-")]
+    if not breaks:
+        return []
+    hint = "; ".join(["this breaks graphs of the version before", *[each.message for each in breaks[1:]]])
+    first = breaks[0].below(("op", index), _about(op))
+    return [first._replace(severity="warning", hint=hint, related=((place, "the version before"),))]
+
+
+def changes(old: Proto, new: Proto) -> list[Finding]:
+    return [finding for rule in rules_for("change") for finding in rule.run(old, new)]
+
+
+def compare_op_lists(old: Sequence[Proto], new: Sequence[Proto]) -> Iterator[Finding]:
+    """Of ops with one name, as in a history, the last counts."""
+    before = {op.name: op for op in old}
+    after = {op.name: (index, op) for index, op in enumerate(new)}
+    added: dict[object, list[str]] = {}
+    for _, op in after.values():
+        if op.name not in before:
+            added.setdefault(_nameless(op), []).append(op.name)
+    # Where the last op so far that is in both lists stands in the new one.
+    index = -1
+    for name, op in before.items():
+        if name in after:
+            index, current = after[name]
+            # By their bytes, since to an older protobuf 0.0 equals -0.0.
+            if current.SerializeToString() != op.SerializeToString():
+                yield from (finding.below(("op", index), _about(op)) for finding in changes(op, current))
+            continue
+        alike = added.get(_nameless(op), [])[:_MOST_ALIKE]
+        if renamed := next((other for other in alike if _is_variation(name, other)), None):
+            message = f"{_about(op)}: it was renamed to `{shorten(renamed)}`"
+            yield op_renamed.stamp(Finding(("op", after[renamed][0], "name"), message))
+        else:
+            hint = f"the new op `{shorten(alike[0])}` has the same arguments and attrs" if alike else ""
+            yield op_removed.stamp(Finding(("op", index + 1), f"{_about(op)}: it was removed", hint, is_gap=True))
+
+
+def _is_variation(old: str, new: str) -> bool:
+    """Many unrelated ops have one signature, so a renaming must show in the names too."""
+    return old.lower() in new.lower() or new.lower() in old.lower() or nearest(old, [new]) is not None
+
+
+def _nameless(op: Proto) -> tuple[tuple[str, ...], ...]:
+    return tuple(tuple(part.name for part in parts) for parts in (op.input_arg, op.output_arg, op.attr))

@@ -1,0 +1,94 @@
+"""The graphs inside a message, and changes to all their nodes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pbtxt import wire
+from pbtxt.kinds.tensorflow.attrs import same_value
+from pbtxt.kinds.tensorflow.bundled import message_class, short_name
+from pbtxt.kinds.tensorflow.catalogue import Catalogue
+from pbtxt.message.place import Place
+from pbtxt.schema.pool import Proto, is_repeated
+
+GRAPH_TYPES = ("GraphDef", "MetaGraphDef", "SavedModel", "FunctionDefLibrary", "FunctionDef", "NodeDef")
+
+
+class Held(NamedTuple):
+    """A graph's bytes. `place` leads to it, and `made_up` is the part of a place within it that the file lacks."""
+
+    data: bytes
+    place: Place = ()
+    made_up: Place = ()
+    # Of a MetaGraphDef: its place, and the bytes of its stripped op list, of its `signature_def` entries and of it all.
+    meta_place: Place = ()
+    ops: bytes = b""
+    signatures: bytes = b""
+    meta_graph: bytes = b""
+
+
+def graphs_in(data: bytes, type_name: str) -> list[Held]:
+    if type_name == "GraphDef":
+        return [Held(data)]
+    if type_name == "NodeDef":
+        return [Held(wire.delimited(b"\x0a", data), made_up=("node", 0))]
+    if type_name == "FunctionDefLibrary":
+        return [Held(wire.delimited(b"\x12", data), made_up=("library",))]
+    if type_name == "FunctionDef":
+        return [Held(wire.delimited(b"\x12", wire.delimited(b"\x0a", data)), made_up=("library", "function", 0))]
+    if type_name == "MetaGraphDef":
+        return [_meta_graph(data, ())]
+    if type_name == "SavedModel":
+        return [_meta_graph(each, ("meta_graphs", index)) for index, each in enumerate(wire.values(data, 2))]
+    return []
+
+
+def _meta_graph(data: bytes, place: Place) -> Held:
+    ops = b"".join(wire.values(b"".join(wire.values(data, 1)), 2))
+    signatures = b"".join([wire.delimited(b"\x2a", entry) for entry in wire.values(data, 5)])
+    return Held(b"".join(wire.values(data, 2)), (*place, "graph_def"), (), place, ops, signatures, data)
+
+
+def with_own_ops(catalogue: Catalogue, ops: bytes) -> Catalogue:
+    """A stripped op list defines the ops that we lack. For the others, TensorFlow goes by its own."""
+    new = [op for op in message_class("OpList").FromString(ops).op if not catalogue.get(op.name)]
+    return catalogue.adding(new) if new else catalogue
+
+
+def nodes_in(message: Proto) -> Iterator[Proto]:
+    """Every node of a message of one of the GRAPH_TYPES, function bodies included."""
+    if short_name(message.DESCRIPTOR) == "NodeDef":
+        yield message
+        return
+    for field, value in message.ListFields():
+        if field.message_type and short_name(field.message_type) in GRAPH_TYPES:
+            for each in value if is_repeated(field) else [value]:
+                yield from nodes_in(each)
+
+
+def strip_default_attrs(message: Proto, catalogue: Catalogue) -> None:
+    for node in nodes_in(message):
+        for name, default in _defaults(node, catalogue):
+            if name in node.attr and same_value(node.attr[name], default):
+                del node.attr[name]
+
+
+def add_default_attrs(message: Proto, catalogue: Catalogue) -> None:
+    for node in nodes_in(message):
+        for name, default in _defaults(node, catalogue):
+            if name not in node.attr:
+                node.attr[name].MergeFromString(default.SerializeToString())
+
+
+def _defaults(node: Proto, catalogue: Catalogue) -> list[tuple[str, Proto]]:
+    signature = catalogue.get(node.op)
+    return signature.defaults if signature else []
+
+
+def catalogue_for(message: Proto, catalogue: Catalogue) -> Catalogue:
+    """The catalogue with the ops that a SavedModel or MetaGraphDef brings along."""
+    name = short_name(message.DESCRIPTOR)
+    for meta_graph in message.meta_graphs if name == "SavedModel" else [message] if name == "MetaGraphDef" else []:
+        catalogue = with_own_ops(catalogue, meta_graph.meta_info_def.stripped_op_list.SerializeToString())
+    return catalogue

@@ -1,0 +1,1 @@
+"""What the editor offers and shows in graphs and op lists."""

@@ -1,0 +1,142 @@
+"""Completion of ops, attrs and their values."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from pbtxt.ide import markup
+from pbtxt.ide.cursor import Cursor
+from pbtxt.ide.items import LIMIT, Item, Parts, best, matching, string_at
+from pbtxt.ide.snapshot import Snapshot
+from pbtxt.kinds.tensorflow import attrs, dtypes
+from pbtxt.kinds.tensorflow.catalogue import Catalogue, Signature, show_attr
+from pbtxt.kinds.tensorflow.editor import snippets
+from pbtxt.kinds.tensorflow.editor.draft import Draft
+from pbtxt.kinds.tensorflow.editor.input_completion import tensor_items
+from pbtxt.message.fields import FieldInfo
+from pbtxt.schema.pool import Proto
+from pbtxt.syntax.tree import Block
+from pbtxt.syntax.view import Node
+
+# Before anything is typed, and among equally good matches, these come first.
+_COMMON_OPS = (
+    "Placeholder Const Identity MatMul Conv2D BiasAdd Relu AddV2 Add Mul Sub Reshape MaxPool AvgPool Softmax ConcatV2 "
+    "Sigmoid Tanh Mean Sum Cast Transpose Squeeze Pad FusedBatchNormV3 DepthwiseConv2dNative Relu6 NoOp"
+)
+
+
+def values(snapshot: Snapshot, cursor: Cursor, field: FieldInfo) -> list[Item] | None:
+    """None where a graph has no more to offer than the schema does."""
+    name, owner = field.name, snapshot.type_name(cursor.message)
+    graph, node = snapshot.graph_at(cursor.message), snapshot.enclosing(cursor.message, "NodeDef")
+    if (owner, name) in (("NameAttrList", "name"), ("GradientDef", "function_name"), ("GradientDef", "gradient_func")):
+        functions = graph.scope.functions.values() if graph else ()
+        return best([Item(f.name, "op", [string_at(cursor, f.name)], f.one_line()) for f in functions], cursor.prefix)
+    if (owner, name) in (("NodeDef", "input"), ("FunctionDef.RetEntry", "value"), ("TensorInfo", "name")):
+        return tensor_items(snapshot, cursor, Draft(snapshot, node) if node else None)
+    if node is None:
+        return None
+    draft = Draft(snapshot, node)
+    if (owner, name) == ("NodeDef", "op"):
+        return _ops(snapshot, cursor, draft)
+    if (owner, name) == ("NodeDef.AttrEntry", "key"):
+        return best(
+            [_attr_key(snapshot, cursor, draft, each) for each in draft.unset_attrs(cursor.message)], cursor.prefix
+        )
+    if (owner, name) == ("AttrValue", "placeholder") and draft.body and draft.body.function:
+        return best(_strings(cursor, list(draft.body.function.signature.attrs)), cursor.prefix)
+    definition = _definition(snapshot, cursor.message, draft)
+    if definition is None or name != attrs.field_for(definition.type) or name not in ("type", "s"):
+        return None
+    if name == "s":
+        choices = [definition.default_value.s] * bool(definition.default_value.s) + (attrs.allowed(definition) or [])
+        return best(_strings(cursor, [each.decode(errors="replace") for each in choices]), cursor.prefix)
+    names = [] if cursor.quote else [dtypes.ENUM_NAMES[each] for each in draft.dtype_choices(definition)]
+    return best([Item(each, "enum", [each]) for each in names], cursor.prefix)
+
+
+def _strings(cursor: Cursor, choices: list[str]) -> list[Item]:
+    return [Item(each, "value", [string_at(cursor, each)]) for each in choices]
+
+
+def _definition(snapshot: Snapshot, message: Node, draft: Draft) -> Proto | None:
+    """Of the attr whose value, or whose value's list, a message is."""
+    value = message.owner if snapshot.type_name(message) == "AttrValue.ListValue" else message
+    entry = value.owner if value else None
+    if entry is None or snapshot.type_name(entry) != "NodeDef.AttrEntry" or draft.signature is None:
+        return None
+    return draft.signature.attrs.get(entry.text_of("key"))
+
+
+def likely_fields(snapshot: Snapshot, cursor: Cursor) -> list[str]:
+    node = snapshot.enclosing(cursor.message, "NodeDef")
+    if node is None:
+        return []
+    draft = Draft(snapshot, node)
+    if node is cursor.message:
+        is_fed = draft.signature and len(draft.inputs) >= len(draft.arguments(0))
+        return ["name", "op", *(["attr", "input"] if is_fed else ["input", "attr"])]
+    if (definition := _definition(snapshot, cursor.message, draft)) is None:
+        return []
+    wants_list = attrs.is_list(definition.type) and snapshot.type_name(cursor.message) == "AttrValue"
+    return ["list" if wants_list else attrs.field_for(definition.type) or ""]
+
+
+def with_attr_entries(snapshot: Snapshot, cursor: Cursor, fields: list[Item]) -> list[Item]:
+    """Among a node's fields, each unset attr as a whole entry. Required ones go before the bare `attr`."""
+    draft = Draft(snapshot, cursor.message)
+    labels = [item.label for item in fields]
+    unset = [each for each in draft.unset_attrs() if each.name not in labels]
+    entries = [_attr_item(snapshot, draft, each, snippets.attr_entry(draft, each)) for each in unset]
+    required = sum(not each.HasField("default_value") for each in unset)
+    at = labels.index("attr")
+    return [*fields[:at], *entries[:required], fields[at], *entries[required:], *fields[at + 1 :]]
+
+
+def _attr_item(snapshot: Snapshot, draft: Draft, definition: Proto, parts: Parts) -> Item:
+    assert draft.signature
+    detail = show_attr(definition).partition(": ")[2]
+    detail = f"attr: {detail}" if definition.HasField("default_value") else f"required attr: {detail}"
+    return Item(definition.name, "attr", parts, detail, markup.attr_prose(snapshot, draft.signature, definition))
+
+
+def _attr_key(snapshot: Snapshot, cursor: Cursor, draft: Draft, definition: Proto) -> Item:
+    entry = cursor.message
+    parts: Parts = [string_at(cursor, definition.name)]
+    if not entry.get("value") and "value" not in snapshot.text[cursor.end : cursor.end + 7]:
+        parts += [_separator(snapshot, cursor), *snippets.attr_value(draft, definition)]
+        assert isinstance(entry.field, Block)
+        parts += [] if entry.field.closer or "\n" in entry.field.opener else [" }"]
+    return _attr_item(snapshot, draft, definition, parts)
+
+
+def _separator(snapshot: Snapshot, cursor: Cursor) -> str:
+    """A line break if the field that is being typed starts its line."""
+    start = cursor.node.name_start if cursor.node else cursor.start
+    return " " if snapshot.text[max(start - 200, 0) : start].rpartition("\n")[2].strip() else "\n"
+
+
+@lru_cache(maxsize=4)
+def _ranked_ops(catalogue: Catalogue) -> list[str]:
+    common = {name: rank for rank, name in enumerate(_COMMON_OPS.split())}
+    own = catalogue.own_names() if catalogue.has_bundled else set()
+    return sorted(catalogue, key=lambda name: (name not in own, common.get(name, len(common)), len(name), name))
+
+
+def _ops(snapshot: Snapshot, cursor: Cursor, draft: Draft) -> list[Item]:
+    graph = snapshot.graph_at(draft.node)
+    known = [*graph.scope.functions, *_ranked_ops(graph.scope.catalogue)] if graph else _ranked_ops(snapshot.catalogue)
+    functions = graph.scope.functions if graph else {}
+    names = matching(dict.fromkeys(known), cursor.prefix)
+    names.sort(key=lambda name: name[:1] == "_" and name not in functions)
+    signatures = [graph.scope.signature(name) if graph else snapshot.catalogue.get(name) for name in names[: LIMIT + 1]]
+    separator = _separator(snapshot, cursor)
+    items = [_op_item(snapshot, cursor, draft, each, separator) for each in signatures if each]
+    return sorted(items, key=lambda item: (item.label[:1] == "_" and item.label not in functions, item.deprecated))
+
+
+def _op_item(snapshot: Snapshot, cursor: Cursor, draft: Draft, signature: Signature, separator: str) -> Item:
+    name = string_at(cursor, signature.name)
+    parts: Parts = [name, *snippets.node_rest(draft, signature, separator)]
+    summary = markup.op_prose(snapshot, signature, brief=True)
+    return Item(signature.name, "op", parts, signature.one_line(), summary, signature.op.HasField("deprecation"), name)

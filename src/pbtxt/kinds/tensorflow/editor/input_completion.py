@@ -1,0 +1,106 @@
+"""Completion of the tensors that a node can take."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import chain, filterfalse
+
+from pbtxt.ide.cursor import Cursor
+from pbtxt.ide.items import LIMIT, Item, string_at
+from pbtxt.ide.snapshot import Snapshot
+from pbtxt.kinds.tensorflow import dtypes
+from pbtxt.kinds.tensorflow.body import Body
+from pbtxt.kinds.tensorflow.editor.draft import Draft
+from pbtxt.kinds.tensorflow.values import UNKNOWN_OUTPUTS, UNKNOWN_TENSOR, Outputs, Tensor
+from pbtxt.syntax.view import Node
+
+_MOST_OUTPUTS = 32
+
+
+def tensor_items(snapshot: Snapshot, cursor: Cursor, draft: Draft | None) -> list[Item]:
+    """Those of a fitting dtype first, and among them the nearest above."""
+    body = snapshot.body_at(cursor.message)
+    in_function = snapshot.enclosing(cursor.message, "FunctionDef") is not None
+    wanted = _wanted(cursor, draft) if draft else None
+    is_control = cursor.prefix[:1] == "^"
+    typed = cursor.prefix.removeprefix("^").lower()
+    stem = typed.partition(":")[0]
+    names = _names(snapshot, body, draft.node if draft else None)
+    # The input that is being typed is among the node's own, so only one that repeats is taken.
+    taken = (
+        [each.scalar() for each in draft.node.all("input") if not each.start <= cursor.offset <= each.value_end]
+        if draft
+        else []
+    )
+    outputs = body.outputs if body else {}
+    fitting: dict[Outputs, bool] = {}
+    # By whether the dtype is wrong, and whether the name only holds what is typed.
+    buckets: list[list[str]] = [[], [], [], []]
+    for name in (name for name in names if stem in name.lower()):
+        producer = outputs.get(name, UNKNOWN_OUTPUTS)
+        if (fits := fitting.get(producer)) is None:
+            fits = fitting[producer] = is_control or any(_fits(each, wanted) for each in _tensors(producer))
+        bucket = buckets[2 * (not fits) + (bool(stem) and not name.lower().startswith(stem))]
+        bucket.append(name)
+        if len(buckets[0]) > LIMIT:
+            break
+    found = list(dict.fromkeys(chain(*buckets)))[: LIMIT + 1]
+    ranked = []
+    for name in [] if is_control else found:
+        for text, tensor in _spellings(name, outputs.get(name, UNKNOWN_OUTPUTS), in_function):
+            if typed in text.lower():
+                detail = str(tensor) if tensor.dtype else ""
+                ranked.append(
+                    (not _fits(tensor, wanted), text in taken, Item(text, "node", [string_at(cursor, text)], detail))
+                )
+    items = [item for _, _, item in sorted(ranked, key=lambda each: each[:2])]
+    controls = [f"^{name}" for name in found if ":" not in typed] if draft else []
+    return items + [Item(text, "node", [string_at(cursor, text)], "control input") for text in controls[: LIMIT + 1]]
+
+
+def _wanted(cursor: Cursor, draft: Draft) -> list[int] | None:
+    position = sum(each.value_end < cursor.start for each in draft.inputs)
+    # What the input holds so far says nothing about what it should be.
+    draft = draft.without_input(cursor.offset)
+    arguments = draft.arguments(position + 1)
+    return draft.wanted_dtypes(arguments[position]) if position < len(arguments) else None
+
+
+def _fits(tensor: Tensor, wanted: list[int] | None) -> bool:
+    return wanted is None or any(dtypes.fits(tensor.dtype, each) for each in wanted)
+
+
+def _tensors(producer: Outputs) -> tuple[Tensor, ...]:
+    return (UNKNOWN_TENSOR,) if producer.tensors is None else producer.tensors[:_MOST_OUTPUTS]
+
+
+def _spellings(name: str, producer: Outputs, in_function: bool) -> Iterator[tuple[str, Tensor]]:
+    if not in_function or producer.tensors is None:
+        texts = (f"{name}:{index}" if index else name for index in range(_MOST_OUTPUTS))
+    else:
+        texts = (
+            f"{name}:{output}:{index}" if output else f"{name}:{index}" if count > 1 else name
+            for output, count in producer.names
+            for index in range(count)
+        )
+    return zip(texts, _tensors(producer), strict=False)
+
+
+def _names(snapshot: Snapshot, body: Body | None, node: Node | None) -> Iterator[str]:
+    """From the node upward, then arguments, then those below. Nodes newer than the last analysis are included."""
+    own = node.text_of("name") if node else None
+    names = body.names if body else []
+    # In a long list of nodes, the few other fields before this one hardly shift what counts as near.
+    at = len(names) if node is None or node.parent is None else node.index if len(names) > LIMIT else node.rank()
+    new = [name for name in _new_names(snapshot, node) if not body or name not in body.outputs] if node else []
+    ordered = chain(new, reversed(names[:at]), body.arguments if body else (), names[at:])
+    return filterfalse({"", own}.__contains__, ordered)
+
+
+def _new_names(snapshot: Snapshot, node: Node) -> list[str]:
+    if node.parent is None or (snapshot.report and snapshot.report.source.tree is snapshot.tree):
+        return []
+    # The binder leaves its result on each node that it has seen.
+    unseen = [index for index, item in enumerate(node.parent.items()) if item.memo[0] is None]
+    unseen = sorted(unseen, key=lambda index: (index > node.index, abs(index - node.index)))[: 5 * LIMIT]
+    return [each.text_of("name") for each in map(node.parent.child, unseen) if each.name == node.name]

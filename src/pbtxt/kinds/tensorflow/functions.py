@@ -1,0 +1,106 @@
+"""A graph's function library."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from pbtxt.kinds.tensorflow.attrs import nested_values
+from pbtxt.kinds.tensorflow.bundled import message_class
+from pbtxt.kinds.tensorflow.catalogue import Signature
+from pbtxt.kinds.tensorflow.nodes import Kind, Node, NodeReader, Wiring
+from pbtxt.schema.pool import Proto
+from pbtxt.schema.shallow import CHUNKS, shallow_class
+
+DIRECT_CALLS = ("PartitionedCall", "StatefulPartitionedCall")
+_LibraryParts = shallow_class([("function", 1, CHUNKS), ("gradient", 2, CHUNKS)])
+_FunctionParts = shallow_class([("signature", 1, CHUNKS), ("node_def", 3, CHUNKS)])
+
+
+class Function:
+    def __init__(self, chunk: bytes, reader: NodeReader) -> None:
+        self.chunk = chunk
+        parts = _FunctionParts.FromString(chunk)
+        self.nodes = reader.read(parts.node_def[:])
+        self.signature_bytes = b"".join(parts.signature)
+        parts.ClearField("node_def")
+        # Everything but the nodes.
+        self.proto = message_class("FunctionDef").FromString(parts.SerializeToString())
+        self.signature = Signature(self.proto.signature, is_function=True)
+        self.name = self.signature.name
+
+    @cached_property
+    def kinds(self) -> list[Kind]:
+        return list(dict.fromkeys([node.wiring.kind for node in self.nodes]))
+
+    @cached_property
+    def placeholders(self) -> set[str]:
+        return {name for kind in self.kinds for _, name in kind.placeholders}
+
+    @cached_property
+    def mentions(self) -> set[str]:
+        return {name for kind in self.kinds for name in kind.mentions}
+
+    @cached_property
+    def outright_calls(self) -> list[str]:
+        """The ops and functions that it runs whatever its inputs are."""
+        return [name for kind in self.kinds for name in kind.mentions[: 2 if kind.op in DIRECT_CALLS else 1]]
+
+    @cached_property
+    def edge_count(self) -> int:
+        return sum(len(node.inputs) for node in self.nodes)
+
+    def bound_size(self, bindings: dict[str, Proto]) -> int:
+        """About how many bytes `bound_nodes` copies."""
+        sizes: dict[str, int] = {name: value.ByteSize() for name, value in bindings.items()}
+        generic = [kind for kind in self.kinds if kind.placeholders] if self.placeholders & sizes.keys() else []
+        filled = sum(sizes.get(name, 0) for kind in generic for _, name in kind.placeholders)
+        return sum(sizes.values()) + filled + sum(kind.proto.ByteSize() for kind in generic)
+
+    def bound_nodes(self, bindings: dict[str, Proto]) -> list[Node]:
+        """The nodes with the caller's attrs in place of placeholders."""
+        if not self.placeholders & bindings.keys():
+            return self.nodes
+        kinds = {kind: _bound_kind(kind, bindings) for kind in self.kinds if kind.placeholders}
+        return [
+            Node(node.name, node.inputs, node.sources, Wiring(kinds[node.kind], node.wiring.ports), node.well_named)
+            if node.kind in kinds
+            else node
+            for node in self.nodes
+        ]
+
+    def is_same_as(self, other: Function) -> bool:
+        first, second = (message_class("FunctionDef").FromString(each.chunk) for each in (self, other))
+        for proto in (first, second):
+            proto.node_def.sort(key=lambda node: node.name)
+        return bool(first == second)
+
+
+def _bound_kind(kind: Kind, bindings: dict[str, Proto]) -> Kind:
+    proto = type(kind.proto)()
+    proto.CopyFrom(kind.proto)
+    for value in [each for outer in proto.attr.values() for each in nested_values(outer)]:
+        if value.HasField("placeholder") and value.placeholder in bindings:
+            value.CopyFrom(bindings[value.placeholder])
+    return Kind(proto)
+
+
+class Library:
+    def __init__(self, data: bytes, reader: NodeReader, earlier: Library | None) -> None:
+        self.data = data
+        parts = _LibraryParts.FromString(data)
+        known = {function.chunk: function for function in earlier.functions} if earlier else {}
+        self.functions: list[Function] = [
+            known.pop(chunk) if chunk in known else Function(chunk, reader) for chunk in parts.function
+        ]
+        self.by_name = {function.name: function for function in reversed(self.functions)}
+        self.positions = {function: index for index, function in enumerate(self.functions)}
+        self.gradients = [message_class("GradientDef").FromString(chunk) for chunk in parts.gradient]
+
+    def reachable(self, names: set[str]) -> set[Function]:
+        found = [self.by_name[name] for name in names if name in self.by_name]
+        seen = set(found)
+        for function in found:
+            new = {self.by_name[name] for name in function.mentions if name in self.by_name} - seen
+            seen |= new
+            found += new
+        return seen

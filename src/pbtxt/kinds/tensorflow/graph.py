@@ -1,0 +1,354 @@
+"""A whole graph evaluated, with what can be kept for the next version of it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache, partial
+from typing import Any
+
+from pbtxt.kinds.tensorflow import dtypes
+from pbtxt.kinds.tensorflow.attrs import funcs_in
+from pbtxt.kinds.tensorflow.body import Body, Memo
+from pbtxt.kinds.tensorflow.budget import CALLS, Budget
+from pbtxt.kinds.tensorflow.bundled import message_class
+from pbtxt.kinds.tensorflow.call import Call
+from pbtxt.kinds.tensorflow.catalogue import Catalogue, Signature
+from pbtxt.kinds.tensorflow.functions import DIRECT_CALLS, Function, Library
+from pbtxt.kinds.tensorflow.nodes import Kind, NodeReader, Wiring, split_input
+from pbtxt.kinds.tensorflow.outcome import Outcome
+from pbtxt.kinds.tensorflow.shapes.infer import infer_outputs, sharpened
+from pbtxt.kinds.tensorflow.shapes.site import ShapeError
+from pbtxt.kinds.tensorflow.values import MISSING, UNKNOWN_OUTPUTS, UNKNOWN_TENSOR, Frame, Outputs, Tensor
+from pbtxt.schema.pool import Proto
+from pbtxt.schema.shallow import CHUNKS, shallow_class
+from pbtxt.slips import nearest
+
+_GraphParts = shallow_class([("node", 1, CHUNKS), ("library", 2, CHUNKS), ("versions", 4, CHUNKS)])
+# Calls deeper than this are taken up again from the bottom of Python's stack.
+_DEEPEST_CALL = 16
+# Protobuf's nesting limit has room for a function that is an attr of a function only so many times.
+_DEEPEST_BINDING = 30
+# What it costs to evaluate a function's body once more, and each node in it.
+_STEPS_PER_BODY, _STEPS_PER_NODE = 16, 8
+
+# A function, the attrs that its caller binds, and the tensors of an outright call.
+_Use = tuple[Function, dict[str, Proto] | None, tuple[Tensor, ...] | None]
+
+
+class _TooDeep(Exception):
+    def __init__(self, use: _Use) -> None:
+        self.use = use
+
+
+class Scope:
+    """What the meaning of a node depends on besides its inputs. It lasts while these stay the same."""
+
+    def __init__(self, catalogue: Catalogue, library: Library, producer: int, budget: Budget) -> None:
+        self.catalogue = catalogue
+        self.budget = budget
+        self.producer = producer
+        self.functions = {name: function.signature for name, function in library.by_name.items()}
+        self.calls: dict[Kind, Call] = {}
+        self._calls_by_attrs: dict[tuple[Any, ...], Call] = {}
+        # One memo for nodes whose `_output_shapes` count, and one for the bodies of calls, where they do not.
+        self.memos: dict[bool, Memo] = {True: {}, False: {}}
+        self._outputs: dict[tuple[Any, ...], Outputs] = {}
+
+    def signature(self, op: str) -> Signature | None:
+        return self.catalogue.get(op) or self.functions.get(op)
+
+    def call(self, kind: Kind) -> Call:
+        if (call := self.calls.get(kind)) is None:
+            call = self.calls[kind] = self._new_call(kind, self.signature(kind.op))
+        return call
+
+    def _new_call(self, kind: Kind, signature: Signature | None) -> Call:
+        """Most kinds differ only in `_output_shapes`. Constants seldom do, and may be large."""
+        if signature is None or "_output_shapes" not in kind.attrs or kind.op == "Const":
+            return Call(kind, signature, self.budget)
+        declared = [(name, each.SerializeToString()) for name, each in kind.attrs.items() if name in signature.attrs]
+        if like := self._calls_by_attrs.get(key := (signature, *declared)):
+            return like.for_kind(kind)
+        return self._calls_by_attrs.setdefault(key, Call(kind, signature, self.budget))
+
+    def outputs(self, tensors: tuple[Tensor, ...] | None, names: tuple[tuple[str, int], ...], frame: Frame) -> Outputs:
+        key = (tensors, names, frame)
+        return self._outputs.get(key) or self._outputs.setdefault(key, Outputs(*key))
+
+
+class Graph:
+    """`earlier` is the same file before an edit. It only saves work: the result is the same without it."""
+
+    def __init__(
+        self, data: bytes, catalogue: Catalogue, earlier: Graph | None = None, budget: Budget | None = None
+    ) -> None:
+        self.budget: Budget = budget or (earlier.budget if earlier else Budget())
+        parts = _GraphParts.FromString(data)
+        self.versions = message_class("VersionDef").FromString(b"".join(parts.versions))
+        if earlier and earlier.is_bloated():
+            earlier = None
+        self._readers: tuple[NodeReader, NodeReader] = (
+            earlier._readers if earlier else (NodeReader(in_function=False), NodeReader(in_function=True))
+        )
+        library = b"".join(parts.library)
+        if earlier and earlier.library.data == library:
+            self.library: Library = earlier.library
+        else:
+            self.library = Library(library, self._readers[1], earlier.library if earlier else None)
+        self._scope_key: object = (
+            catalogue,
+            self.budget,
+            self.versions.producer,
+            [f.signature_bytes for f in self.library.functions],
+        )
+        if earlier and earlier._scope_key == self._scope_key:
+            self.scope: Scope = earlier.scope
+        else:
+            self.scope, earlier = Scope(catalogue, self.library, self.versions.producer, self.budget), None
+        # These are not kept from the earlier graph: with recursion, they depend on which call came first.
+        self._instances: dict[tuple[Any, ...], Body | None] = {}
+        self._call_memo: Memo = {}
+        self._call_depth = 0
+        self._nearest_ops: dict[str, str | None] = {}
+        nodes = self._readers[0].read(parts.node[:])
+        self.body = Body(nodes, {}, self.scope.memos[True], partial(self._evaluate, True))
+        self._size: int = earlier._size if earlier else self._kept()
+
+    def _kept(self) -> int:
+        return sum(map(len, self._readers)) + sum(map(len, self.scope.memos.values()))
+
+    def is_bloated(self) -> bool:
+        """Whether so much has been kept from earlier versions that it is time to start afresh."""
+        return self._kept() > self._size + max(self._size // 8, 3000)
+
+    def _evaluate(self, use_hints: bool, wiring: Wiring, producers: Sequence[Outputs]) -> Outcome:
+        key = (wiring, *producers)
+        if known := self._call_memo.get((use_hints, *key)):
+            return known
+        outcome = self._outcome(wiring, producers)
+        callee = self._callee(outcome.typed)
+        tensors = None
+        slots = outcome.typed.outputs
+        if slots is not None and self.budget.allows_list(len(slots)) and (types := outcome.output_dtypes()) is not None:
+            tensors = [Tensor(dtype) for dtype in types]
+            try:
+                if outcome.is_well_fed and callee:
+                    tensors = self._results(outcome, *callee, tensors)
+                elif outcome.is_well_fed:
+                    tensors = infer_outputs(outcome.typed, outcome.tensors, tensors, self.scope.producer)
+                if use_hints and "_output_shapes" in wiring.kind.attrs and outcome.is_well_fed:
+                    tensors = sharpened(tensors, wiring.kind.attrs["_output_shapes"])
+            except ShapeError as error:
+                outcome.shape_error = error.with_traceback(None)
+                tensors = [Tensor(dtype) for dtype in types]
+        signature = outcome.typed.signature
+        args = signature.op.output_arg if signature and tensors is not None else []
+        names = tuple([(arg.name, outcome.typed.length(arg) or 0) for arg in args])
+        outcome.outputs = self.scope.outputs(None if tensors is None else tuple(tensors), names, outcome.output_frame())
+        if callee:
+            self._call_memo[use_hints, *key] = outcome
+        else:
+            self.scope.memos[use_hints][key] = outcome
+        return outcome
+
+    def _outcome(self, wiring: Wiring, producers: Sequence[Outputs]) -> Outcome:
+        call = self.scope.call(wiring.kind)
+        steps = call.signature.width if call.signature else 0
+        for port, producer in zip(wiring.ports, producers, strict=True):
+            # In a function, one input can stand for a whole list.
+            if isinstance(port, str):
+                steps += len(producer.names) + (0 if port[-1:].isdigit() else len(producer.tensors or ()))
+        if not self.budget.allows_list(steps):
+            call = Call(wiring.kind, None, self.budget)
+            call.is_skipped = True
+            producers = [MISSING if each is MISSING else UNKNOWN_OUTPUTS for each in producers]
+        return Outcome(call, wiring.ports, producers)
+
+    def _callee(self, call: Call) -> tuple[Function, dict[str, Proto]] | None:
+        """The function that a node calls outright, and the attrs that it binds."""
+        if call.signature and call.signature.is_function:
+            return self.library.by_name[call.op], call.kind.attrs
+        if call.op in DIRECT_CALLS and (func := call.values.get("f")) and func.name in self.library.by_name:
+            return self.library.by_name[func.name], dict(func.attr)
+        return None
+
+    def _results(
+        self, outcome: Outcome, function: Function, bindings: dict[str, Proto], declared: list[Tensor]
+    ) -> list[Tensor]:
+        arguments = tuple([Tensor(shape=each.shape, handle=each.handle) for each in outcome.tensors])
+        outcome.body = body = self._instance(function, bindings, arguments)
+        results = [tensor for each in returned(body).values() for tensor in each or [UNKNOWN_TENSOR]] if body else []
+        if len(results) != len(declared):
+            return declared
+        return [Tensor(each.dtype, got.shape, None, got.handle) for each, got in zip(declared, results, strict=True)]
+
+    def _instance(
+        self, function: Function, bindings: dict[str, Proto] | None, arguments: tuple[Tensor, ...] | None
+    ) -> Body | None:
+        """With `arguments`, it is the body of an outright call, through which shapes flow."""
+        use: _Use = (function, bindings, arguments)
+        if self._call_depth:
+            return self._body_for(use)
+        # Chains of calls are longer than Python's stack. The deep end is evaluated first, and then found in the memo.
+        waiting = [use]
+        while True:
+            try:
+                body = self._body_for(waiting[-1])
+            except _TooDeep as deep:
+                self._instances[_key_of(waiting[-1])] = None
+                waiting.append(deep.use)
+                continue
+            waiting.pop()
+            if not waiting:
+                return body
+            del self._instances[_key_of(waiting[-1])]
+
+    def _body_for(self, use: _Use) -> Body | None:
+        function, bindings, arguments = use
+        if (key := _key_of(use)) in self._instances:
+            return self._instances[key]
+        if self._call_depth >= _DEEPEST_CALL:
+            raise _TooDeep(use)
+        # Each function is looked at on its own whatever that costs, since that is linear.
+        used = None if bindings is None else {**dict(function.signature.defaults), **_used(function, bindings)}
+        if used is not None and not self._affords(function, used):
+            return None
+        # A function that calls itself finds this.
+        self._instances[key] = None
+        self._call_depth += 1
+        use_hints = arguments is None
+        try:
+            inputs, nodes = self._arguments(function, used, arguments), function.bound_nodes(used or {})
+            body = Body(nodes, inputs, self.scope.memos[use_hints], partial(self._evaluate, use_hints))
+        finally:
+            self._call_depth -= 1
+            del self._instances[key]
+        body.function, body.bindings, body.is_called_outright = function, used, not use_hints
+        self._instances[key] = body
+        return body
+
+    def _affords(self, function: Function, bindings: dict[str, Proto]) -> bool:
+        if _binding_depth(bindings) > _DEEPEST_BINDING:
+            self.budget.skipped.add(CALLS)
+            return False
+        steps = _STEPS_PER_BODY + _STEPS_PER_NODE * len(function.nodes) + function.edge_count + function.signature.width
+        return self.budget.allows(steps + function.bound_size(bindings), CALLS)
+
+    def _arguments(
+        self, function: Function, bindings: dict[str, Proto] | None, given: tuple[Tensor, ...] | None
+    ) -> dict[str, Outputs]:
+        call = function_call(function.signature, bindings or {}, self.budget)
+        remaining = list(given) if given and len(given) == call.input_count else []
+        arguments = {}
+        for position, arg in enumerate(function.signature.op.input_arg):
+            slots = call.slots([arg])
+            tensors = [(remaining.pop(0) if remaining else UNKNOWN_TENSOR)._replace(dtype=s.dtype) for s in slots or ()]
+            hints = function.proto.arg_attr[position].attr if position in function.proto.arg_attr else {}
+            if given is None and "_output_shapes" in hints and arg.type != dtypes.RESOURCE:
+                tensors = sharpened(tensors, hints["_output_shapes"], strict=False)
+            arguments[arg.name] = self.scope.outputs(
+                None if slots is None else tuple(tensors), (("", len(tensors)),), ()
+            )
+        return arguments
+
+    def nearest_op(self, name: str) -> str | None:
+        """Looked for only for the first few names, since it is slow."""
+        if name not in self._nearest_ops and len(self._nearest_ops) < 100:
+            self._nearest_ops[name] = nearest(name, [*self.scope.catalogue, *self.scope.functions])
+        return self._nearest_ops.get(name)
+
+    @cached_property
+    def called(self) -> set[Function]:
+        """The functions that the graph's nodes use, directly or not."""
+        if not self.library.functions:
+            return set()
+        kinds = {outcome.call.kind for outcome in self.body.distinct}
+        return self.library.reachable({name for kind in kinds for name in kind.mentions})
+
+    @cached_property
+    def function_bodies(self) -> list[Body]:
+        """Every function at least once: as each of its callers binds it, or else on its own."""
+        found: dict[Body, None] = {}
+        covered: set[Function] = set()
+        pending: list[Body | None] = [self.body]
+        for function in self.library.functions:
+            while pending:
+                if (body := pending.pop()) and body not in found:
+                    found[body] = None
+                    covered.add(body.function)
+                    pending += [inner for outcome in body.distinct for inner in self._bodies_named_by(outcome)]
+            if function not in covered and function not in self.called:
+                pending.append(self._instance(function, None, None))
+        rest = [*pending, *[self._instance(each, None, None) for each in self.library.functions if each not in covered]]
+        return [body for body in dict.fromkeys([*found, *rest]) if body and body is not self.body]
+
+    def _bodies_named_by(self, outcome: Outcome) -> list[Body | None]:
+        if outcome.body:
+            return [outcome.body]
+        call, functions = outcome.call, self.library.by_name
+        named = [(func.name, dict(func.attr)) for _, func in call.functions]
+        if call.signature and call.signature.is_function:
+            named.append((call.op, call.kind.attrs))
+        return [self._instance(functions[name], bindings, None) for name, bindings in named if name in functions]
+
+    def body_of(self, function: Function) -> Body:
+        """The body to show in an editor: one that depends on no caller, unless there is just one."""
+        bodies = [body for body in self.function_bodies if body.function is function]
+        body = bodies[0] if len(bodies) == 1 else self._instance(function, None, None)
+        assert body
+        return body
+
+
+def _used(function: Function, bindings: dict[str, Proto]) -> dict[str, Proto]:
+    names = [name for name in bindings if name in function.placeholders or name in function.signature.attrs]
+    return {name: bindings[name] for name in sorted(names)}
+
+
+def _key_of(use: _Use) -> tuple[Any, ...]:
+    function, bindings, arguments = use
+    if bindings is None:
+        return use
+    spelled = [(name, each.SerializeToString(deterministic=True)) for name, each in _used(function, bindings).items()]
+    return function, tuple(spelled), arguments
+
+
+def _binding_depth(bindings: dict[str, Proto]) -> int:
+    depth, values = 0, list(bindings.values())
+    while values:
+        depth, values = depth + 1, [inner for each in values for func in funcs_in(each) for inner in func.attr.values()]
+    return depth
+
+
+def function_call(signature: Signature, bindings: dict[str, Proto], budget: Budget) -> Call:
+    """A function's signature under the attrs that a caller binds."""
+    proto = message_class("NodeDef")(op=signature.name, attr=bindings)
+    return Call(Kind(proto), signature, budget)
+
+
+def resolve(body: Body, text: str) -> tuple[Outputs, list[Tensor] | None]:
+    """The producer that an input names, and the tensors if it has them and they are known."""
+    source, port = split_input(text, in_function=body.function is not None)
+    producer = body.outputs.get(source, MISSING)
+    return producer, None if producer.tensors is None or text[:1] == "^" else producer.select(port)
+
+
+@lru_cache(maxsize=1)
+def live_nodes(body: Body) -> set[int]:
+    """The nodes of a function that its results or its effects depend on."""
+    proto, calls = body.function.proto, [outcome.call for outcome in body.outcomes]
+    named = [split_input(text, in_function=True)[0] for text in [*proto.ret.values(), *proto.control_ret.values()]]
+    found = [body.index[name] for name in named if name in body.index]
+    found += [index for index, call in enumerate(calls) if call.signature and call.signature.op.is_stateful]
+    live = set(found)
+    for index in found:
+        new = {body.index[name] for name in body.nodes[index].sources if name in body.index} - live
+        live |= new
+        found += new
+    return live
+
+
+def returned(body: Body) -> dict[str, list[Tensor] | None]:
+    """What a function's body gives for each output."""
+    ret = body.function.proto.ret
+    outputs = body.function.signature.op.output_arg
+    return {arg.name: resolve(body, ret[arg.name])[1] if arg.name in ret else None for arg in outputs}

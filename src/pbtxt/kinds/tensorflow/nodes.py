@@ -1,0 +1,129 @@
+"""Nodes read from their bytes. What nodes have in common is shared, so that it is judged once."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+
+from pbtxt.kinds.tensorflow.attrs import funcs_in, nested_values
+from pbtxt.kinds.tensorflow.bundled import message_class
+from pbtxt.schema.pool import Proto
+from pbtxt.schema.shallow import CHUNKS, STRING, STRINGS, shallow_class
+
+# Which output an input names: an index, CONTROL, or in a function the text after the node's name.
+Port = int | str
+CONTROL = -1
+
+_NodeParts = shallow_class([("name", 1, STRING), ("input", 3, STRINGS), ("debug_info", 6, CHUNKS)])
+_NAME_PART = r"[A-Za-z0-9.][A-Za-z0-9_./\-]*"
+is_valid_name = re.compile(f"{_NAME_PART}(?:>{_NAME_PART})*").fullmatch
+
+
+def is_valid_body_name(name: str) -> bool:
+    return bool(is_valid_name("x" + name[1:] if name[:1] == "_" else name))
+
+
+class Kind:
+    """All of a node but its name and inputs."""
+
+    def __init__(self, proto: Proto) -> None:
+        self.proto = proto
+        self.op: str = proto.op
+        self.device: str = proto.device
+        self.attrs: dict[str, Proto] = dict(sorted(proto.attr.items()))
+        entries = enumerate(self.attrs["_class"].list.s) if "_class" in self.attrs else ()
+        # The nodes that it is placed with, each after its index in the attr.
+        self.colocations = [(at, each[5:].decode(errors="replace")) for at, each in entries if each[:5] == b"loc:@"]
+
+    @cached_property
+    def placeholders(self) -> list[tuple[str, str]]:
+        """Each placeholder's name, after the key of the attr that holds it."""
+        values = [(key, each) for key, value in self.attrs.items() for each in nested_values(value)]
+        return [(key, each.placeholder) for key, each in values if each.HasField("placeholder")]
+
+    @cached_property
+    def empty_attrs(self) -> list[str]:
+        return [key for key, value in self.attrs.items() if value.WhichOneof("value") is None]
+
+    @cached_property
+    def mentions(self) -> list[str]:
+        """Every name by which it could call a function."""
+        values = [each for value in self.attrs.values() for each in nested_values(value)]
+        return [self.op, *[func.name for value in values for func in funcs_in(value)]]
+
+
+class Wiring:
+    """A kind, and which outputs of its producers it takes."""
+
+    __slots__ = ("kind", "ports")
+
+    def __init__(self, kind: Kind, ports: tuple[Port, ...]) -> None:
+        self.kind = kind
+        self.ports = ports
+
+
+class Node:
+    """`sources` has the name of the producer of each of `inputs`."""
+
+    __slots__ = ("inputs", "name", "sources", "well_named", "wiring")
+
+    def __init__(self, name: str, inputs: list[str], sources: list[str], wiring: Wiring, well_named: bool) -> None:
+        self.name = name
+        self.inputs = inputs
+        self.sources = sources
+        self.wiring = wiring
+        self.well_named = well_named
+
+    @property
+    def kind(self) -> Kind:
+        return self.wiring.kind
+
+
+def split_input(text: str, in_function: bool) -> tuple[str, Port]:
+    if text[:1] == "^" and (in_function or not text.rpartition(":")[2].isdigit() or ":" not in text):
+        # In a function, a control input may also name one of the node's outputs.
+        through_output = in_function and re.fullmatch(r"\^([^:]+):[a-z]\w*(?::[0-9]+)?", text)
+        return through_output[1] if through_output else text[1:], CONTROL
+    if in_function:
+        name, colon, rest = text.partition(":")
+        return name, colon + rest
+    name, _, index = text.rpartition(":")
+    return (name, int(index[:18])) if name and index.isascii() and index.isdigit() else (text, 0)
+
+
+class NodeReader:
+    """Gives the same Node for the same bytes."""
+
+    def __init__(self, in_function: bool) -> None:
+        self._in_function = in_function
+        self._nodes: dict[bytes, Node] = {}
+        self._kinds: dict[bytes, Kind] = {}
+        self._wirings: dict[tuple[bytes, int | tuple[Port, ...]], Wiring] = {}
+
+    def __len__(self) -> int:
+        return len(self._nodes)
+
+    def read(self, chunks: list[bytes]) -> list[Node]:
+        known, new = self._nodes.get, self._read_new
+        return [known(chunk) or new(chunk) for chunk in chunks]
+
+    def _read_new(self, chunk: bytes) -> Node:
+        parts = _NodeParts.FromString(chunk)
+        name, inputs = parts.name, parts.input[:]
+        parts.name = ""
+        parts.ClearField("input")
+        parts.ClearField("debug_info")
+        rest = parts.SerializeToString()
+        joined = "".join(inputs)
+        ports: int | tuple[Port, ...] = len(inputs)
+        sources = inputs
+        if inputs and (self._in_function or ":" in joined or "^" in joined):
+            pairs = [split_input(each, self._in_function) for each in inputs]
+            sources, ports = [source for source, _ in pairs], tuple([port for _, port in pairs])
+        if (wiring := self._wirings.get((rest, ports))) is None:
+            if (kind := self._kinds.get(rest)) is None:
+                kind = self._kinds[rest] = Kind(message_class("NodeDef").FromString(rest))
+            wiring = self._wirings[rest, ports] = Wiring(kind, (0,) * ports if isinstance(ports, int) else ports)
+        well_named = is_valid_name(name) is not None or (self._in_function and is_valid_body_name(name))
+        node = self._nodes[chunk] = Node(name, inputs, sources, wiring, well_named)
+        return node

@@ -1,0 +1,336 @@
+"""Rules about a node's op, attrs and device."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from pbtxt.diagnostics import shorten
+from pbtxt.kinds.tensorflow import attrs, dtypes, opencv, tensors
+from pbtxt.kinds.tensorflow.call import Call
+from pbtxt.kinds.tensorflow.catalogue import show_attr
+from pbtxt.kinds.tensorflow.context import Surroundings
+from pbtxt.kinds.tensorflow.outcome import Outcome
+from pbtxt.kinds.tensorflow.rules.examples import FLOAT, INT, X, dims, node, relu, source
+from pbtxt.lint.rule import Finding, Repair, rule
+from pbtxt.message.place import Append, Remove, Replace
+from pbtxt.schema.pool import Proto
+from pbtxt.slips import nearest
+from pbtxt.syntax.literals import quote
+
+Findings = Iterator[Finding]
+
+_WORD, _INDEX = r"(?:[A-Za-z][A-Za-z0-9_]*|\*)", r"(?:[0-9]+|\*)"
+_DEVICE = rf"/|(?:/(?:job:{_WORD}|(?:replica|task|cpu|gpu|CPU|GPU):{_INDEX}|device:{_WORD}(?::{_INDEX})?))+"
+_CHECKS_SHAPE = ("Placeholder", "PlaceholderV2", "PlaceholderWithDefault", "Variable", "VariableV2", "VarHandleOp")
+
+
+def _constant(tensor: str, dtype: str = FLOAT) -> str:
+    return node("k", "Const", dtype=dtype, value=f"tensor {{ {tensor} }}")
+
+
+@rule(
+    "missing-op",
+    "call",
+    reason="Every node applies an op.",
+    bad='node { name: "x" }\n',
+    good='node { name: "x" op: "NoOp" }\n',
+    fix="Set `op`.",
+)
+def missing_op(call: Call, around: Surroundings) -> Findings:
+    if not call.op:
+        yield Finding(("op",), "it has no op")
+
+
+@rule(
+    "unknown-op",
+    "call",
+    reason="The op is neither registered nor a function of the graph's library. Case matters.",
+    bad=X + node("y", "relu", "x", T=FLOAT),
+    good=relu("x"),
+    fix="Correct the name, or define the op in an op list given with `--ops`. The editor offers the nearest name.",
+)
+def unknown_op(call: Call, around: Surroundings) -> Findings:
+    scope, name = around.graph.scope, shorten(call.op)
+    if call.op and call.signature is None and not call.is_skipped:
+        near = around.graph.nearest_op(call.op)
+        hint = f"did you mean `{near}`?" if near else "if it is a custom op, give its op list with `--ops`"
+        repair = Repair(f"Change to `{near}`", (Replace(("op",), quote(near)),)) if near else None
+        yield Finding(("op",), f"unknown op `{name}`", hint, repair, absent=call.op)
+    elif call.signature and around.is_opencv and not call.signature.origin and call.op not in scope.functions:
+        if call.op not in opencv.SHARED_OPS | opencv.OWN_OPS:
+            yield Finding(("op",), f"OpenCV reads `{name}` only through a custom layer", severity="warning")
+
+
+@rule(
+    "deprecated-op",
+    "call",
+    reason="TensorFlow refuses an op in a graph whose `versions.producer` is at or past the op's removal.",
+    bad=X + node("y", "BatchMatrixInverse", "x", T=FLOAT) + "versions { producer: 27 }\n",
+    good=X + node("y", "MatrixInverse", "x", T=FLOAT) + "versions { producer: 27 }\n",
+    fix="Use the op that replaced it.",
+)
+def deprecated_op(call: Call, around: Surroundings) -> Findings:
+    if call.signature and not around.in_function and not call.signature.is_function:
+        op, producer = call.signature.op, around.graph.versions.producer
+        if op.HasField("deprecation") and producer >= op.deprecation.version:
+            message = f"`{call.op}` was removed in GraphDef version {op.deprecation.version}; this graph is {producer}"
+            yield Finding(("op",), message, op.deprecation.explanation)
+
+
+def _spell(value: Any, definition: Proto) -> str:
+    if definition.type == "int":
+        return f"i: {value}"
+    if definition.type == "type":
+        return f"type: {dtypes.ENUM_NAMES[value]}"
+    return " ".join(["list {", *[f"type: {dtypes.ENUM_NAMES[each]}" for each in value], "}"])
+
+
+@rule(
+    "missing-attr",
+    "node",
+    reason="An attr without a default must be set. TensorFlow never infers `T` or `N` from the inputs.",
+    bad=X + node("y", "Relu", "x"),
+    good=relu("x"),
+    fix="`--fix` adds a type or length attr that the inputs determine. Set the others yourself.",
+)
+def missing_attr(outcome: Outcome, around: Surroundings) -> Findings:
+    call = outcome.call
+    for name in call.missing:
+        assert call.signature
+        definition = call.signature.attrs[name]
+        hint, repair = f"its definition is `{shorten(show_attr(definition), 120)}`", None
+        if misspelt := nearest(name, _undeclared(call)):
+            hint = f"is `{shorten(misspelt)}` meant to be `{name}`?"
+            repair = Repair(f"Change to `{name}`", (Replace(("attr", misspelt, "key"), quote(name)),))
+        elif name in outcome.inferred:
+            value = _spell(outcome.inferred[name], definition)
+            entry = f"attr {{ key: {quote(name)} value {{ {value} }} }}"
+            hint = f"the inputs make it `{shorten(value)}`"
+            repair = Repair(f"Add attr `{name}`", (Append((), entry),), safe=True)
+        yield Finding((), f"`{call.op}` needs the attr `{name}`", hint, repair)
+
+
+def _undeclared(call: Call) -> list[str]:
+    declared = call.signature.attrs if call.signature else {}
+    return [key for key in call.kind.attrs if key not in declared and key[:1] != "_"]
+
+
+@rule(
+    "unknown-attr",
+    "call",
+    reason="The op does not declare the attr. TensorFlow 2 logs and ignores it, and 1.x refused it.",
+    bad=relu("x", fast="b: true"),
+    good=relu("x"),
+    fix="Remove the attr, or correct its name. The editor offers both.",
+    severity="warning",
+)
+def unknown_attr(call: Call, around: Surroundings) -> Findings:
+    if call.signature is None or call.signature.is_function or not (undeclared := _undeclared(call)):
+        return
+    explained = {nearest(name, undeclared) for name in call.missing}
+    for key in undeclared:
+        if key in explained:
+            continue
+        message = f"`{call.op}` has no attr `{shorten(key)}`"
+        if near := nearest(key, [name for name in call.signature.attrs if name not in call.kind.attrs]):
+            repair = Repair(f"Change to `{near}`", (Replace(("attr", key, "key"), quote(near)),))
+            yield Finding(("attr", key), message, f"did you mean `{near}`?", repair)
+        else:
+            yield Finding(("attr", key), message, repair=Repair(f"Remove attr `{key}`", (Remove(("attr", key)),)))
+
+
+def _problems(call: Call, around: Surroundings, kind: str) -> Iterator[tuple[Finding, Proto, Proto]]:
+    for name, (found, words) in call.problems.items():
+        if found == kind and call.signature and not (around.is_opencv and call.op in opencv.OWN_OPS):
+            value = call.kind.attrs[name]
+            place = ("attr", name, "value", *filter(None, [value.WhichOneof("value")]))
+            finding = Finding(place, f"attr `{name}` {words}", severity="warning" if around.is_opencv else "error")
+            yield finding, value, call.signature.attrs[name]
+
+
+@rule(
+    "attr-type",
+    "call",
+    reason="The value is of another kind than the op declares, such as `i` for a float or a scalar for a list.",
+    bad=X + node("y", "LeakyRelu", "x", alpha="i: 1"),
+    good=X + node("y", "LeakyRelu", "x", alpha="f: 1"),
+    fix="Use the value field that the hint names.",
+)
+def attr_type(call: Call, around: Surroundings) -> Findings:
+    for finding, value, definition in _problems(call, around, "type"):
+        field = attrs.field_for(definition.type)
+        wanted = f"list {{ {field} ... }}" if attrs.is_list(definition.type) else f"{field} ..."
+        # The Python importer fills an empty value with the default, and the C one refuses it.
+        if attrs.kind_of(value) == "nothing" and definition.HasField("default_value"):
+            finding = finding._replace(severity="warning")
+        yield finding._replace(hint=f"write `value {{ {wanted} }}`")
+    for key, value in () if around.in_function else call.kind.attrs.items():
+        if value.HasField("placeholder") and key[:1] != "_":
+            message = f"attr `{shorten(key)}` is a placeholder, which nothing binds outside a function"
+            yield Finding(("attr", key, "value", "placeholder"), message, severity="warning")
+
+
+@rule(
+    "attr-dtype",
+    "call",
+    reason="A type attr cannot hold `DT_INVALID`, a `_REF` type or an unknown number.",
+    bad=relu("x", T="type: DT_FLOAT_REF"),
+    good=relu("x"),
+    fix="Name the plain dtype, even where the input is a reference.",
+)
+def attr_dtype(call: Call, around: Surroundings) -> Findings:
+    for finding, value, _ in _problems(call, around, "dtype"):
+        if dtypes.is_plain(plain := dtypes.base(value.type)):
+            name = dtypes.ENUM_NAMES[plain]
+            finding = finding._replace(repair=Repair(f"Change to `{name}`", (Replace(finding.place, name),)))
+        yield finding
+
+
+@rule(
+    "attr-allowed",
+    "call",
+    reason="The op allows only certain types or strings in the attr.",
+    bad=node("x", "Placeholder", dtype=INT) + node("y", "Sigmoid", "x", T=INT),
+    good=X + node("y", "Sigmoid", "x", T=FLOAT),
+    fix="Use one of the values that the hint lists.",
+)
+def attr_allowed(call: Call, around: Surroundings) -> Findings:
+    for finding, value, definition in _problems(call, around, "allowed"):
+        choices = [each.decode(errors="replace") for each in definition.allowed_values.list.s]
+        if near := nearest(value.s.decode(errors="replace"), choices):
+            finding = finding._replace(repair=Repair(f"Change to `{near}`", (Replace(finding.place, quote(near)),)))
+        yield finding._replace(hint=f"`{call.op}` allows: {attrs.show_allowed(definition)}")
+
+
+@rule(
+    "attr-minimum",
+    "call",
+    reason="An int, or the length of a list, is below the minimum that the op declares.",
+    bad=node("y", "AddN", T=FLOAT, N="i: 0"),
+    good=X + node("y", "AddN", "x", T=FLOAT, N="i: 1"),
+    fix="Raise the value, or lengthen the list.",
+)
+def attr_minimum(call: Call, around: Surroundings) -> Findings:
+    return (finding for finding, _, _ in _problems(call, around, "minimum"))
+
+
+@rule(
+    "device-name",
+    "call",
+    reason="A device is a run of `/job:NAME`, `/replica:N`, `/task:N`, `/device:TYPE:N`, `/cpu:N` and `/gpu:N`. "
+    "One that only TensorFlow's Python importer or only its C++ one refuses is a warning.",
+    bad=node("x", "NoOp", more=' device: "/gpu:first"'),
+    good=node("x", "NoOp", more=' device: "/device:GPU:0"'),
+    fix="Correct the device, or remove it.",
+)
+def device_name(call: Call, around: Surroundings) -> Findings:
+    device = call.kind.device
+    if device and not re.fullmatch(_DEVICE, device):
+        # Python's DeviceSpec is looser, and rewrites what it accepts.
+        tidied = re.sub(r"(?i)/([cg]pu)(?=/|$)", r"/\1:*", "/" + "/".join(filter(None, device.split("/"))))
+        # It also drops the device of a node that is placed with another.
+        is_grey = around.in_function or re.fullmatch(_DEVICE, tidied) or call.kind.colocations
+        message = f"`{shorten(device)}` is not a valid device"
+        yield Finding(("device",), message, "write, say, `/device:GPU:0`", severity="warning" if is_grey else "error")
+    elif device and (reason := _refused_by_python(device)):
+        message = f"TensorFlow's Python importer refuses the device `{shorten(device)}`: {reason}"
+        yield Finding(("device",), message, "write, say, `/device:GPU:0`", severity="warning")
+
+
+def _refused_by_python(device: str) -> str | None:
+    """Of a device that is valid in C++."""
+    if re.search(r"/device:[^/:]+(?:/|$)", device):
+        return "it has no index"
+    if re.search(r"/(?:replica|task):\*", device):
+        return "a replica or task must be a number"
+    return "it has two device types" if len(re.findall(r"(?i)/(?:device|[cg]pu):", device)) > 1 else None
+
+
+@rule(
+    "shape-attr",
+    "call",
+    reason="A shape has sizes of -1 or more, at most 254 dimensions and fewer than 2^63 elements.",
+    bad=source("x", -2),
+    good=source("x", -1),
+    fix="Write -1 for an unknown size, and `unknown_rank` alone for an unknown shape.",
+)
+def shape_attr(call: Call, around: Surroundings) -> Findings:
+    for name, value in call.kind.attrs.items():
+        for shape in ([value.shape] if value.HasField("shape") else value.list.shape) if name in call.values else ():
+            if words := tensors.shape_problem(shape, partial=True):
+                is_read = call.op in _CHECKS_SHAPE or name == "output_shapes"
+                yield Finding(("attr", name), f"attr `{name}` {words}", severity="error" if is_read else "warning")
+                break
+
+
+def _tensor_of(call: Call) -> Proto | None:
+    is_constant = call.op == "Const" and call.signature and call.signature.attrs.get("value")
+    return call.values.get("value") if is_constant and is_constant.type == "tensor" else None
+
+
+_TENSOR = ("attr", "value", "value", "tensor")
+
+
+@rule(
+    "tensor-shape",
+    "call",
+    reason="A constant's shape must be fully known, with at most 254 dimensions and fewer than 2^63 elements.",
+    bad=_constant(f"dtype: DT_FLOAT tensor_shape {dims(-1)}"),
+    good=_constant(f"dtype: DT_FLOAT tensor_shape {dims(2)}"),
+    fix="Give every size.",
+)
+def tensor_shape(call: Call, around: Surroundings) -> Findings:
+    if (tensor := _tensor_of(call)) is None:
+        return
+    place = (*_TENSOR, "tensor_shape")
+    if words := tensors.shape_problem(tensor.tensor_shape, partial=False):
+        yield Finding(place, f"the tensor's shape {words}")
+    elif tensor.tensor_shape.unknown_rank:
+        shape = tensors.show_shape(tensors.shape_of_tensor(tensor))
+        yield Finding(
+            place, f"a constant cannot have an unknown rank, so it is taken to be {shape}", severity="warning"
+        )
+
+
+@rule(
+    "tensor-content",
+    "call",
+    reason="TensorFlow imports a constant whose bytes do not fit its shape and dtype, and fails when it runs.",
+    bad=_constant(f'dtype: DT_FLOAT tensor_shape {dims(2)} tensor_content: "\\000\\000\\200?"'),
+    good=_constant(f'dtype: DT_FLOAT tensor_shape {dims(1)} tensor_content: "\\000\\000\\200?"'),
+    fix="Correct the shape, or write the values in `float_val` and its like.",
+)
+def tensor_content(call: Call, around: Surroundings) -> Findings:
+    tensor = _tensor_of(call)
+    if tensor is None or tensors.shape_problem(tensor.tensor_shape, partial=False):
+        return
+    if not dtypes.is_plain(tensor.dtype):
+        yield Finding((*_TENSOR, "dtype"), "the tensor has no valid `dtype`")
+        return
+    content, count, width = tensor.tensor_content, tensors.element_count(tensor), tensors.element_width(tensor.dtype)
+    if not (content and count and width and dtypes.fits(tensor.dtype, call.values.get("dtype", dtypes.UNKNOWN))):
+        return
+    if len(content) != count * width:
+        what = dtypes.name(tensor.dtype) + tensors.show_shape(tensors.shape_of_tensor(tensor))
+        message = f"`tensor_content` has {len(content)} bytes, but {what} needs {count * width}"
+        yield Finding((*_TENSOR, "tensor_content"), message)
+    elif tensor.dtype == dtypes.BOOL and content.strip(b"\0\1"):
+        yield Finding((*_TENSOR, "tensor_content"), "a bool's byte in `tensor_content` must be 0 or 1")
+
+
+@rule(
+    "const-dtype",
+    "call",
+    reason="A constant's `dtype` attr and its tensor's `dtype` must agree, or it fails when it runs.",
+    bad=_constant("dtype: DT_INT32 int_val: 1"),
+    good=_constant("dtype: DT_INT32 int_val: 1", dtype=INT),
+    fix="Make the two agree.",
+)
+def const_dtype(call: Call, around: Surroundings) -> Findings:
+    tensor, declared = _tensor_of(call), call.values.get("dtype", dtypes.UNKNOWN)
+    if tensor is not None and dtypes.is_plain(tensor.dtype) and not dtypes.fits(tensor.dtype, declared):
+        message = f"attr `dtype` is {dtypes.name(declared)}, but the tensor is {dtypes.name(tensor.dtype)}"
+        related = (((*_TENSOR, "dtype"), "the tensor's dtype"),)
+        yield Finding(("attr", "dtype", "value", "type"), message, related=related)

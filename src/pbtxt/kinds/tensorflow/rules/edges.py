@@ -1,0 +1,250 @@
+"""Rules about the tensors that reach a node."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from pbtxt.diagnostics import plural
+from pbtxt.kinds.tensorflow import dtypes, opencv
+from pbtxt.kinds.tensorflow.catalogue import show_arg
+from pbtxt.kinds.tensorflow.context import Surroundings
+from pbtxt.kinds.tensorflow.nodes import CONTROL
+from pbtxt.kinds.tensorflow.outcome import Outcome
+from pbtxt.kinds.tensorflow.rules.examples import FLOAT, INT, X, dims, function, library, node, relu, source
+from pbtxt.lint.rule import Finding, Repair, rule
+from pbtxt.message.place import Move, Remove, Replace
+
+Findings = Iterator[Finding]
+_FLOAT_SCALAR = f"shape {dims()}"
+
+
+@rule(
+    "control-input-order",
+    "node",
+    reason="Control inputs, which start with `^`, come after all data inputs.",
+    bad=relu("^x", "x"),
+    good=relu("x", "^x"),
+    fix="`--fix` moves the control input to the end.",
+)
+def control_input_order(outcome: Outcome, around: Surroundings) -> Findings:
+    ports = outcome.ports
+    if CONTROL in ports:
+        first = ports.index(CONTROL)
+        last = max([position for position, port in enumerate(ports) if port != CONTROL], default=0)
+        if first < last:
+            repair = Repair("Move the control input down", (Move(("input", first), ("input", last)),), safe=True)
+            yield Finding(("input", first), "a control input comes before a data input", repair=repair)
+
+
+def _count(outcome: Outcome) -> Findings:
+    call, given = outcome.typed, len(outcome.tensors)
+    if not call.signature or not outcome.counted or call.input_count in (None, given):
+        return
+    # An input that names nothing may have been meant as a control input.
+    if outcome.dangling and call.input_count == given - len(outcome.dangling):
+        return
+    args = call.signature.op.input_arg
+    listed = f" ({', '.join(map(show_arg, args))})" if args else ""
+    message = f"`{call.op}` takes {plural(call.input_count or 0, 'input')}{listed}, but has {given}"
+    lengths = [arg for arg in args if arg.number_attr]
+    if len(lengths) == 1 and (name := lengths[0].number_attr) in call.kind.attrs:
+        fitting = call.values[name] + given - (call.input_count or 0)
+        repair = Repair(f"Set `{name}` to {fitting}", (Replace(("attr", name, "value", "i"), str(fitting)),))
+        yield Finding((), message, f"`{name}` is {call.values[name]}", repair if fitting > 0 else None)
+    else:
+        yield Finding((), message)
+
+
+@rule(
+    "input-count",
+    "node",
+    reason="The data inputs must be as many as the op takes, once `N` and type lists are expanded.",
+    bad=X + node("y", "Mul", "x", T=FLOAT),
+    good=X + node("y", "Mul", "x", "x", T=FLOAT),
+    fix="Add or remove inputs, or correct the attr that counts them.",
+)
+def input_count(outcome: Outcome, around: Surroundings) -> Findings:
+    if around.is_opencv:
+        op, given = outcome.call.op, len(outcome.tensors)
+        if given < (fewest := opencv.fewest_inputs(op)):
+            yield Finding((), f"OpenCV needs at least {plural(fewest, 'input')} for `{op}`, but it has {given}")
+    elif not around.in_function:
+        yield from _count(outcome)
+
+
+@rule(
+    "function-input-count",
+    "node",
+    reason="A node in a function takes as many tensors as its op does. A reference to a list counts at its length.",
+    bad=library(function(node("n", "Relu", "a", "a", field="node_def", T=FLOAT))),
+    good=library(function()),
+    fix="Add or remove inputs, or correct the attr that counts them.",
+)
+def function_input_count(outcome: Outcome, around: Surroundings) -> Findings:
+    return _count(outcome) if around.in_function else iter(())
+
+
+def _types(outcome: Outcome) -> Findings:
+    reported = set()
+    for at in outcome.misfits:
+        slot, given = outcome.slots[at], outcome.tensors[at].dtype
+        attr = slot.arg.type_attr
+        if (attr or at) in reported:
+            continue
+        reported.add(attr or at)
+        message = f"input `{slot.label}` must be {dtypes.name(slot.dtype)}, but is given {dtypes.name(given)}"
+        hint, repair = "", None
+        if attr := attr or slot.arg.type_list_attr:
+            hint = f"attr `{attr}` sets its dtype"
+            others = [
+                each.dtype for each, s in zip(outcome.tensors, outcome.slots, strict=True) if s.arg.type_attr == attr
+            ]
+            if (
+                others
+                and all(dtypes.fits(given, other) for other in others)
+                and outcome.call.may_be(attr, dtypes.base(given))
+            ):
+                name = dtypes.ENUM_NAMES[dtypes.base(given)]
+                repair = Repair(f"Set `{attr}` to {name}", (Replace(("attr", attr, "value", "type"), name),))
+        yield Finding(("input", outcome.positions[at]), message, hint, repair)
+
+
+@rule(
+    "input-type",
+    "node",
+    reason="The producer's output must have the dtype that the consumer's input takes.",
+    bad=relu("x", T=INT),
+    good=relu("x"),
+    fix="Correct the type attr, or put a `Cast` between the two.",
+)
+def input_type(outcome: Outcome, around: Surroundings) -> Findings:
+    return iter(()) if around.in_function else _types(outcome)
+
+
+@rule(
+    "function-input-type",
+    "node",
+    reason="In a function too, each input must have the dtype that the op takes.",
+    bad=library(function(node("n", "Relu", "a", field="node_def", T=INT))),
+    good=library(function()),
+    fix="Correct the type attr, or put a `Cast` between the two.",
+)
+def function_input_type(outcome: Outcome, around: Surroundings) -> Findings:
+    return _types(outcome) if around.in_function else iter(())
+
+
+@rule(
+    "ref-input",
+    "node",
+    reason="An op that changes a variable needs the variable itself. `Identity` and `Switch` give only its value.",
+    bad=X + node("set", "Assign", "x", "x", T=FLOAT),
+    good=X + node("v", "VariableV2", dtype=FLOAT, shape=_FLOAT_SCALAR) + node("set", "Assign", "v", "x", T=FLOAT),
+    fix="Connect the variable directly. In a frozen graph, remove the node.",
+)
+def ref_input(outcome: Outcome, around: Surroundings) -> Findings:
+    for at, slot in enumerate(outcome.slots):
+        given = outcome.tensors[at].dtype
+        if dtypes.is_ref(slot.dtype) and given == dtypes.base(slot.dtype):
+            message = f"input `{slot.label}` must be {dtypes.name(slot.dtype)}, but is given {dtypes.name(given)}"
+            yield Finding(("input", outcome.positions[at]), message, "only a variable gives a reference")
+
+
+def _enter(name: str) -> str:
+    return node(name, "Enter", "x", T=FLOAT, frame_name='s: "loop"')
+
+
+@rule(
+    "frame-mismatch",
+    "node",
+    reason="All inputs of a node must come from one TF1 loop, or all from outside any. It fails when it runs.",
+    bad=X + _enter("a") + node("y", "Mul", "a", "x", T=FLOAT),
+    good=X + _enter("a") + _enter("b") + node("y", "Mul", "a", "b", T=FLOAT),
+    fix="Bring the outer value in through an `Enter`, or the inner one out through an `Exit`.",
+)
+def frame_mismatch(outcome: Outcome, around: Surroundings) -> Findings:
+    if len(frames := outcome.frames()) > 1:
+        names = [f"loop `{frame[-1].decode(errors='replace')}`" if frame else "outside any loop" for frame in frames]
+        yield Finding((), f"its inputs come from {names[0]} and from {names[1]}")
+
+
+def _shape_error(outcome: Outcome, name: str) -> Findings:
+    error = outcome.shape_error
+    if error and error.rule == name:
+        shown = list(zip(outcome.slots, outcome.tensors, outcome.positions, strict=False))[:8]
+        hint = ", ".join([f"`{slot.label}` is {tensor.with_value()}" for slot, tensor, _ in shown])
+        related = tuple([(("input", at), f"{tensor} comes from here") for _, tensor, at in shown])
+        place = ("attr", "_output_shapes") if name == "output-shapes" else ()
+        yield Finding(place, error.message, hint, related=related)
+
+
+def _product(*sizes: int) -> str:
+    return source("a", 2, 3) + source("b", *sizes) + node("y", "MatMul", "a", "b", T=FLOAT)
+
+
+@rule(
+    "shape-rank",
+    "node",
+    reason="An input has more or fewer dimensions than the op takes, so TensorFlow's shape inference refuses it.",
+    bad=_product(3),
+    good=_product(3, 1),
+    fix="Reshape the input, or use the op for that rank.",
+)
+def shape_rank(outcome: Outcome, around: Surroundings) -> Findings:
+    return _shape_error(outcome, "shape-rank")
+
+
+@rule(
+    "shape-mismatch",
+    "node",
+    reason="Sizes that must agree, broadcast, divide or fit do not, so TensorFlow's shape inference refuses them.",
+    bad=_product(4, 5),
+    good=_product(3, 5),
+    fix="Follow the links to where the sizes come from.",
+)
+def shape_mismatch(outcome: Outcome, around: Surroundings) -> Findings:
+    return _shape_error(outcome, "shape-mismatch")
+
+
+@rule(
+    "shape-argument",
+    "node",
+    reason="An axis, permutation, stride, padding or size is out of range or of the wrong length.",
+    bad=source("x", 1, 3) + node("y", "Squeeze", "x", T=FLOAT, squeeze_dims="list { i: 1 }"),
+    good=source("x", 1, 3) + node("y", "Squeeze", "x", T=FLOAT, squeeze_dims="list { i: 0 }"),
+    fix="Correct the attr or the constant.",
+)
+def shape_argument(outcome: Outcome, around: Surroundings) -> Findings:
+    return _shape_error(outcome, "shape-argument")
+
+
+def _read(dtype: str) -> str:
+    return node("v", "VarHandleOp", dtype=FLOAT, shape=_FLOAT_SCALAR) + node("y", "ReadVariableOp", "v", dtype=dtype)
+
+
+@rule(
+    "resource-dtype",
+    "node",
+    reason="A resource variable is read and written as the dtype of its handle.",
+    bad=_read(INT),
+    good=_read(FLOAT),
+    fix="Make the two `dtype` attrs agree.",
+)
+def resource_dtype(outcome: Outcome, around: Surroundings) -> Findings:
+    return _shape_error(outcome, "resource-dtype")
+
+
+def _hinted(size: int) -> str:
+    return source("x", 2) + node("y", "Relu", "x", T=FLOAT, _output_shapes=f"list {{ shape {dims(size)} }}")
+
+
+@rule(
+    "output-shapes",
+    "node",
+    reason="`_output_shapes` must have a sound shape for each output that agrees with what is inferred.",
+    bad=_hinted(3),
+    good=_hinted(2),
+    fix="Remove the attr: it only records shapes, and goes stale when the graph is edited. The editor offers that.",
+)
+def output_shapes(outcome: Outcome, around: Surroundings) -> Findings:
+    for finding in _shape_error(outcome, "output-shapes"):
+        yield finding._replace(repair=Repair("Remove `_output_shapes`", (Remove(finding.place),)))

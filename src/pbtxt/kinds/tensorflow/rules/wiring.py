@@ -1,0 +1,220 @@
+"""Rules about the names of nodes and how nodes refer to each other."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from pbtxt.diagnostics import plural, shorten
+from pbtxt.kinds.tensorflow import opencv
+from pbtxt.kinds.tensorflow.body import Body
+from pbtxt.kinds.tensorflow.context import Surroundings
+from pbtxt.kinds.tensorflow.graph import Graph
+from pbtxt.kinds.tensorflow.nodes import Kind, Node
+from pbtxt.kinds.tensorflow.outcome import Outcome
+from pbtxt.kinds.tensorflow.release import GRAPH_DEF_VERSION
+from pbtxt.kinds.tensorflow.rules.examples import FLOAT, X, node, relu
+from pbtxt.lint.rule import Finding, Repair, rule
+from pbtxt.message.place import Place, Replace
+from pbtxt.slips import nearest
+from pbtxt.syntax.literals import quote
+
+Findings = Iterator[Finding]
+# Searching every node for the nearest name is slow, so it is done for the first few only.
+_SUGGESTIONS = 8
+
+
+def about(each: Node) -> str:
+    return f"node `{shorten(each.name, 200)}`" if each.name else "a node without a name"
+
+
+def suggestion(place: Place, text: str, source: str, candidates: list[str]) -> tuple[str, Repair | None]:
+    near = nearest(source, candidates)
+    if near is None or near == source:
+        return "", None
+    meant = text.replace(source, near, 1)
+    return f"did you mean `{meant}`?", Repair(f"Change to `{meant}`", (Replace(place, quote(meant)),))
+
+
+@rule(
+    "node-name",
+    "body",
+    reason="A name starts with a letter, digit or dot, and goes on with those, `_`, `/`, `-` and `>`. "
+    "Only in a function may it start with `_`.",
+    bad='node { name: "x:0" op: "NoOp" }\n',
+    good='node { name: "x" op: "NoOp" }\n',
+    fix="Rename the node. The editor renames it everywhere.",
+)
+def node_name(body: Body, around: Surroundings) -> Findings:
+    if all([each.well_named for each in body.nodes]):  # noqa: C419 (a list is faster)
+        return
+    for index, each in enumerate(body.nodes):
+        if not each.well_named:
+            message = f"{about(each)}: the name is not valid" if each.name else "this node has no name"
+            hint = "a name matches [A-Za-z0-9.][A-Za-z0-9_./>-]*" if each.name else ""
+            yield Finding((around.node_field, index, "name"), message, hint)
+
+
+def repeated_names(body: Body, field: str) -> Findings:
+    if len(body.outputs) == len(body.arguments) + len(body.nodes):
+        return
+    for index, each in enumerate(body.nodes):
+        first = body.index[each.name]
+        if each.name and first != index:
+            related = (((field, first, "name"), "the first of this name"),)
+            yield Finding((field, index, "name"), f"{about(each)}: the name is taken", related=related)
+
+
+@rule(
+    "duplicate-node",
+    "body",
+    reason="Each node needs a name of its own.",
+    bad=X + X,
+    good=X,
+    fix="Rename or remove one of the two.",
+)
+def duplicate_node(body: Body, around: Surroundings) -> Findings:
+    return iter(()) if around.in_function else repeated_names(body, "node")
+
+
+@rule(
+    "unknown-input",
+    "body",
+    reason="An input is `node`, `node:1` or `^node`, and the node must be in the graph. In an OpenCV graph it may "
+    "also be a constant of the binary graph, so without `--weights` nothing is reported.",
+    bad=relu("xx"),
+    good=relu("x"),
+    fix="Correct the name. The editor offers the nearest one.",
+)
+def unknown_input(body: Body, around: Surroundings) -> Findings:
+    weights = around.context.weights if around.is_opencv else {}
+    if around.in_function or weights is None:
+        return
+    constants = [name for name, op in weights.items() if op in opencv.WEIGHT_OPS]
+    count = 0
+    for index, each, outcome in body.where(lambda outcome: outcome.dangling):
+        for position in outcome.dangling:
+            text, source, place = each.inputs[position], each.sources[position], ("node", index, "input", position)
+            if around.is_opencv and (weights.get(source) in opencv.WEIGHT_OPS or text[:1] == "^"):
+                continue
+            hint, repair = "", None
+            if source in weights:
+                hint = f"it is a `{weights[source]}` in the binary graph, of which OpenCV takes only constants"
+            elif (count := count + 1) <= _SUGGESTIONS:
+                others = [*body.outputs, *constants]
+                others.remove(each.name)
+                hint, repair = suggestion(place, text, source, others)
+            message = f"{about(each)}: input `{shorten(text, 200)}` names no node"
+            yield Finding(place, message, hint, repair, absent=source)
+
+
+@rule(
+    "output-index",
+    "body",
+    reason="`node:1` needs a node with at least two outputs. A plain `node` means `node:0`.",
+    bad=relu("x:1"),
+    good=relu("x:0"),
+    fix="Correct the index, or use `^node` to wait for a node that has no outputs.",
+)
+def output_index(body: Body, around: Surroundings) -> Findings:
+    for index, each, outcome in body.where(lambda outcome: outcome.bad_ports and not around.in_function):
+        for position in outcome.bad_ports:
+            count, source = len(outcome.producers[position].tensors or ()), each.sources[position]
+            place: Place = ("node", index, "input", position)
+            message = f"{about(each)}: input `{shorten(each.inputs[position], 200)}` does not exist"
+            repair = Repair(f"Change to `{source}`", (Replace(place, quote(source)),)) if count == 1 else None
+            related = ((("node", body.index[source]), "the producer"),)
+            yield Finding(place, message, f"`{shorten(source)}` has {plural(count, 'output')}", repair, related)
+
+
+@rule(
+    "cycle",
+    "body",
+    reason="No node may depend on itself, except through the edge from `NextIteration` to `Merge` in a TF1 loop.",
+    bad=node("a", "Neg", "b", T=FLOAT) + node("b", "Neg", "a", T=FLOAT),
+    good=X + node("a", "Neg", "x", T=FLOAT) + node("b", "Neg", "a", T=FLOAT),
+    fix="Remove or redirect one edge of the path.",
+)
+def cycle(body: Body, around: Surroundings) -> Findings:
+    for members, length in body.cycles:
+        first, field = body.nodes[members[0]], around.node_field
+        names = [shorten(body.nodes[index].name, 200) for index in members]
+        skipped = [f"({length - len(members)} more)"] if length > len(members) else []
+        path = " -> ".join([names[0], *skipped, *reversed(names[1:]), names[0]])
+        position = first.sources.index(body.nodes[members[1 % len(members)]].name)
+        related = tuple([((field, index), "in the cycle") for index in members[1:10]])
+        yield Finding(
+            (field, members[0], "input", position), f"{about(first)}: it is in a cycle: {path}", related=related
+        )
+
+
+@rule(
+    "colocation",
+    "body",
+    reason="`loc:@x` in a `_class` attr must name a node of the graph.",
+    bad=relu("x", _class='list { s: "loc:@gone" }'),
+    good=relu("x", _class='list { s: "loc:@x" }'),
+    fix="Correct or remove the entry.",
+)
+def colocation(body: Body, around: Surroundings) -> Findings:
+    def strays(kind: Kind) -> list[tuple[int, str]]:
+        return [pair for pair in kind.colocations if pair[1] not in body.outputs]
+
+    def is_scalar(kind: Kind) -> bool:
+        value = kind.attrs["_class"]
+        return bool(value.s) or value.WhichOneof("value") in ("i", "f", "b")
+
+    def is_faulty(outcome: Outcome) -> object:
+        kind = outcome.call.kind
+        return "_class" in kind.attrs and (strays(kind) or is_scalar(kind))
+
+    for index, each, _ in () if around.in_function else body.where(is_faulty):
+        if is_scalar(each.kind):
+            message = f"{about(each)}: attr `_class` must be a list of strings"
+            yield Finding(("node", index, "attr", "_class"), message, 'write `value { list { s: "loc:@x" } }`')
+        for position, name in strays(each.kind):
+            place = ("node", index, "attr", "_class", "value", "list", "s", position)
+            yield Finding(place, f"{about(each)}: it is placed with `{shorten(name)}`, which is no node", absent=name)
+
+
+@rule(
+    "versions",
+    "graph",
+    reason=f"TensorFlow refuses a graph that rules out its GraphDef version, which here is {GRAPH_DEF_VERSION}.",
+    bad="versions { producer: 9000 min_consumer: 9000 }\n",
+    good="versions { producer: 9000 min_consumer: 12 }\n",
+    fix="Export the graph for an older TensorFlow.",
+)
+def versions(graph: Graph, around: Surroundings) -> Findings:
+    given = graph.versions
+    if given.producer < 0:
+        yield Finding(("versions", "producer"), "the producer version is negative")
+    if given.min_consumer > GRAPH_DEF_VERSION:
+        message = f"the graph needs GraphDef version {given.min_consumer}, and TensorFlow's is {GRAPH_DEF_VERSION}"
+        yield Finding(("versions", "min_consumer"), message)
+    if GRAPH_DEF_VERSION in given.bad_consumers:
+        place = ("versions", "bad_consumers", list(given.bad_consumers).index(GRAPH_DEF_VERSION))
+        yield Finding(place, f"the graph rules out GraphDef version {GRAPH_DEF_VERSION}, which is TensorFlow's")
+
+
+_OVERLAY = X + node("conv", "Conv2D", "x", "conv/weights") + node("flat", "Flatten", "conv")
+
+
+@rule(
+    "opencv-graph",
+    "graph",
+    reason="A text graph for `cv2.dnn.readNetFromTensorflow` leaves out weights and `T`, so TensorFlow's rules do "
+    "not suit it.",
+    bad=_OVERLAY,
+    good="# pbtxt: dialect=opencv\n" + _OVERLAY,
+    fix="Use `--dialect opencv`, the `dialect` setting or the header.",
+    severity="note",
+)
+def opencv_graph(graph: Graph, around: Surroundings) -> Findings:
+    outcomes = graph.body.distinct
+    untyped = [outcome for outcome in outcomes if "T" in outcome.call.missing]
+    if not untyped or graph.library.functions:
+        return
+    telltale = any(outcome.call.op in opencv.TELLTALE_OPS and not outcome.call.signature for outcome in outcomes)
+    if telltale or len([outcome for outcome in untyped if outcome.dangling]) > 1:
+        hint = 'check it with `--dialect opencv`, the setting `dialect = "opencv"` or `# pbtxt: dialect=opencv`'
+        yield Finding(("node", 0), "this looks like a text graph for OpenCV, which TensorFlow cannot load", hint)

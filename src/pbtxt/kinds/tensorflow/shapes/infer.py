@@ -1,0 +1,98 @@
+"""A node's output shapes, from the family of its op and from `_output_shapes`."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from pbtxt.kinds.tensorflow import dtypes
+from pbtxt.kinds.tensorflow.bundled import message_class
+from pbtxt.kinds.tensorflow.call import Call
+from pbtxt.kinds.tensorflow.catalogue import BUNDLED, Signature
+from pbtxt.kinds.tensorflow.shapes import arrays, elementwise, images, linear, slices, state
+from pbtxt.kinds.tensorflow.shapes.site import FAMILIES, MAX_RANK, ShapeError, Site, Undecidable, merge
+from pbtxt.kinds.tensorflow.tensors import Shape, shape_of, shape_problem, show_shape
+from pbtxt.kinds.tensorflow.values import Tensor
+from pbtxt.schema.pool import Proto
+
+# Importing these fills FAMILIES.
+MODULES = (arrays, elementwise, images, linear, slices, state)
+_VALUE_RANGES = {dtypes.INT32: range(-(2**31), 2**31), dtypes.INT64: range(-(2**63), 2**63)}
+
+
+@lru_cache(maxsize=4096)
+def _is_standard(signature: Signature) -> bool:
+    """A custom op may have a standard op's name and other arguments."""
+    standard = BUNDLED.get(signature.name)
+    if standard is None or standard is signature:
+        return standard is not None
+
+    def outline(each: Signature) -> object:
+        args = [(arg.name, bool(arg.number_attr)) for arg in (*each.op.input_arg, *each.op.output_arg)]
+        return args, [each.attrs[name].type for name in signature.attrs if name in standard.attrs]
+
+    return outline(signature) == outline(standard)
+
+
+def infer_outputs(call: Call, inputs: list[Tensor], declared: list[Tensor], producer_version: int) -> list[Tensor]:
+    """Raises ShapeError where TensorFlow's shape function would. An op without a family keeps unknown shapes."""
+    family, slots = FAMILIES.get(call.op), call.inputs
+    if family is None or call.problems or slots is None or not call.signature or not _is_standard(call.signature):
+        return declared
+    site = Site(call.op, call.values, inputs, lambda index: slots[index].label)
+    site.output_count, site.producer_version = len(declared), producer_version
+    try:
+        results = family(site)
+    except Undecidable:
+        return declared
+    inferred = [_typed(result, each.dtype) for result, each in zip(results, declared, strict=False)]
+    return inferred + declared[len(inferred) :]
+
+
+def _typed(result: Tensor | tuple[int | None, ...] | None, dtype: int) -> Tensor:
+    tensor = result if isinstance(result, Tensor) else Tensor(shape=result)
+    shape, value = tensor.shape, tensor.value
+    if shape is not None and (len(shape) > MAX_RANK or any(not 0 <= dim < 2**63 for dim in shape if dim)):
+        shape = value = None
+    if value is not None and (
+        dtype not in _VALUE_RANGES or any(each not in _VALUE_RANGES[dtype] for each in value if each)
+    ):
+        value = None
+    return Tensor(dtype, shape, value, tensor.handle)
+
+
+def sharpened(tensors: list[Tensor], hint: Proto, strict: bool = True) -> list[Tensor]:
+    """With what an `_output_shapes` attr adds. If `strict`, one that is short, bad or wrong raises ShapeError."""
+    try:
+        return _sharpened(tensors, hint)
+    except ShapeError:
+        if strict:
+            raise
+        return tensors
+
+
+@lru_cache(maxsize=4096)
+def _hinted(attr_value: bytes) -> list[tuple[Shape, str | None]] | None:
+    """Each shape of a list, with what is wrong with it. None if the value is not a list of shapes."""
+    hint = message_class("AttrValue").FromString(attr_value)
+    protos = hint.list.shape
+    if hint.WhichOneof("value") not in ("list", None) or len(hint.list.ListFields()) > bool(protos):
+        return None
+    return [(shape_of(proto), shape_problem(proto, partial=True)) for proto in protos]
+
+
+def _sharpened(tensors: list[Tensor], hint: Proto) -> list[Tensor]:
+    if (shapes := _hinted(hint.SerializeToString())) is None:
+        return tensors
+    if len(shapes) < len(tensors):
+        raise ShapeError("output-shapes", f"`_output_shapes` has {len(shapes)} shapes for {len(tensors)} outputs")
+    result = []
+    for index, (tensor, (hinted, problem)) in enumerate(zip(tensors, shapes, strict=False)):
+        if problem:
+            raise ShapeError("output-shapes", f"`_output_shapes` for output {index} {problem}")
+        try:
+            shape = merge(tensor.shape, hinted)
+        except ShapeError:
+            both = f"is {show_shape(hinted)}, but the op gives {show_shape(tensor.shape)}"
+            raise ShapeError("output-shapes", f"`_output_shapes` for output {index} {both}") from None
+        result.append(tensor if shape == tensor.shape else tensor._replace(shape=shape))
+    return result

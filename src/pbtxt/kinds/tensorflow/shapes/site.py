@@ -1,0 +1,196 @@
+"""The algebra of shapes, and a node as a shape family sees it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from math import prod
+from typing import Any, TypeVar
+
+from pbtxt.kinds.tensorflow.tensors import Dims, Shape, show_shape
+from pbtxt.kinds.tensorflow.values import Tensor
+
+Dim = int | None
+# Integer tensors up to this size have their values followed.
+SMALL = 256
+MAX_RANK = 254
+
+
+class ShapeError(Exception):
+    def __init__(self, rule: str, message: str) -> None:
+        super().__init__(message)
+        self.rule = rule
+        self.message = message
+
+
+class Undecidable(Exception):
+    """An attr or input that the family needs is faulty or absent, so its outputs stay unknown."""
+
+
+def mismatch(message: str) -> ShapeError:
+    return ShapeError("shape-mismatch", message)
+
+
+def bad_argument(message: str) -> ShapeError:
+    return ShapeError("shape-argument", message)
+
+
+def unknown(rank: int) -> Dims:
+    if rank > MAX_RANK:
+        raise Undecidable
+    return (None,) * rank
+
+
+def merge_dim(first: Dim, second: Dim, what: str = "sizes") -> Dim:
+    if first is not None and second is not None and first != second:
+        raise mismatch(f"{what} must be equal, but are {first} and {second}")
+    return second if first is None else first
+
+
+def merge(first: Shape, second: Shape) -> Shape:
+    """What is known from two descriptions of one shape."""
+    if first is None or second is None or first == second:
+        return second if first is None else first
+    both = f"{show_shape(first)} and {show_shape(second)}"
+    if len(first) != len(second):
+        raise ShapeError("shape-rank", f"shapes must have equal rank, but are {both}")
+    if any(a is not None and b is not None and a != b for a, b in zip(first, second, strict=True)):
+        raise mismatch(f"shapes must be equal, but are {both}")
+    return tuple([b if a is None else a for a, b in zip(first, second, strict=True)])
+
+
+def merge_all(shapes: Iterable[Shape]) -> Shape:
+    merged = None
+    for shape in shapes:
+        merged = merge(merged, shape)
+    return merged
+
+
+def broadcast(first: Shape, second: Shape) -> Shape:
+    if first is None or second is None:
+        return None
+    rank = max(len(first), len(second))
+    dims: list[Dim] = []
+    for a, b in zip((1,) * (rank - len(first)) + first, (1,) * (rank - len(second)) + second, strict=True):
+        if a is None or b is None:
+            dims.append(max(a or 0, b or 0) if max(a or 0, b or 0) > 1 else None)
+        elif a == b or 1 in (a, b):
+            dims.append(b if a == 1 else a)
+        else:
+            raise mismatch(f"{show_shape(first)} and {show_shape(second)} do not broadcast: {a} is not {b}")
+    return tuple(dims)
+
+
+def join(*shapes: Shape) -> Shape:
+    return None if None in shapes else tuple([dim for shape in shapes for dim in shape or ()])
+
+
+def add(*dims: Dim) -> Dim:
+    if None in dims:
+        return None
+    total = sum(filter(None, dims))
+    if total < 0:
+        raise mismatch(f"a size would be {total}")
+    return total
+
+
+def multiply(*dims: Dim) -> Dim:
+    return 0 if 0 in dims else None if None in dims else prod(filter(None, dims))
+
+
+def divide(dim: Dim, by: int, what: str = "size") -> Dim:
+    if by <= 0:
+        raise bad_argument(f"cannot divide a size by {by}")
+    if dim is not None and dim % by:
+        raise mismatch(f"{what} {dim} is not divisible by {by}")
+    return None if dim is None else dim // by
+
+
+def axis_in(axis: int, rank: int) -> int:
+    if not -rank <= axis < rank:
+        raise bad_argument(f"axis {axis} is out of range for rank {rank}")
+    return axis % rank
+
+
+def replaced(dims: Dims, axis: int, *new: Dim) -> Dims:
+    return (*dims[:axis], *new, *dims[axis + 1 :])
+
+
+class Site:
+    """A node whose inputs are as many as its op takes. A negative index counts inputs from the end."""
+
+    def __init__(self, op: str, attrs: dict[str, Any], inputs: Sequence[Tensor], labels: Callable[[int], str]) -> None:
+        self.op = op
+        self.attrs = attrs
+        self.inputs = inputs
+        self.label = labels
+        self.output_count = 0
+        self.producer_version = 0
+
+    def attr(self, name: str) -> Any:
+        if name not in self.attrs:
+            raise Undecidable
+        return self.attrs[name]
+
+    def shape(self, index: int, least: int = 0, most: int = MAX_RANK) -> Shape:
+        """An input's shape, which must have a rank in the range."""
+        shape = self.inputs[index].shape
+        if shape is not None and not least <= len(shape) <= most:
+            wanted = least if least == most else f"at least {least}" if len(shape) < least else f"at most {most}"
+            message = f"`{self.label(index)}` must have rank {wanted}, but has rank {len(shape)}"
+            raise ShapeError("shape-rank", message)
+        return shape
+
+    def ranked(self, index: int, rank: int) -> Dims:
+        shape = self.shape(index, rank, rank)
+        return unknown(rank) if shape is None else shape
+
+    def require_ranks(self, **ranks: int) -> None:
+        """For those of the named inputs that the op has."""
+        for index in range(len(self.inputs)):
+            if self.label(index) in ranks:
+                self.ranked(index, ranks[self.label(index)])
+
+    def shapes(self, start: int = 0, stop: int | None = None) -> list[Shape]:
+        return [tensor.shape for tensor in self.inputs[start:stop]]
+
+    def ints(self, index: int) -> list[int] | None:
+        """An input's elements, if all are known."""
+        value = self.inputs[index].value
+        return None if value is None or None in value else [each for each in value if each is not None]
+
+    def scalar(self, index: int) -> int | None:
+        self.ranked(index, 0)
+        value = self.ints(index)
+        return value[0] if value else None
+
+    def partial(self, index: int) -> Dims | None:
+        """The elements of a vector, as far as they and their number are known."""
+        (length,) = self.ranked(index, 1)
+        value = self.inputs[index].value
+        return value if value is not None else None if length is None or length > MAX_RANK else unknown(length)
+
+    def as_shape(self, index: int) -> Shape:
+        """The shape that a vector spells, where -1 is an unknown size."""
+        dims = self.partial(index)
+        if dims and (least := min([dim or 0 for dim in dims])) < -1:
+            raise bad_argument(f"`{self.label(index)}` holds {least}, which is not a size")
+        return None if dims is None else tuple([None if dim == -1 else dim for dim in dims])
+
+
+# A family gives a shape for each output, or a Tensor where it knows more. Outputs that it leaves out are unknown.
+Family = Callable[[Site], Sequence[Shape | Tensor]]
+FAMILIES: dict[str, Family] = {}
+_F = TypeVar("_F", bound=Family)
+
+
+def family(ops: str) -> Callable[[_F], _F]:
+    def register(function: _F) -> _F:
+        FAMILIES.update(dict.fromkeys(ops.split(), function))
+        return function
+
+    return register
+
+
+def known(shape: Shape, value: Iterable[Dim] | None) -> Tensor:
+    elements = None if value is None or shape is None or None in shape else tuple(value)
+    return Tensor(shape=shape, value=elements if elements is not None and len(elements) <= SMALL else None)

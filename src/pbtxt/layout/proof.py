@@ -1,0 +1,114 @@
+"""The check, made before anything is written, that formatting kept every value and comment."""
+
+from __future__ import annotations
+
+import re
+
+from pbtxt.layout.options import Options
+from pbtxt.syntax.literals import LiteralError, is_string, string_bytes, word
+from pbtxt.syntax.tokens import bare_name, comments_in, pieces
+from pbtxt.syntax.tree import HOLE, WINDOW, Block, Compound, Item, Run, Scalar, Variant, filled, holes_to_pattern
+from pbtxt.text import decode
+
+_NEEDS_ESCAPE = re.compile(rb'["\\\n\0]|' + HOLE.encode())
+
+
+def comments(item: Item, known: dict[Item, list[str]] | None = None) -> list[str]:
+    """Every comment in an item, in order."""
+    known = {} if known is None else known
+    if isinstance(item, Run):
+        return []
+    if isinstance(item, Variant):
+        texts = iter([item.holes[at] for at in sorted(item.comments)])
+        return [filled(comment, texts) for comment in comments(item.template, known)]
+    if (found := known.get(item)) is None:
+        found = comments_in(item.lead + item.name + item.joint)
+        if isinstance(item, Block):
+            found += comments_in(item.opener)
+            for child in item.items:
+                found += comments(child, known)
+            found += comments_in(item.gap)
+        elif isinstance(item, Compound):
+            found += comments_in("".join([gap for gap, _ in pieces(item.value)]))
+        found += comments_in(item.trail)
+        known[item] = found
+    return found
+
+
+def same_comments(before: Block, after: Block, *, ordered: bool) -> bool:
+    old, new = comments(before), comments(after)
+    return old == new if ordered else sorted(old) == sorted(new)
+
+
+def same_values(before: Block, after: Block, options: Options) -> bool:
+    return _Essence(options).of(before) == _Essence(options).of(after)
+
+
+class _Essence:
+    """A spelling of the values alone, in which only the order and repeats that the options may change are evened."""
+
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._known: dict[Item, str] = {}
+        self._patterns: dict[Block, str] = {}
+        self._literals: dict[str, str] = {}
+
+    def of(self, item: Item) -> str:
+        if isinstance(item, Variant):
+            if (pattern := self._patterns.get(item.template)) is None:
+                pattern = self._patterns[item.template] = holes_to_pattern(self.of(item.template))
+            text = pattern % item.values
+            return pattern % tuple(map(self._of_literal, item.values)) if "\\" in text else text
+        if isinstance(item, Run):
+            return item.fill(f"{item.name}:{HOLE};")
+        if (known := self._known.get(item)) is None:
+            known = self._block(item) if isinstance(item, Block) else f"{bare_name(item.name)}:{_value(item)};"
+            self._known[item] = known
+        return known
+
+    def _of_literal(self, literal: str) -> str:
+        if "\\" in literal and literal not in self._literals:
+            self._literals[literal] = _value(Scalar("", "", "", literal, "", 0))
+        return self._literals.get(literal, literal)
+
+    def _block(self, block: Block) -> str:
+        options = self._options
+        if options.rearranges:
+            fields = block.fields()
+            if options.use_short_repeated_primitive_fields:
+                fields = [each for field in fields for each in _unlisted(field)]
+            if options.sort_fields_by_field_name:
+                fields.sort(key=lambda field: bare_name(field.name))
+            parts = [self.of(field) for field in fields]
+            if options.remove_duplicate_values_for_repeated_fields and not block.is_list:
+                first = {part: index for index, part in reversed(list(enumerate(parts)))}
+                parts = [part for index, part in enumerate(parts) if part[-1] == "}" or first[part] == index]
+            if block.is_list and len(fields) == 1 and isinstance(fields[0], Scalar):
+                # `a: [1]` is a duplicate of `a: 1`.
+                return bare_name(block.name) + parts[0]
+            if options.sorts_values:
+                parts.sort()
+        else:
+            parts = [self.of(item) for item in block.items]
+        opener, closer = "[]" if block.is_list else "{}"
+        return bare_name(block.name) + opener + "".join(parts) + closer
+
+
+def _unlisted(field: Scalar | Block) -> list[Scalar | Block]:
+    """`a: [1, 2]` as `a: 1 a: 2`."""
+    items = field.fields() if isinstance(field, Block) and field.is_list else []
+    scalars = [type(each)("", field.name, "", each.value, "", 0) for each in items if isinstance(each, Scalar)]
+    return [*scalars] or [field]
+
+
+def _value(scalar: Scalar) -> str:
+    """A string that needs no escapes is spelled as a plain literal would be, and any other by its hash."""
+    if not is_string(scalar.value):
+        return word(scalar)
+    try:
+        value = string_bytes(scalar)
+    except LiteralError:
+        value = ascii([re.sub(r"""[\\"']""", "", token) for _, token in pieces(scalar.value)]).encode()
+    if len(value) <= 4 * WINDOW and not _NEEDS_ESCAPE.search(value):
+        return f'"{decode(value)}"'
+    return f"<{len(value)} {hash(value)}>"

@@ -1,0 +1,71 @@
+"""Findings, which name places in a message, as diagnostics with spans and text edits."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from functools import cached_property
+
+from pbtxt.diagnostics import Diagnostic, Fix, Related
+from pbtxt.lint.rule import Finding, Repair
+from pbtxt.message.locate import Locator, headline
+from pbtxt.message.source import Source
+from pbtxt.schema.pool import Descriptor
+from pbtxt.syntax.view import Node
+
+_UNITS = ("node", "node_def", "op", "function")
+
+
+class Placer:
+    """`faults` are those of syntax and schema. A finding that may be only their echo is dropped."""
+
+    def __init__(self, source: Source, descriptor: Descriptor, faults: list[Diagnostic]) -> None:
+        self._locator = Locator(source.tree, descriptor) if source.tree else None
+        self._json, self._descriptor = source.json, descriptor
+        errors = [each for each in faults if each.severity == "error" and each.rule != "nonstandard-syntax"]
+        self._errors = sorted(each.start for each in errors if not each.path)
+        self.repairs: dict[Diagnostic, Repair] = {}
+
+    def diagnostic(self, finding: Finding) -> Diagnostic | None:
+        plain = Diagnostic(finding.rule, finding.message, severity=finding.severity, hint=finding.hint)
+        if self._json:
+            from pbtxt.message.json_reader import JsonLocator
+
+            start, end = JsonLocator(self._json, self._descriptor).span(finding.place[: 1 if finding.is_gap else None])
+            return plain._replace(start=start, end=end)
+        if self._locator is None:
+            return plain
+        nodes, _ = self._locator.trail(finding.place)
+        if self._errors:
+            unit = next((node for node in reversed(nodes[1:]) if node.name in _UNITS and self._is_unit(node)), nodes[0])
+            in_damage = bisect_left(self._errors, unit.start) < bisect_left(self._errors, unit.value_end)
+            if (in_damage and (unit.parent or len(nodes) < 3)) or finding.absent in self._damaged_names:
+                return None
+        start, end = self._locator.gap(finding.place) if finding.is_gap else headline(nodes[-1])
+        related = tuple([Related(*self._locator.span(place), message) for place, message in finding.related])
+        diagnostic = plain._replace(start=start, end=end, related=related)
+        if finding.repair:
+            self.repairs[diagnostic] = finding.repair
+        return diagnostic
+
+    @staticmethod
+    def _is_unit(node: Node) -> bool:
+        return node.is_block or node.name != "op"
+
+    @cached_property
+    def _damaged_names(self) -> set[str]:
+        """Whatever may be the name of something whose text has an error."""
+        assert self._locator
+        names: set[str] = set()
+        for offset in self._errors[:100]:
+            node = self._locator.root.child_at(offset)
+            while node:
+                if node.is_block and len(node.items()) < 100:
+                    names.update(child.scalar() for child in node.children() if child.name != "input")
+                node = node.child_at(offset)
+        # A string that lost its closing quote runs on past the name.
+        return names.union(*map(str.split, names)) - {""}
+
+    def with_fix(self, diagnostic: Diagnostic) -> Diagnostic:
+        repair = self.repairs.get(diagnostic)
+        edits = repair and self._locator and self._locator.edits(repair.changes)
+        return diagnostic._replace(fix=Fix(repair.title, tuple(edits), repair.safe)) if repair and edits else diagnostic

@@ -1,0 +1,322 @@
+"""Editor features on snippets, in which `‸` marks the cursor."""
+
+import pytest
+from messages import EXAMPLES, PROTOS, example
+
+import pbtxt
+from pbtxt.ide import actions, hover, navigation, structure
+from pbtxt.ide.completion import complete
+from pbtxt.kinds.tensorflow.rules.examples import FLOAT, INT, X, function, library, node, op, relu, source
+from pbtxt.lsp.documents import Document
+from pbtxt.text import apply_edits
+
+TWO = node("h", "Placeholder", dtype="type: DT_HALF") + node("i", "Placeholder", dtype=INT)
+SINK = "# proto-file: kitchen.proto\n# proto-message: Sink\n"
+
+
+def at_cursor(marked, folder=PROTOS):
+    document = Document("uri", str(folder / "file.pbtxt"), marked.replace("‸", ""), 1, "utf-16")
+    return document.analyse(document.current), marked.find("‸")
+
+
+def items(marked, **options):
+    return complete(*at_cursor(marked, **options))[1]
+
+
+def labels(marked, **options):
+    return [item.label for item in items(marked, **options)]
+
+
+@pytest.mark.parametrize(
+    ("marked", "first"),
+    [
+        ("‸", ["node", "op"]),
+        ("node {\n  ‸", ["name", "op", "input"]),
+        ('node {\n  name: "a"\n  o‸\n  input: "x"\n}\n', ["op"]),
+        (TWO + 'node { name: "y" op: "Relu" input: "h" ‸ }', ["T", "attr", "input"]),
+        ('node {\n  op: "rel‸\n}\n', ["Relu", "Relu6"]),
+        ('node { op: "Rel‸ input: "x" }', ["Relu"]),
+        ("node { op: ‸ }", ["Placeholder", "Const"]),
+        (library(function(name="halve"), call='node { op: "‸" }'), ["halve"]),
+        (
+            'node {\n  op: "Conv2D"\n  attr { key: "T" }\n  attr {\n    key: "‸',
+            ["strides", "padding", "use_cudnn_on_gpu"],
+        ),
+        ('node { attr { key: "‸" } op: "Relu" }', ["T"]),
+        ('node { op: "Conv2D" attr { key: "strides" value { ‸ } } }', ["list"]),
+        (TWO + 'node { op: "Relu" input: "h" attr { key: "T" value { type: ‸ } } }', ["DT_HALF", "DT_FLOAT"]),
+        (library(function(), call='node { op: "If" attr { key: "then_branch" value { func { name: "‸" } } } }'), ["f"]),
+        (TWO + 'node { name: "y" op: "Sigmoid" input: "‸" }', ["h", "i", "^h"]),
+        (TWO + 'node { op: "Reshape" input: ["h", "‸"] }', ["i", "h"]),
+        (TWO + 'node { op: "NoOp" input: "^‸" }', ["^i", "^h"]),
+        (X + node("u", "Unique", "x", T=FLOAT) + 'node { op: "Reshape" input: "x" input: "‸" }', ["u:1"]),
+        (
+            library(function(node("n", "Neg", "a", field="node_def", T=FLOAT) + 'node_def { op: "Abs" input: "‸" }')),
+            ["n:y:0", "a"],
+        ),
+        ('op { name: "A" attr { name: "T" type: "list(t‸" } }', ["list(type)", "list(tensor)"]),
+        ('op { name: "A" input_arg { type_attr: "T" } attr { name: "‸" } }', ["T"]),
+        (SINK + "flag: ‸", ["true", "false"]),
+        (SINK + "colours: [RED, ‸]", ["RED", "GREEN"]),
+        (SINK + "tap { ‸ }", ["flow"]),
+    ],
+)
+def test_the_first_items_are_the_likely_ones(marked, first):
+    assert labels(marked)[: len(first)] == first
+
+
+@pytest.mark.parametrize(
+    ("marked", "expected"),
+    [
+        ('node { op: "Conv2D" attr { key: "padding" value { s: "‸" } } }', ["SAME", "VALID", "EXPLICIT"]),
+        (
+            op('input_arg { number_attr: "‸" }', 'attr { name: "N" type: "int" }', 'attr { name: "T" type: "type" }'),
+            ["N"],
+        ),
+        (X + "# no‸", []),
+        ('node { name: "‸" op: "NoOp" }', []),
+    ],
+)
+def test_only_what_fits_is_offered(marked, expected):
+    assert labels(marked) == expected
+
+
+def test_dtypes_are_limited_to_the_allowed_ones():
+    offered = labels('node { op: "Sigmoid" attr { key: "T" value { type: ‸ } } }')
+    assert ("DT_HALF" in offered, "DT_INT32" in offered) == (True, False)
+
+
+def test_a_singular_field_or_oneof_is_offered_once():
+    offered = labels(SINK + "i32: 1 left: 1 numbers: 1 ‸")
+    assert {"numbers", "i64", "[kitchen.plug]", "Drawer"} <= set(offered)
+    assert not {"i32", "left", "right"} & set(offered)
+    assert offered[-1] == "old"
+
+
+def test_deprecated_ops_are_marked_and_internal_ones_come_last():
+    found = items('node { op: "FusedMatMu‸" }') + items('node { op: "BatchMatrixInverse‸" }')
+    assert [(each.label, each.deprecated) for each in found][-1] == ("BatchMatrixInverse", True)
+    internal = [label[0] == "_" for label in labels('node { op: "Fused‸" }')]
+    assert (internal, any(internal)) == (sorted(internal), True)
+
+
+def accepted(marked):
+    snapshot, offset = at_cursor(marked)
+    cursor, found, _ = complete(snapshot, offset)
+    return snapshot.text[: cursor.start] + found[0].snippet() + snapshot.text[cursor.end :]
+
+
+@pytest.mark.parametrize(
+    ("marked", "expected"),
+    [
+        (
+            'node { op: "Rel‸" }',
+            'node { op: "Relu" input: "${1:features}" attr { key: "T" value { type: ${2:DT_FLOAT} } } }',
+        ),
+        ('node { op: Rel‸ input: "x" attr { key: "T" } }', 'node { op: "Relu" input: "x" attr { key: "T" } }'),
+        ('node { op: "LRN" attr { key: "bi‸" } }', 'node { op: "LRN" attr { key: "bias" value { f: ${1:1} } } }'),
+        ('node { op: "LRN" attr { key: "bi‸" value {} } }', 'node { op: "LRN" attr { key: "bias" value {} } }'),
+        ("node { na‸ }", 'node { name: "$1" }'),
+        ('node { na‸: "x" }', 'node { name: "x" }'),
+        (
+            node("${1}\\\\`", "Const") + "node { input: '‸' }",
+            node("${1}\\\\`", "Const") + "node { input: '\\${1}\\\\\\\\\\\\140' }",
+        ),
+    ],
+)
+def test_what_accepting_writes(marked, expected):
+    assert accepted(marked) == expected
+
+
+def test_long_lists_are_cut_and_new_nodes_need_no_analysis():
+    text = "".join(node(f"n{at}", "Placeholder", dtype=FLOAT) for at in range(3000))
+    document = Document("uri", str(PROTOS / "file.pbtxt"), text, 1, "utf-16")
+    document.analyse(document.current)
+    from lsprotocol.types import TextDocumentContentChangeWholeDocument
+
+    text += X + 'node { op: "Relu" input: "'
+    document.change([TextDocumentContentChangeWholeDocument(text)], 2)
+    _, found, is_incomplete = complete(document.current.snapshot(document.report), len(text))
+    assert ([each.label for each in found[:2]], len(found), is_incomplete) == (["x", "n2999"], 100, True)
+
+
+CONSTANT = node(
+    "k",
+    "Const",
+    dtype=FLOAT,
+    value="tensor { dtype: DT_FLOAT tensor_shape { dim { size: 3 } } "
+    'tensor_content: "‸\\000\\000\\200?\\000\\000\\000@" }',
+)
+
+
+@pytest.mark.parametrize(
+    ("marked", "words"),
+    [
+        (relu("x").replace('"Relu"', '"Re‸lu"'), ["Relu(features: T) -> activations: T", "raw_ops/Relu)"]),
+        (X + node("y", "LeakyRelu", "x", **{"al‸pha": "f: 1"}), ["alpha: float = 0.2"]),
+        (
+            source("x", 8, -1) + node("y", "Relu", "‸x", T=FLOAT),
+            ["float[8,?]", "`Placeholder` node `x`", "`features: T`"],
+        ),
+        (source("x", 2) + node("‸y", "Relu", "x", T=FLOAT), ["0 activations: float[2]"]),
+        (CONSTANT, ["float[3] {1.0, 2.0}"]),
+        (SINK + "i‸32: 1", ["int32 i32 = 1", "A whole number."]),
+        (SINK + "colour: R‸ED", ["Like a tomato."]),
+        (SINK + "o‸ld: 1", ["Deprecated."]),
+        ("#‸" + SINK[1:], ["`kitchen.Sink`, because its `# proto-message:` header names it"]),
+    ],
+)
+def test_hover(marked, words):
+    text, _ = hover.hover(*at_cursor(marked))
+    assert [each for each in words if each not in text] == []
+
+
+def test_prose_comes_from_the_users_files_and_stays_text(write, tmp_path):
+    write("pbtxt.toml", f"ops = ['{EXAMPLES / 'ops.pbtxt'}']\napi-defs = ['api']")
+    write("api/relu.pbtxt", 'op {\n  graph_op_name: "Relu"\n  summary: <<END\nKeeps `x` ![a](http://b) <img>\nEND\n}\n')
+    assert "Moves each pixel" in hover.hover(*at_cursor(X + node("y", "Wa‸rp"), tmp_path))[0]
+    assert "Keeps `x` \\!\\[a\\](http://b) \\<img\\>" in hover.hover(*at_cursor(X + node("y", "Re‸lu"), tmp_path))[0]
+    assert labels('node { op: "‸" }', folder=tmp_path)[:2] == ["Warp", "Blend"]
+
+
+def test_inlay_hints_name_each_input():
+    text = source("x", 2, 3) + node("y", "AddN", "x", "x", "^x", T=FLOAT, N="i: 2") + library(function()).replace(X, "")
+    snapshot, _ = at_cursor(text)
+    hints = [(text[at - 3 : at], label) for at, label in hover.inlay_hints(snapshot, 0, len(text))]
+    assert hints == [
+        *[('"x"', f"{name}: float[2,3]") for name in ("inputs[0]", "inputs[1]", "a")],
+        ('"a"', "features: float[2,3]"),
+    ]
+
+
+GENERIC = function(
+    node("n", "Relu", "a", field="node_def", T='placeholder: "§"'), signature=' attr { name: "§" type: "type" }'
+)
+SERVED = 'signature_def { key: "s" value { outputs { key: "§x" value { name: "§:0" } } } }'
+RENAMES = [
+    X.replace('"x"', '"§"')
+    + node("xx", "Neg", "§:0", "^§", T=FLOAT, _class='list { s: "loc:@§" }')
+    + "library {\n"
+    + function()
+    + "}",
+    "graph_def {\n" + X.replace('"x"', '"§"') + "}\n" + SERVED.replace("§x", "a"),
+    library(function(node("§", "Relu", "a", field="node_def", T=FLOAT), 'ret { key: "r" value: "§:activations:0" }')),
+    library(function().replace('"a"', '"§"')),
+    library(
+        function(name="§") + 'gradient { function_name: "§" gradient_func: "§" }',
+        call=node("c", "§", "x") + node("d", "Case", branches='list { func { name: "§" } }'),
+    ),
+    library(
+        GENERIC, call=node("c", "f", "x", **{"§": FLOAT}) + node("d", "If", f='func { name: "f" attr { key: "§" } }')
+    ),
+    op('input_arg { name: "x" type_attr: "§" }', 'attr { name: "§" type: "type" }')
+    + op('attr { name: "old" }', name="B"),
+]
+
+
+@pytest.mark.parametrize("template", RENAMES)
+def test_rename_works_from_every_mention_and_changes_just_those(template):
+    pieces = template.split("§")
+    for at in range(1, len(pieces)):
+        snapshot, offset = at_cursor("old".join(pieces[:at]) + "o‸ld" + "old".join(pieces[at:]))
+        assert apply_edits(snapshot.text, navigation.rename(snapshot, offset, "fresh")) == "fresh".join(pieces)
+        start, end = navigation.definition(snapshot, offset)
+        assert snapshot.text[start - 7 : end] == 'name: "old'
+
+
+@pytest.mark.parametrize(
+    ("marked", "name", "words"),
+    [
+        (relu("‸x"), "y", "taken"),
+        (relu("‸x"), "a b", "not a valid name"),
+        (relu("‸gone"), "z", "nothing here"),
+        (library(function(name="‸f")), "Relu", "taken"),
+        (op('input_arg { name: "x" type_attr: "‸T" }', 'attr { name: "T" type: "type" }'), "x", "taken"),
+        (op('attr { name: "‸T" type: "type" }'), "float", "not a valid name"),
+        (
+            "graph_def {\n"
+            + relu("‸x")
+            + '}\ncollection_def { key: "v" value { bytes_list { value: "\\n\\003x:0" } } }',
+            "z",
+            "serialized",
+        ),
+    ],
+)
+def test_a_bad_rename_is_refused(marked, name, words):
+    with pytest.raises(pbtxt.Error, match=words):
+        navigation.rename(*at_cursor(marked), name)
+
+
+def test_rename_rewrites_a_name_that_is_spelled_oddly():
+    snapshot, offset = at_cursor(relu("‸x").replace('name: "x"', "name: '\\170' ''"))
+    assert apply_edits(snapshot.text, navigation.rename(snapshot, offset, "z")) == relu("z").replace('"x"', '"z"')
+
+
+def applied_actions(marked):
+    snapshot, offset = at_cursor(marked)
+    return [apply_edits(snapshot.text, each.fix.edits) for each in actions.actions(snapshot, offset, offset)]
+
+
+def test_a_pass_through_node_is_removed_with_its_own_comments():
+    start = X + node("u", "Unique", "x", T=FLOAT) + "# A heading\n\n"
+    middle = "# of mid\n# pbtxt: ignore[missing-attr]\n"
+    middle += 'node {\n  name: "mid‸" # why\n  op: "Identity"\n  input: "u:1"\n  input: "^x"\n}\n'
+    users = 'node { name: "a" op: "Neg" input: "%s"%s }\nnode { name: "b" op: "NoOp" input: "^%s"%s }\n'
+    after = start + users % ("u:1", ' input: "^x"', "u", ' input: "^x"')
+    assert applied_actions(start + middle + users % ("mid:0", "", "mid", ""))[-1] == after
+
+
+def test_a_node_that_marks_a_branch_is_not_removed():
+    switch = X + node("p", "Placeholder", dtype="type: DT_BOOL") + node("s", "Switch", "x", "p", T=FLOAT)
+    assert applied_actions(switch + node("‸t", "Identity", "s:1", T=FLOAT) + node("k", "NoOp", "^t")) == []
+
+
+def test_a_files_header_outlasts_its_first_node():
+    header = "# proto-message: GraphDef\n"
+    assert applied_actions(header + "# of i\n" + node("‸i", "Identity", "x", T=FLOAT) + X) == [header + X]
+
+
+def test_a_node_that_reads_a_variable_is_not_removed():
+    variable = node("v", "VariableV2", dtype=FLOAT, shape="shape {}")
+    assert applied_actions(variable + node("‸i", "Identity", "v", T=FLOAT) + node("o", "Neg", "i", T=FLOAT)) == []
+
+
+@pytest.mark.parametrize(("side", "count"), [("inputs", 0), ("outputs", 1)])
+def test_a_signatures_input_is_not_removed(side, count):
+    graph = X + node("‸p", "PlaceholderWithDefault", "x", dtype=FLOAT, shape="shape {}")
+    signature = f'signature_def {{ key: "s" value {{ {side} {{ key: "p" value {{ name: "p:0" }} }} }} }}'
+    assert len(applied_actions("graph_def {\n" + graph + "}\n" + signature)) == count
+
+
+def test_a_guess_is_a_quick_fix():
+    assert applied_actions(relu("x‸x")) == [relu("x")]
+
+
+def test_structure():
+    snapshot, _ = at_cursor(library(function()) + "# one\n# two\n")
+    x, call, functions = structure.outline(snapshot)
+    assert [(x.name, x.detail), (call.name, call.detail)] == [("x", "Placeholder"), ("call", "f")]
+    assert [each.name for each in [functions.children[0], functions.children[0].children[0]]] == ["f", "n"]
+    assert [snapshot.text[start : start + 5] for (start, _), _ in structure.folds(snapshot, 3)] == [
+        "node ",
+        "libra",
+        "funct",
+    ]
+    assert [snapshot.text[start:end] for start, end in structure.selections(snapshot, 14)][-3:] == [
+        'name: "x"',
+        '"x"',
+        "x",
+    ]
+
+
+def test_tokens():
+    snapshot, _ = at_cursor(example("graph.pbtxt"))
+    start = snapshot.text.index("# Callers")
+    found = [
+        (snapshot.text[each.start : each.end], each.type)
+        for each in structure.tokens(snapshot, start, len(snapshot.text))
+    ]
+    assert found[0] == ("# Callers fetch this.", "comment")
+    assert {('"Softmax"', "function"), ('"logits"', "variable"), ("DT_FLOAT", "enumMember"), ("2474", "number")} < set(
+        found
+    )
