@@ -55,9 +55,9 @@ def run_failure(tf, graph):
 
 
 def compare_shapes(graph, body, result):
-    for node, outcome in zip(body.nodes, body.outcomes, strict=True):
+    for node, evaluation in zip(body.nodes, body.evaluations, strict=True):
         for ours, output in zip(
-            outcome.outputs.tensors or (), graph.get_operation_by_name(node.name).outputs, strict=False
+            evaluation.outputs.tensors or (), graph.get_operation_by_name(node.name).outputs, strict=False
         ):
             theirs = None if output.shape.rank is None else tuple(output.shape.as_list())
             if ours.shape == theirs:

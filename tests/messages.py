@@ -9,7 +9,7 @@ from pathlib import Path
 import google.protobuf
 
 import pbtxt
-from pbtxt.message import fields as kinds
+from pbtxt.message import fields as field_types
 from pbtxt.schema.choose import load_schema
 from pbtxt.schema.pool import class_of, is_repeated, is_required
 
@@ -22,7 +22,13 @@ if not HAS_EDITIONS:
 PROJECT = Path(__file__).parent.parent
 EXAMPLES = PROJECT / "examples"
 WORDS = ["", "a", "b", "scope/x", "it's", 'say "hi"', "tab\t", "100%", "# no", "a: 1 ", "\\"]
-BITS = {kinds.INT32: 31, kinds.SINT32: 31, kinds.UINT32: 32, kinds.FIXED32: 32, kinds.UINT64: 64}
+BITS = {
+    field_types.INT32: 31,
+    field_types.SINT32: 31,
+    field_types.UINT32: 32,
+    field_types.FIXED32: 32,
+    field_types.UINT64: 64,
+}
 
 
 @cache
@@ -31,8 +37,8 @@ def sink_class():
 
 
 def random_value(rng, field, ascii_only):
-    if field.type in (kinds.FLOAT, kinds.DOUBLE):
-        code = "f" if field.type == kinds.FLOAT else "d"
+    if field.type in (field_types.FLOAT, field_types.DOUBLE):
+        code = "f" if field.type == field_types.FLOAT else "d"
         (value,) = struct.unpack(code, rng.randbytes(struct.calcsize(code)))
         special = [
             0.0,
@@ -46,16 +52,16 @@ def random_value(rng, field, ascii_only):
             rng.randint(-9, 9) / 4,
         ]
         return rng.choice(special) if value != value or rng.random() < 0.5 else value
-    if field.type == kinds.STRING:
+    if field.type == field_types.STRING:
         return rng.choice(WORDS + ([] if ascii_only else ["é😀", "\u2028\x7f"]))
-    if field.type == kinds.BYTES:
+    if field.type == field_types.BYTES:
         return rng.randbytes(rng.choice([0, 3, 3, 600]))
-    if field.type == kinds.ENUM:
+    if field.type == field_types.ENUM:
         return rng.choice(field.enum_type.values).number
-    if field.type == kinds.BOOL:
+    if field.type == field_types.BOOL:
         return rng.random() < 0.5
     top = 2 ** BITS.get(field.type, 63)
-    signed = field.type not in (kinds.UINT32, kinds.FIXED32, kinds.UINT64)
+    signed = field.type not in (field_types.UINT32, field_types.FIXED32, field_types.UINT64)
     return rng.choice([0, 1, 300, top - 1, -top * signed, rng.randrange(-top * signed, top)])
 
 

@@ -26,9 +26,9 @@ from pbtxt.kinds.tensorflow.rules.examples import FLOAT, function, library, node
 from pbtxt.layout import proof
 from pbtxt.layout.changes import line_edits
 from pbtxt.layout.layout import lay_out
-from pbtxt.layout.options import Options
+from pbtxt.layout.options import LayoutOptions
 from pbtxt.lint.engine import Report
-from pbtxt.lsp.documents import Document
+from pbtxt.lsp.documents import TextDocument
 from pbtxt.message.bridge import write_message
 from pbtxt.message.source import Source
 from pbtxt.schema.choose import Choice
@@ -141,9 +141,9 @@ def shortcuts_change_no_layout(rng):
     fast, plain = parse(text), parse(text, shortcuts=False)
     assert fast.faults == plain.faults
     if not plain.errors:
-        assert lay_out(fast.root, Options()) == lay_out(plain.root, Options())
+        assert lay_out(fast.root, LayoutOptions()) == lay_out(plain.root, LayoutOptions())
         assert proof.comments(fast.root) == proof.comments(plain.root)
-        assert proof.same_values(fast.root, plain.root, Options())
+        assert proof.same_values(fast.root, plain.root, LayoutOptions())
 
 
 def shortcuts_change_no_finding_and_no_byte(rng):
@@ -286,7 +286,7 @@ def edited_document_equals_a_fresh_one(rng):
     encoding = rng.choice(["utf-8", "utf-16", "utf-32"])
     text = rng.choice(graph_texts()).replace("\n", rng.choice(["\n", "\r\n"])).replace("·", "😀")
     path = str(Path(tempfile.gettempdir(), "nowhere", "graph.pbtxt"))
-    document = Document("uri", path, text, 0, encoding)
+    document = TextDocument("uri", path, text, 0, encoding)
     document.analyse(document.current)
     for number in range(1, 5):
         changes = []
@@ -302,7 +302,7 @@ def edited_document_equals_a_fresh_one(rng):
             changes.append(rng.choice([partial, partial, whole]))
         document.change(changes, number)
         use_every_feature(rng, document.current.snapshot(document.report), only_completion=True)
-        snapshot, fresh = document.analyse(document.current), Document("uri", path, text, 0, encoding)
+        snapshot, fresh = document.analyse(document.current), TextDocument("uri", path, text, 0, encoding)
         assert snapshot.text == text
         assert structure(snapshot.tree.root) == structure(fresh.current.tree.root)
         assert snapshot.report.diagnostics == fresh.analyse(fresh.current).report.diagnostics
@@ -331,7 +331,7 @@ def server_and_command_agree_across_calls(rng):
     text, path = calling_graph(rng), str(Path(tempfile.gettempdir(), "nowhere", "graph.pbtxt"))
     # A small budget is run out of often.
     with mock.patch.object(budget, "BASE_STEPS", rng.choice([0, 2000, budget.BASE_STEPS])):
-        document = Document("uri", path, text, 0, "utf-16")
+        document = TextDocument("uri", path, text, 0, "utf-16")
         for number in range(1, 5):
             document.analyse(document.current)
             spot = rng.choice(

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import pbtxt
-from pbtxt.layout.options import Options
+from pbtxt.layout.options import LayoutOptions
 from pbtxt.lint.manual import manual
 from pbtxt.settings import Settings
 
@@ -75,7 +75,7 @@ def test_every_setting_and_directive_is_documented():
     )
     keys = {name.replace("_", "-") for name in Settings._fields} - {"excluded", "fixed"}
     assert [key for key in keys if f"| `{key}` |" not in settings] == []
-    assert [name for name in Options._fields if f"| `{name}" not in directives] == []
+    assert [name for name in LayoutOptions._fields if f"| `{name}" not in directives] == []
 
 
 def test_the_rules_page_is_current():

@@ -183,8 +183,8 @@ def test_inferred_shapes_are_the_recorded_ones(shared, name):
     for node in graph.node:
         if node.op != "ReadVariableOp":
             del node.attr["_output_shapes"]
-    outcomes = Graph(graph.SerializeToString(), BUNDLED).body.outcomes
-    assert [[tensor.shape for tensor in each.outputs.tensors] for each in outcomes] == recorded
+    evaluations = Graph(graph.SerializeToString(), BUNDLED).body.evaluations
+    assert [[tensor.shape for tensor in each.outputs.tensors] for each in evaluations] == recorded
 
 
 def test_older_descriptors_agree_with_the_bundle(shared):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from pbtxt.diagnostics import CannotRun, Diagnostic, Error
 from pbtxt.files import folders_upward, read_bytes, stamp
 from pbtxt.kinds.tensorflow.context import DIALECTS
-from pbtxt.layout.options import DEFAULTS, Options
+from pbtxt.layout.options import DEFAULTS, LayoutOptions
 from pbtxt.slips import did_you_mean
 from pbtxt.text import decode, line_start, positions
 
@@ -34,7 +34,7 @@ class Settings(NamedTuple):
     ignore: tuple[str, ...] = ()
     strict: bool = False
     canonical: bool = False
-    format: Options = DEFAULTS
+    format: LayoutOptions = DEFAULTS
     excluded: bool = False
     # The keys that flags set, which not even a file's header overrides.
     fixed: frozenset[str] = frozenset()

@@ -7,7 +7,7 @@ import pbtxt
 from pbtxt.ide import actions, hover, navigation, structure
 from pbtxt.ide.completion import complete
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, INT, X, function, library, node, op, relu, source
-from pbtxt.lsp.documents import Document
+from pbtxt.lsp.documents import TextDocument
 from pbtxt.text import apply_edits
 
 TWO = node("h", "Placeholder", dtype="type: DT_HALF") + node("i", "Placeholder", dtype=INT)
@@ -15,7 +15,7 @@ SINK = "# proto-file: kitchen.proto\n# proto-message: Sink\n"
 
 
 def at_cursor(marked, folder=PROTOS):
-    document = Document("uri", str(folder / "file.pbtxt"), marked.replace("‸", ""), 1, "utf-16")
+    document = TextDocument("uri", str(folder / "file.pbtxt"), marked.replace("‸", ""), 1, "utf-16")
     return document.analyse(document.current), marked.find("‸")
 
 
@@ -130,7 +130,7 @@ def test_what_accepting_writes(marked, expected):
 
 def test_long_lists_are_cut_and_new_nodes_need_no_analysis():
     text = "".join(node(f"n{at}", "Placeholder", dtype=FLOAT) for at in range(3000))
-    document = Document("uri", str(PROTOS / "file.pbtxt"), text, 1, "utf-16")
+    document = TextDocument("uri", str(PROTOS / "file.pbtxt"), text, 1, "utf-16")
     document.analyse(document.current)
     from lsprotocol.types import TextDocumentContentChangeWholeDocument
 

@@ -10,7 +10,7 @@ from pbtxt.syntax.compile import tables_module
 from pbtxt.syntax.literals import quote_bytes, token_bytes
 from pbtxt.syntax.parse import parse
 from pbtxt.syntax.tree import Run, Variant
-from pbtxt.syntax.view import Node
+from pbtxt.syntax.view import SyntaxNode
 from pbtxt.text import apply_edits, decode
 
 NEXT = 'node {\n  name: "next"\n}\n'
@@ -72,7 +72,7 @@ def test_one_mistake_gives_one_error_and_the_rest_is_understood(marked, words):
     (error,) = tree.errors
     assert (error.start, error.end) == (marked.index("«"), marked.index("»") - 1)
     assert words in error.message
-    assert Node(tree.root).get("node").text_of("name") == "next"
+    assert SyntaxNode(tree.root).get("node").text_of("name") == "next"
 
 
 def test_braces_lost_in_several_places_are_each_found_and_mended():
@@ -127,7 +127,7 @@ def test_repeats_are_shared_or_batched():
 
 def test_blocks_may_close_on_the_line_of_their_last_value():
     text = "b {\n  size: 7\n  rank: 0 }\n" * 20
-    assert [each.text_of("rank") for each in Node(parse(text).root).all("b")] == ["0"] * 20
+    assert [each.text_of("rank") for each in SyntaxNode(parse(text).root).all("b")] == ["0"] * 20
 
 
 def test_a_hash_in_a_string_is_no_comment_of_a_template():

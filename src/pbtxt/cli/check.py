@@ -8,7 +8,7 @@ from functools import partial
 
 from pbtxt.cli import console, render
 from pbtxt.cli.batch import each_file
-from pbtxt.cli.flags import Parser, settings_of
+from pbtxt.cli.flags import CommandLine, settings_of
 from pbtxt.cli.inputs import STDIN, explanation, read_input, real_path, shown_path
 from pbtxt.cli.outputs import write_output
 from pbtxt.cli.reporting import Result, report
@@ -23,7 +23,7 @@ from pbtxt.text import encoded_chunks
 EXAMPLE = "pbtxt check --ops custom_ops.pbtxt graph.pbtxt"
 
 
-def configure(parser: Parser) -> None:
+def configure(parser: CommandLine) -> None:
     parser.path_flags()
     parser.flag("--fix", "apply the fixes that cannot change what the author meant")
     parser.flag("--strict", "fail on warnings too")

@@ -10,7 +10,7 @@ from functools import partial
 
 from pbtxt.cli import console
 from pbtxt.cli.batch import progress
-from pbtxt.cli.flags import Parser, settings_of
+from pbtxt.cli.flags import CommandLine, settings_of
 from pbtxt.cli.inputs import STDIN, explain, read_input, real_path, shown_path
 from pbtxt.cli.outputs import is_same_file, is_terminal, refuse_to_overwrite, write_output
 from pbtxt.diagnostics import CannotRun, Diagnostic, Error
@@ -30,7 +30,7 @@ _SUFFIXES: dict[Format, tuple[str, ...]] = {
 }
 
 
-def configure(parser: Parser) -> None:
+def configure(parser: CommandLine) -> None:
     parser.add_argument("input", metavar="IN", type=model_file, help="a file, or - for standard input")
     parser.add_argument("output", metavar="OUT", nargs="?", default=STDIN, help="default: standard output")
     parser.add_argument("--from", dest="source_format", choices=_SUFFIXES, help="by default the content tells")

@@ -7,7 +7,7 @@ import sys
 from argparse import Namespace
 
 from pbtxt.cli import console
-from pbtxt.cli.flags import Parser, settings_of
+from pbtxt.cli.flags import CommandLine, settings_of
 from pbtxt.cli.inputs import explain, read_input, real_path, shown_path
 from pbtxt.diagnostics import CannotRun, Error, located
 from pbtxt.files import model_file, naming
@@ -18,14 +18,14 @@ from pbtxt.message.bridge import read_message
 from pbtxt.message.diff import Differ, Difference, plain_data
 from pbtxt.message.source import Source, choose_type, open_source, require_type
 from pbtxt.project import catalogue_for
-from pbtxt.syntax.view import Node
+from pbtxt.syntax.view import SyntaxNode
 from pbtxt.text import printable
 
 EXAMPLE = "pbtxt diff before.pb after.pbtxt"
 _MARKS = {"added": ("+", 32), "removed": ("-", 31)}
 
 
-def configure(parser: Parser) -> None:
+def configure(parser: CommandLine) -> None:
     parser.add_argument("old", metavar="A", type=model_file, help="text, binary or JSON; - for standard input")
     parser.add_argument("new", metavar="B", type=model_file)
     parser.add_argument("--output-format", choices=("full", "json"), default="full", help="default: full")
@@ -74,7 +74,7 @@ def _without_schema(source: Source) -> object:
     assert source.tree
     if errors := source.tree.errors or [each for each in source.tree.faults if each.rule == "unnamed-message"]:
         raise Error(diagnostics=located(source.tree.text, errors))
-    return plain_data(Node(source.tree.root))
+    return plain_data(SyntaxNode(source.tree.root))
 
 
 def _line(difference: Difference, colour: bool) -> str:

@@ -6,7 +6,7 @@ from argparse import Namespace
 
 from pbtxt.cli import console
 from pbtxt.cli.batch import progress
-from pbtxt.cli.flags import Parser, settings_of
+from pbtxt.cli.flags import CommandLine, settings_of
 from pbtxt.cli.inputs import STDIN, explain, read_input, real_path, shown_path
 from pbtxt.cli.outputs import refuse_to_overwrite, write_output
 from pbtxt.diagnostics import CannotRun, Error
@@ -19,7 +19,7 @@ EXAMPLE = "pbtxt draw graph.pbtxt --around logits -o graph.svg"
 _SUFFIXES = {".svg": "svg", ".dot": "dot", ".gv": "dot"}
 
 
-def configure(parser: Parser) -> None:
+def configure(parser: CommandLine) -> None:
     parser.add_argument("graph", metavar="GRAPH", type=model_file, help="text or binary; - for standard input")
     parser.add_argument("-o", "--output", metavar="FILE", default=STDIN, help="default: standard output")
     parser.add_argument("--to", choices=("svg", "dot"), help="by default FILE's suffix tells; SVG for standard output")

@@ -15,7 +15,7 @@ _PATH_FLAGS = ("schema", "import_paths", "ops")
 _PLAIN_FLAGS = ("type", "dialect", "strict", "canonical", "bundled_ops", "history")
 
 
-class Parser(ArgumentParser):
+class CommandLine(ArgumentParser):
     def __init__(self, prog: str, description: str = "", epilog: str = "", **more: Any) -> None:
         # With a width given, argparse does not import shutil.
         formatter: Any = partial(RawDescriptionHelpFormatter, width=100, max_help_position=32)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from pbtxt.cli import console
 from pbtxt.cli.batch import each_file
 from pbtxt.cli.console import CLEAN, FINDINGS, say
-from pbtxt.cli.flags import Parser, settings_of
+from pbtxt.cli.flags import CommandLine, settings_of
 from pbtxt.cli.inputs import STDIN, explanation, read_input, real_path, shown_path
 from pbtxt.cli.search import find_files
 from pbtxt.diagnostics import Error, plural
@@ -21,14 +21,14 @@ from pbtxt.text import decode, encoded_chunks
 EXAMPLE = "pbtxt fmt --check ."
 
 
-class Result(NamedTuple):
+class Formatted(NamedTuple):
     status: int = CLEAN
     changed: bool = False
     output: str = ""
     remark: str = ""
 
 
-def configure(parser: Parser) -> None:
+def configure(parser: CommandLine) -> None:
     parser.path_flags()
     parser.flag("--check", "change nothing, and exit with 1 if a file would change")
     parser.flag("--diff", "like --check, and show the changes")
@@ -58,7 +58,7 @@ def run(arguments: Namespace) -> int:
     return max(status, FINDINGS if changed and only_look else CLEAN)
 
 
-def _format_file(arguments: Namespace, path: str) -> Result:
+def _format_file(arguments: Namespace, path: str) -> Formatted:
     name, remarks = shown_path(path, arguments), []
     try:
         settings = settings_of(real_path(path, arguments), arguments)
@@ -68,16 +68,16 @@ def _format_file(arguments: Namespace, path: str) -> Result:
                 new = format_text(text, real_path(path, arguments), settings, lambda choice: remarks.append(choice))
         remark = explanation(name, remarks[0]) if remarks and arguments.verbose else ""
         if arguments.diff:
-            return Result(CLEAN, new != text, _diff(text, new, name), remark)
+            return Formatted(CLEAN, new != text, _diff(text, new, name), remark)
         if path == STDIN or arguments.check:
-            return Result(CLEAN, new != text, "" if arguments.check else new, remark)
+            return Formatted(CLEAN, new != text, "" if arguments.check else new, remark)
         if new != text:
             from pbtxt.writing import write_file
 
             write_file(path, encoded_chunks(new), was=encoded_chunks(text))
-        return Result(CLEAN, new != text, remark=remark)
+        return Formatted(CLEAN, new != text, remark=remark)
     except Error as error:
-        return Result(console.status_of(error), remark=console.error_text(error))
+        return Formatted(console.status_of(error), remark=console.error_text(error))
 
 
 def _diff(old: str, new: str, name: str) -> str:

@@ -5,14 +5,14 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 
-from pbtxt.cli.flags import Parser
+from pbtxt.cli.flags import CommandLine
 from pbtxt.diagnostics import CannotRun
 from pbtxt.lsp.server import serve
 
 EXAMPLE = "pbtxt lsp --stdio"
 
 
-def configure(parser: Parser) -> None:
+def configure(parser: CommandLine) -> None:
     parser.flag("--stdio", "talk over standard input and output, which is the only way")
 
 

@@ -12,7 +12,7 @@ from importlib import import_module
 from pbtxt import __version__
 from pbtxt.cli.console import CANNOT_RUN, complain, status_of
 from pbtxt.cli.environment import BACK_END_VARIABLE
-from pbtxt.cli.flags import Parser
+from pbtxt.cli.flags import CommandLine
 from pbtxt.diagnostics import Error
 
 # Each is a module here, with `configure(parser)`, `run(arguments)` and an EXAMPLE.
@@ -31,10 +31,10 @@ COMMANDS = {
 _FOR_TENSORFLOW = ("compat", "ops")
 
 
-def _top_parser() -> Parser:
+def _top_parser() -> CommandLine:
     lines = [f"  {name:10}{summary}" for name, summary in COMMANDS.items()]
     epilog = "\n".join(["commands:", *lines, "", "example:", "  pbtxt check graph.pbtxt"])
-    parser = Parser("pbtxt", "Format, check, convert and edit protobuf text format and TensorFlow graphs.", epilog)
+    parser = CommandLine("pbtxt", "Format, check, convert and edit protobuf text format and TensorFlow graphs.", epilog)
     parser.add_argument("--version", action="version", version=f"pbtxt {__version__}")
     parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="`pbtxt COMMAND --help` says more")
     return parser
@@ -45,7 +45,7 @@ def main(arguments: Sequence[str]) -> int:
     name = arguments[0] if arguments and arguments[0] in COMMANDS else _top_parser().parse_args(arguments[:1]).command
     command = import_module(f"pbtxt.cli.tensorflow.{name}" if name in _FOR_TENSORFLOW else f"pbtxt.cli.{name}")
     summary = COMMANDS[name]
-    parser = Parser(f"pbtxt {name}", f"{summary[0].upper()}{summary[1:]}.", f"example:\n  {command.EXAMPLE}")
+    parser = CommandLine(f"pbtxt {name}", f"{summary[0].upper()}{summary[1:]}.", f"example:\n  {command.EXAMPLE}")
     command.configure(parser)
     try:
         return int(command.run(parser.read(arguments[1:])))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 
 from pbtxt.cli.console import CLEAN, say
-from pbtxt.cli.flags import Parser
+from pbtxt.cli.flags import CommandLine
 from pbtxt.diagnostics import shorten
 from pbtxt.lint.manual import all_rules, page
 from pbtxt.settings import require_rules
@@ -13,7 +13,7 @@ from pbtxt.settings import require_rules
 EXAMPLE = "pbtxt rule missing-attr"
 
 
-def configure(parser: Parser) -> None:
+def configure(parser: CommandLine) -> None:
     parser.add_argument("name", metavar="NAME", nargs="?", help="without it, all rules are listed")
 
 

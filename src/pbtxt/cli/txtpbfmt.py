@@ -9,7 +9,7 @@ from typing import Any
 
 from pbtxt.cli import console
 from pbtxt.cli.batch import each_file
-from pbtxt.cli.flags import Parser, settings_of
+from pbtxt.cli.flags import CommandLine, settings_of
 from pbtxt.cli.inputs import STDIN, STDIN_NAME, read_input
 from pbtxt.cli.outputs import write_output
 from pbtxt.diagnostics import Error
@@ -28,7 +28,7 @@ _LOG_FLAGS = ("v", "vmodule", "stderrthreshold", "log_dir", "log_link", "log_bac
 _TRUE, _FALSE = ("1", "t", "T", "true", "TRUE", "True"), ("0", "f", "F", "false", "FALSE", "False")
 
 
-def configure(parser: Parser) -> None:
+def configure(parser: CommandLine) -> None:
     def add(name: str, **how: Any) -> None:
         spellings = dict.fromkeys([f"-{name}", f"--{name}", "--" + name.replace("_", "-")])
         parser.add_argument(*spellings, **{"dest": name, **how})

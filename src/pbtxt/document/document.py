@@ -19,7 +19,7 @@ from pbtxt.schema.choose import Request
 from pbtxt.syntax import edit
 from pbtxt.syntax.parse import reparse
 from pbtxt.syntax.tokens import comments_in
-from pbtxt.syntax.view import Node
+from pbtxt.syntax.view import SyntaxNode
 from pbtxt.text import Edit, apply_edits, positions
 
 _ABSENT: Any = object()
@@ -30,10 +30,10 @@ class _Message:
 
     _document: Document
 
-    def _node(self) -> Node:
+    def _node(self) -> SyntaxNode:
         raise NotImplementedError
 
-    def _walk(self, steps: Sequence[Step]) -> tuple[Node, Sequence[Step]]:
+    def _walk(self, steps: Sequence[Step]) -> tuple[SyntaxNode, Sequence[Step]]:
         """The one message that the steps lead to as far as they can, and the steps that are left."""
         node = self._node()
         for done, step in enumerate(steps):
@@ -58,7 +58,7 @@ class _Message:
             nodes = [found for node in nodes for found in self._select(step, node)]
         return [Field(self._document, found) for node in nodes for found in self._select(last, node, shadowed)]
 
-    def _select(self, step: Step, message: Node, shadowed: bool = False) -> list[Node]:
+    def _select(self, step: Step, message: SyntaxNode, shadowed: bool = False) -> list[SyntaxNode]:
         return step.select(message, self._document._type_of(message), shadowed)
 
     def find(self, path: str) -> Field | None:
@@ -142,12 +142,12 @@ def _nested(steps: Sequence[Step], value: Any, info: MessageInfo | None) -> Any:
 class Field(_Message):
     """One field of a document. It follows the field through later edits. If it is a message, paths start from it."""
 
-    def __init__(self, document: Document, node: Node) -> None:
+    def __init__(self, document: Document, node: SyntaxNode) -> None:
         self._document = document
         self._offset = node.name_start
         self._version = len(document._history)
 
-    def _node(self) -> Node:
+    def _node(self) -> SyntaxNode:
         offset = self._offset
         for edits in self._document._history[self._version :]:
             # A list item starts where its value does, and lives on when that is replaced.
@@ -207,7 +207,7 @@ class Document(_Message):
         assert source.tree
         self._document = self
         self._tree = source.tree
-        self._root = Node(self._tree.root)
+        self._root = SyntaxNode(self._tree.root)
         self._descriptor = choose_type(source, request).descriptor
         self._history: list[list[Edit]] = []
 
@@ -231,10 +231,10 @@ class Document(_Message):
     def _faults(self) -> list[Diagnostic]:
         return self._tree.faults + (bind(self._tree, self._descriptor)[1] if self._descriptor else [])
 
-    def _node(self) -> Node:
+    def _node(self) -> SyntaxNode:
         return self._root
 
-    def _type_of(self, message: Node | None) -> MessageInfo | None:
+    def _type_of(self, message: SyntaxNode | None) -> MessageInfo | None:
         if message is None or message.parent is None:
             return message_info(self._descriptor) if self._descriptor else None
         return inner_type(self._type_of(message.owner), message.name)
@@ -260,7 +260,7 @@ class Document(_Message):
             for field in reversed(fields):
                 self._apply(edit.remove(self.text, field._node()))
 
-    def _replace(self, node: Node, spelled: str) -> None:
+    def _replace(self, node: SyntaxNode, spelled: str) -> None:
         old = self.text[node.value_start : node.value_end]
         if spelled[0] == "{" and node.is_block and "\n" in old:
             spelled = expanded(f"a {spelled}")[2:]
@@ -276,5 +276,5 @@ class Document(_Message):
         text = apply_edits(self.text, edits)
         start, end = min(each.start for each in edits), max(each.end for each in edits)
         self._tree = reparse(self._tree, text, start, end, end + len(text) - len(self.text))
-        self._root = Node(self._tree.root)
+        self._root = SyntaxNode(self._tree.root)
         self._history.append(edits)

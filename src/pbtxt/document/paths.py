@@ -11,7 +11,7 @@ from pbtxt.document.values import key_value
 from pbtxt.message.fields import MessageInfo
 from pbtxt.message.locate import entry_key
 from pbtxt.syntax.literals import token_bytes
-from pbtxt.syntax.view import Node
+from pbtxt.syntax.view import SyntaxNode
 from pbtxt.text import decode
 
 _QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
@@ -31,7 +31,7 @@ class Step(NamedTuple):
         which = f'"{self.which}"' if isinstance(self.which, str) else self.which
         return self.name if which is None else f"{self.name}[{self.by}{'=' * bool(self.by)}{which}]"
 
-    def select(self, message: Node, info: MessageInfo | None, shadowed: bool = False) -> list[Node]:
+    def select(self, message: SyntaxNode, info: MessageInfo | None, shadowed: bool = False) -> list[SyntaxNode]:
         """Of map entries with one key the last counts, and the others are given only if `shadowed` is asked for."""
         if isinstance(self.which, int):
             return list(filter(None, [message.get(self.name, self.which)]))
@@ -46,7 +46,7 @@ class Step(NamedTuple):
         is_map = field is None and found and found[-1].get("key") and not self.by
         return found[-1:] if is_map and not shadowed else found
 
-    def _matches(self, node: Node) -> bool:
+    def _matches(self, node: SyntaxNode) -> bool:
         if not node.is_block:
             return node.scalar() == self.which
         if self.by:

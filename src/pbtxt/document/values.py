@@ -9,13 +9,13 @@ from typing import Any
 from google.protobuf.message import Message
 
 from pbtxt.diagnostics import Error
-from pbtxt.message import fields as kinds
+from pbtxt.message import fields as field_types
 from pbtxt.message.fields import FieldInfo, MessageInfo
 from pbtxt.message.locate import inner_type
 from pbtxt.message.printer import print_line
 from pbtxt.syntax.literals import LiteralError, floating, integer, is_string, quote, quote_bytes, string_bytes
 from pbtxt.syntax.tree import Garbled, Scalar
-from pbtxt.syntax.view import Node
+from pbtxt.syntax.view import SyntaxNode
 
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 
@@ -26,7 +26,7 @@ class Enum(str):
     __slots__ = ()
 
 
-def read(node: Node, info: MessageInfo | None) -> Any:
+def read(node: SyntaxNode, info: MessageInfo | None) -> Any:
     """`info` is the type of the message that `node` is a field of."""
     if node.is_block:
         return read_message(node, inner_type(info, node.name))
@@ -43,18 +43,18 @@ def read(node: Node, info: MessageInfo | None) -> Any:
 def _string(scalar: Scalar, field: FieldInfo | None) -> str | bytes:
     value = string_bytes(scalar)
     try:
-        return value if field and field.type == kinds.BYTES else value.decode()
+        return value if field and field.type == field_types.BYTES else value.decode()
     except UnicodeDecodeError:
         return value
 
 
 def word_value(literal: str, field: FieldInfo | None) -> Any:
     kind = field and field.type
-    if kind == kinds.BOOL or (kind is None and literal in ("true", "True", "false", "False")):
+    if kind == field_types.BOOL or (kind is None and literal in ("true", "True", "false", "False")):
         return literal in ("true", "True", "t") or (literal[:1].isdigit() and integer(literal) != 0)
-    if kind in (kinds.FLOAT, kinds.DOUBLE) and "$" not in literal and "%" not in literal:
+    if kind in (field_types.FLOAT, field_types.DOUBLE) and "$" not in literal and "%" not in literal:
         return floating(literal)
-    for number in () if kind == kinds.ENUM and re.fullmatch(_NAME, literal) else (integer, floating):
+    for number in () if kind == field_types.ENUM and re.fullmatch(_NAME, literal) else (integer, floating):
         try:
             return number(literal)
         except ValueError:
@@ -66,12 +66,12 @@ def key_value(written: str, field: FieldInfo) -> Any:
     """The key of a map that the text in a path's brackets stands for."""
     key = field.message.fields["key"]
     try:
-        return written if key.type == kinds.STRING else word_value(written, key)
+        return written if key.type == field_types.STRING else word_value(written, key)
     except LiteralError:
         return written
 
 
-def holds_enum(node: Node) -> bool:
+def holds_enum(node: SyntaxNode) -> bool:
     """Whether a field of no known type holds an enum value, rather than a word such as `true` or `inf`."""
     return (
         isinstance(node.item, Scalar)
@@ -85,15 +85,15 @@ def _zero(field: FieldInfo) -> Any:
     if field.is_message:
         return {}
     default = field.descriptor.default_value
-    return Enum(field.enum_names[default]) if field.type == kinds.ENUM else default
+    return Enum(field.enum_names[default]) if field.type == field_types.ENUM else default
 
 
-def is_repeated(nodes: list[Node], name: str, info: MessageInfo | None) -> bool:
+def is_repeated(nodes: list[SyntaxNode], name: str, info: MessageInfo | None) -> bool:
     field = info and info.find(name)
     return field.repeated if field else len(nodes) != 1 or bool(nodes[0].parent and nodes[0].parent.is_list)
 
 
-def read_field(nodes: list[Node], name: str, info: MessageInfo | None) -> Any:
+def read_field(nodes: list[SyntaxNode], name: str, info: MessageInfo | None) -> Any:
     """All the values of a field: a dict for a map, a list if it is repeated, and else the one."""
     values = [read(node, info) for node in nodes]
     field = info and info.find(name)
@@ -104,7 +104,7 @@ def read_field(nodes: list[Node], name: str, info: MessageInfo | None) -> Any:
     return values if is_repeated(nodes, name, info) else values[-1]
 
 
-def read_message(node: Node, info: MessageInfo | None) -> dict[str, Any]:
+def read_message(node: SyntaxNode, info: MessageInfo | None) -> dict[str, Any]:
     names = dict.fromkeys(child.name for child in node.children() if child.name)
     return {name: read_field(list(node.all(name)), name, info) for name in names}
 
@@ -146,6 +146,6 @@ def spell(name: str, value: Any, info: MessageInfo | None, bare: bool = False) -
     is_name = re.fullmatch(_NAME, value) is not None
     if isinstance(value, Enum) and not is_name:
         raise Error(f"`{value}` is not an enum value's name")
-    if isinstance(value, Enum) or (is_name and (field.type == kinds.ENUM if field else bare)):
+    if isinstance(value, Enum) or (is_name and (field.type == field_types.ENUM if field else bare)):
         return str(value)
     return quote(value)

@@ -9,7 +9,7 @@ from pbtxt.diagnostics import CannotRun, shorten
 from pbtxt.draw.scopes import MOST_BOXES, Group, arrange
 from pbtxt.kinds.tensorflow import tensors
 from pbtxt.kinds.tensorflow.body import Body
-from pbtxt.kinds.tensorflow.containers import Held
+from pbtxt.kinds.tensorflow.containers import EmbeddedGraph
 from pbtxt.kinds.tensorflow.graph import Graph
 from pbtxt.kinds.tensorflow.nodes import CONTROL
 from pbtxt.lint.engine import Report
@@ -51,16 +51,16 @@ def draw(
     return "digraph {\n" + _STYLE + "".join([line + "\n" for line in lines]) + "}\n"
 
 
-def _body_in(held: Held, graph: Graph, name: str | None) -> tuple[Body, Place] | None:
+def _body_in(held: EmbeddedGraph, graph: Graph, name: str | None) -> tuple[Body, Place] | None:
     """The nodes to draw, and the place of their field. Of a library on its own, they are its first function's."""
     library = graph.library
     if name is None and (graph.body.nodes or not library.functions):
-        return graph.body, held.place + ("node",)[len(held.made_up) :]
+        return graph.body, held.place + ("node",)[len(held.wrapping) :]
     function = library.functions[0] if name is None else library.by_name.get(name)
     if function is None:
         return None
     place: Place = ("library", "function", library.positions[function], "node_def")
-    return graph.body_of(function), held.place + place[len(held.made_up) :]
+    return graph.body_of(function), held.place + place[len(held.wrapping) :]
 
 
 def _findings_at(report: Report, nodes: Place) -> dict[int, list[tuple[str, str]]]:
@@ -97,7 +97,7 @@ class _Picture:
             for position, source in enumerate(node.sources)
             if source in index
         ]
-        constants = {at for at, node in enumerate(body.nodes) if node.kind.op == "Const" and not node.inputs}
+        constants = {at for at, node in enumerate(body.nodes) if node.spec.op == "Const" and not node.inputs}
         folded = (constants & {source for source, _, _ in edges}) - findings.keys() - {centre}
         self._constants: defaultdict[int, list[int]] = defaultdict(list)
         for source, target, _ in edges:
@@ -135,10 +135,10 @@ class _Picture:
             constants = [self._constant(index) for index in self._constants[first][:4]]
             arguments = [f"← {source}" for source in node.sources[:4] if source in self._body.arguments]
             short = "/".join(node.name.split("/")[framed:]) or node.name.rpartition("/")[2]
-            label, tooltip, look = [node.kind.op, short, *constants, *arguments], [node.name], ""
+            label, tooltip, look = [node.spec.op, short, *constants, *arguments], [node.name], ""
         else:
             title = scope if group.is_scope else "/".join(filter(None, [scope, group.label]))
-            counts = Counter(self._body.nodes[index].kind.op for index in group.members).most_common(5)
+            counts = Counter(self._body.nodes[index].spec.op for index in group.members).most_common(5)
             label, tooltip = [title, f"{len(group.members)} nodes"], [f"{count} {op}" for op, count in counts]
             look = ' shape=box3d style=filled fillcolor="#dceefb"'
         found = sorted(each for index in group.members for each in self._findings.get(index, ()))
@@ -150,21 +150,23 @@ class _Picture:
         return f"label={_text(*label)} tooltip={_text(*[shorten(line, 400) for line in tooltip], passes=2)}{look}"
 
     def _constant(self, index: int) -> str:
-        tensor = self._body.outcomes[index].call.values.get("value")
+        tensor = self._body.evaluations[index].call.values.get("value")
         shown = tensors.describe(tensor, 4) if hasattr(tensor, "tensor_shape") else "?"
         return f"{self._names[index].rpartition('/')[2]} = {shorten(shown, 40)}"
 
     def _arrows(self) -> Iterator[str]:
         bundles: defaultdict[tuple[Group, Group], list[str | None]] = defaultdict(list)
         for source, target, position in self._edges:
-            ends, outcome = (self._box_of[source], self._box_of[target]), self._body.outcomes[target]
+            ends, evaluation = (self._box_of[source], self._box_of[target]), self._body.evaluations[target]
             if ends[0] is ends[1] and source != target:
                 continue
-            if outcome.ports[position] == CONTROL:
+            if evaluation.ports[position] == CONTROL:
                 bundles[ends].append(None)
             elif len(bundles[ends]) < 8 and position < 100:
                 carried = [
-                    each for each, at in zip(outcome.tensors, outcome.positions[:100], strict=False) if at == position
+                    each
+                    for each, at in zip(evaluation.tensors, evaluation.positions[:100], strict=False)
+                    if at == position
                 ]
                 bundles[ends].append(str(carried[0]) if carried and carried[0].dtype else "")
             else:

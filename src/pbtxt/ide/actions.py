@@ -16,7 +16,7 @@ from pbtxt.kinds.tensorflow.nodes import split_input
 from pbtxt.message.locate import append_field
 from pbtxt.syntax import edit
 from pbtxt.syntax.literals import quote
-from pbtxt.syntax.view import Node
+from pbtxt.syntax.view import SyntaxNode
 from pbtxt.text import Edit
 
 _PASS_THROUGH = (
@@ -43,7 +43,7 @@ def actions(snapshot: Snapshot, start: int, end: int) -> Iterator[Action]:
         yield Action(Fix(f"Remove `{node.text_of('name')}` and rewire its consumers", tuple(edits)))
 
 
-def _bypass(snapshot: Snapshot, node: Node) -> list[Edit]:
+def _bypass(snapshot: Snapshot, node: SyntaxNode) -> list[Edit]:
     """Empty where the graph would not mean the same without the node."""
     label, body = node.get("name"), snapshot.body_at(node)
     inputs = [each.scalar() for each in node.all("input")]
@@ -58,7 +58,7 @@ def _bypass(snapshot: Snapshot, node: Node) -> list[Edit]:
     if _is_fed_by_name(snapshot, found) or _reads_variable(body, node.text_of("op"), data[0]):
         return []
     source, _ = split_input(data[0], body.function is not None)
-    is_branch = source in body.index and "Switch" in body.nodes[body.index[source]].kind.op
+    is_branch = source in body.index and "Switch" in body.nodes[body.index[source]].spec.op
     edits = edit.remove_with_comments(snapshot.text, node)
     given_controls = set()
     for use in [each for each in found if not node.start <= each.span[0] < node.end]:

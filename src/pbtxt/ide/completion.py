@@ -7,37 +7,37 @@ from collections.abc import Iterator
 from pbtxt import wire
 from pbtxt.ide import markup
 from pbtxt.ide.cursor import Cursor, cursor_at
-from pbtxt.ide.items import LIMIT, Item, Parts, Stop, best, string_at
+from pbtxt.ide.items import LIMIT, Completion, Parts, Stop, best, string_at
 from pbtxt.ide.snapshot import Snapshot
 from pbtxt.kinds.tensorflow import attrs, dtypes
 from pbtxt.kinds.tensorflow.bundled import message_class
 from pbtxt.kinds.tensorflow.editor import completion as graph_completion
 from pbtxt.kinds.tensorflow.rules.ops import REFERENCES
-from pbtxt.message import fields as kinds
+from pbtxt.message import fields as field_types
 from pbtxt.message.fields import FieldInfo, MessageInfo, message_info
 from pbtxt.schema import detect
 from pbtxt.schema.sources import declaration
 from pbtxt.syntax.tree import Scalar
 
 
-def complete(snapshot: Snapshot, offset: int) -> tuple[Cursor | None, list[Item], bool]:
+def complete(snapshot: Snapshot, offset: int) -> tuple[Cursor | None, list[Completion], bool]:
     """What is being typed, the items in order, and whether more were left out."""
     cursor = cursor_at(snapshot.text, snapshot.root, offset)
     if cursor is None:
         return None, [], False
     if snapshot.choice.descriptor is None and cursor.node and not cursor.is_value:
         # The name that is being typed may be all that keeps the file from being recognised.
-        outline = _without(detect.outline_of_tree(snapshot.tree.root), cursor.node.name)
-        snapshot.choice = snapshot.choice._replace(descriptor=detect.bundled_type(outline))
+        sketch = _without(detect.sketch_of_tree(snapshot.tree.root), cursor.node.name)
+        snapshot.choice = snapshot.choice._replace(descriptor=detect.bundled_type(sketch))
     items = _values(snapshot, cursor) if cursor.is_value else _fields(snapshot, cursor)
     return cursor, items[:LIMIT], len(items) > LIMIT
 
 
-def _without(outline: detect.Outline, name: str) -> detect.Outline:
-    return [(each, inner and _without(inner, name)) for each, inner in outline if each != name]
+def _without(sketch: detect.Sketch, name: str) -> detect.Sketch:
+    return [(each, inner and _without(inner, name)) for each, inner in sketch if each != name]
 
 
-def _fields(snapshot: Snapshot, cursor: Cursor) -> list[Item]:
+def _fields(snapshot: Snapshot, cursor: Cursor) -> list[Completion]:
     info = snapshot.type_of(cursor.message)
     if info is None:
         # In a file with nothing in it yet, the first field decides what it will be.
@@ -72,11 +72,11 @@ def _has_more(cursor: Cursor) -> bool:
     return node.field.opener[:1] in ("{", "<", "[")
 
 
-def _field_item(snapshot: Snapshot, cursor: Cursor, field: FieldInfo) -> Item:
+def _field_item(snapshot: Snapshot, cursor: Cursor, field: FieldInfo) -> Completion:
     parts: Parts = [f"{field.name}: "]
     if _has_more(cursor):
         parts = [field.name]
-    elif field.is_map and field.message.fields["key"].type == kinds.STRING:
+    elif field.is_map and field.message.fields["key"].type == field_types.STRING:
         parts = [f'{field.name} {{ key: "', Stop(), '" }']
     elif field.is_message:
         before = snapshot.text[max(cursor.start - 200, 0) : cursor.start].rpartition("\n")[2]
@@ -86,10 +86,12 @@ def _field_item(snapshot: Snapshot, cursor: Cursor, field: FieldInfo) -> Item:
         parts = [f'{field.name}: "', Stop(), '"']
     found = declaration(snapshot.choice.schema, field.descriptor)
     detail = ("repeated " if field.repeated and not field.is_map else "") + field.type_name
-    return Item(field.name, "field", parts, detail, markup.prose(found.comment) if found else "", field.is_deprecated)
+    return Completion(
+        field.name, "field", parts, detail, markup.prose(found.comment) if found else "", field.is_deprecated
+    )
 
 
-def _values(snapshot: Snapshot, cursor: Cursor) -> list[Item]:
+def _values(snapshot: Snapshot, cursor: Cursor) -> list[Completion]:
     assert cursor.node
     field = snapshot.field_of(cursor.node)
     if field is None:
@@ -98,15 +100,15 @@ def _values(snapshot: Snapshot, cursor: Cursor) -> list[Item]:
         return items
     if snapshot.type_name(cursor.message).startswith("OpDef."):
         if strings := list(_op_list_strings(snapshot, cursor, field)):
-            return best([Item(each, "value", [string_at(cursor, each)]) for each in strings], cursor.prefix)
+            return best([Completion(each, "value", [string_at(cursor, each)]) for each in strings], cursor.prefix)
     if cursor.quote:
         return []
-    if field.type == kinds.BOOL:
-        return best([Item(word, "value", [word]) for word in ("true", "false")], cursor.prefix)
-    return best(_enum_values(snapshot, field), cursor.prefix) if field.type == kinds.ENUM else []
+    if field.type == field_types.BOOL:
+        return best([Completion(word, "value", [word]) for word in ("true", "false")], cursor.prefix)
+    return best(_enum_values(snapshot, field), cursor.prefix) if field.type == field_types.ENUM else []
 
 
-def _enum_values(snapshot: Snapshot, field: FieldInfo) -> list[Item]:
+def _enum_values(snapshot: Snapshot, field: FieldInfo) -> list[Completion]:
     values = list(field.descriptor.enum_type.values)
     if field.type_name == "tensorflow.DataType":
         values.sort(key=lambda value: not dtypes.is_plain(value.number))
@@ -117,7 +119,7 @@ def _enum_values(snapshot: Snapshot, field: FieldInfo) -> list[Item]:
             markup.prose(found.comment) if found else "",
             value.has_options and value.GetOptions().deprecated,
         )
-        items.append(Item(value.name, "enum", [value.name], f"= {value.number}", comment, deprecated))
+        items.append(Completion(value.name, "enum", [value.name], f"= {value.number}", comment, deprecated))
     return sorted(items, key=lambda item: item.deprecated)
 
 

@@ -6,16 +6,16 @@ import re
 from typing import NamedTuple
 
 from pbtxt.syntax.tree import Block, Scalar
-from pbtxt.syntax.view import Node
+from pbtxt.syntax.view import SyntaxNode
 
 
 class Cursor(NamedTuple):
     """The name of a field of `message` is being typed or, if `is_value`, a value of the field `node`."""
 
     offset: int
-    message: Node
+    message: SyntaxNode
     # The field that the cursor is in, if it has been begun.
-    node: Node | None
+    node: SyntaxNode | None
     is_value: bool
     # The text that a completion replaces. In a string, it starts after the quote and includes the closing one.
     start: int
@@ -24,7 +24,7 @@ class Cursor(NamedTuple):
     quote: str = ""
 
 
-def cursor_at(text: str, root: Node, offset: int) -> Cursor | None:
+def cursor_at(text: str, root: SyntaxNode, offset: int) -> Cursor | None:
     """None where nothing can be completed, as in a comment."""
     block = root
     while True:
@@ -49,17 +49,17 @@ def _in_comment(gap: str) -> bool:
     return "#" in gap.rpartition("\n")[2]
 
 
-def _empty_value(node: Node, offset: int) -> Cursor:
+def _empty_value(node: SyntaxNode, offset: int) -> Cursor:
     assert node.owner
     return Cursor(offset, node.owner, node, True, offset, offset, "")
 
 
-def _after_name(text: str, node: Node, offset: int) -> Cursor | None:
+def _after_name(text: str, node: SyntaxNode, offset: int) -> Cursor | None:
     joint = text[node.name_end : offset]
     return _empty_value(node, offset) if ":" in joint and not _in_comment(joint) else None
 
 
-def _between(text: str, block: Node, child: Node | None, offset: int) -> Cursor | None:
+def _between(text: str, block: SyntaxNode, child: SyntaxNode | None, offset: int) -> Cursor | None:
     if child and offset <= child.name_start:
         previous = child.previous()
     else:
@@ -75,7 +75,7 @@ def _between(text: str, block: Node, child: Node | None, offset: int) -> Cursor 
     return Cursor(offset, block, None, False, offset, offset, "")
 
 
-def _in_value(text: str, node: Node, offset: int) -> Cursor | None:
+def _in_value(text: str, node: SyntaxNode, offset: int) -> Cursor | None:
     assert node.owner and not isinstance(node.field, Block)
     start, end, value = node.value_start, node.value_end, node.field.value
     if "\n" in value or len(value) > 2000:
@@ -91,6 +91,6 @@ def _in_value(text: str, node: Node, offset: int) -> Cursor | None:
     return Cursor(offset, node.owner, node, True, start + 1, end, text[start + 1 : offset], value[0])
 
 
-def _swallows(text: str, node: Node, offset: int) -> bool:
+def _swallows(text: str, node: SyntaxNode, offset: int) -> bool:
     """Whether an open string seems closed only by the quote that opens the next one on its line."""
     return re.search(r"\s\w+:\s*[\"']\Z", text[offset : node.value_end]) is not None

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from pbtxt.ide.cursor import Cursor
 from pbtxt.syntax.literals import quote
 
-ItemKind = Literal["field", "enum", "op", "attr", "node", "value"]
+CompletionKind = Literal["field", "enum", "op", "attr", "node", "value"]
 # No more than this many are sent, and the client asks again as more is typed.
 LIMIT = 100
 
@@ -23,11 +23,11 @@ class Stop(NamedTuple):
 Parts = list[str | Stop]
 
 
-class Item(NamedTuple):
+class Completion(NamedTuple):
     """`parts` replaces the cursor's text. Lines after the first are indented relative to the cursor's."""
 
     label: str
-    kind: ItemKind
+    kind: CompletionKind
     parts: Parts
     detail: str = ""
     documentation: str = ""
@@ -77,6 +77,6 @@ def matching(labels: Iterable[str], prefix: str) -> list[str]:
     return [label for _, label in sorted(ranked, key=lambda pair: pair[0])]
 
 
-def best(items: Iterable[Item], prefix: str) -> list[Item]:
+def best(items: Iterable[Completion], prefix: str) -> list[Completion]:
     by_label = {item.label: item for item in items}
     return [by_label[label] for label in matching(by_label, prefix)]

@@ -10,10 +10,10 @@ from pbtxt.ide.snapshot import Snapshot, Span
 from pbtxt.kinds.tensorflow.editor.mentions import Mention, Symbol, is_named_in_bytes, mentions
 from pbtxt.kinds.tensorflow.nodes import is_valid_body_name, is_valid_name, split_input
 from pbtxt.kinds.tensorflow.rules.ops import DTYPE_NAMES, is_valid_op_name
-from pbtxt.message import fields as kinds
+from pbtxt.message import fields as field_types
 from pbtxt.schema.sources import Declaration, declaration
 from pbtxt.syntax.literals import quote
-from pbtxt.syntax.view import Node
+from pbtxt.syntax.view import SyntaxNode
 from pbtxt.text import Edit
 
 
@@ -21,7 +21,7 @@ class Occurrence(NamedTuple):
     """`span` is just the name, unless the string is spelled with escapes or in pieces."""
 
     mention: Mention
-    node: Node
+    node: SyntaxNode
     span: Span
 
     @property
@@ -82,7 +82,7 @@ def definition(snapshot: Snapshot, offset: int) -> Span | Declaration | OpInFile
     node, schema = path[-1], snapshot.choice.schema
     if offset <= node.name_end and node.item.name:
         return declaration(schema, field.descriptor)
-    if field.type == kinds.ENUM and (value := field.descriptor.enum_type.values_by_name.get(node.scalar())):
+    if field.type == field_types.ENUM and (value := field.descriptor.enum_type.values_by_name.get(node.scalar())):
         return declaration(schema, value, field.descriptor.enum_type)
     where, user = (snapshot.type_name(node.owner), node.name), snapshot.enclosing(node, "NodeDef")
     if user and where in (("NodeDef", "op"), ("NodeDef.AttrEntry", "key")):

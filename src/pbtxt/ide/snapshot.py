@@ -19,7 +19,7 @@ from pbtxt.message.place import Place
 from pbtxt.schema.choose import Choice
 from pbtxt.schema.pool import Proto, class_of
 from pbtxt.syntax.tree import Block, Tree
-from pbtxt.syntax.view import Node
+from pbtxt.syntax.view import SyntaxNode
 
 Span = tuple[int, int]
 
@@ -32,7 +32,7 @@ class Snapshot:
     ) -> None:
         self.tree = tree
         self.text = tree.text
-        self.root = Node(tree.root)
+        self.root = SyntaxNode(tree.root)
         self.choice = choice
         self.context = report.context if report else context
         self.report = report
@@ -44,7 +44,7 @@ class Snapshot:
     def locator(self) -> Locator:
         return Locator(self.tree, self.choice.descriptor)
 
-    def path_to(self, offset: int) -> list[Node]:
+    def path_to(self, offset: int) -> list[SyntaxNode]:
         """The fields around an offset, from the outermost. One that ends just there counts."""
         path, node = [], self.root
         while child := _touching(node, offset):
@@ -52,42 +52,42 @@ class Snapshot:
             node = child
         return path
 
-    def type_of(self, message: Node | None) -> MessageInfo | None:
+    def type_of(self, message: SyntaxNode | None) -> MessageInfo | None:
         if message is None or message.parent is None:
             return message_info(self.choice.descriptor) if self.choice.descriptor else None
         return inner_type(self.type_of(message.owner), message.name)
 
-    def field_of(self, node: Node) -> FieldInfo | None:
+    def field_of(self, node: SyntaxNode) -> FieldInfo | None:
         info = self.type_of(node.owner)
         return info.find(node.name) if info and node.parent else None
 
-    def type_name(self, message: Node | None) -> str:
+    def type_name(self, message: SyntaxNode | None) -> str:
         """`NodeDef` for a tensorflow.NodeDef, and "" for what is not TensorFlow's."""
         info = self.type_of(message) if message else None
         return short_name(info.descriptor) if info else ""
 
-    def enclosing(self, node: Node | None, type_name: str) -> Node | None:
+    def enclosing(self, node: SyntaxNode | None, type_name: str) -> SyntaxNode | None:
         while node and (node.is_list or not node.is_block or self.type_name(node) != type_name):
             node = node.parent
         return node
 
-    def graph_at(self, node: Node) -> Graph | None:
+    def graph_at(self, node: SyntaxNode) -> Graph | None:
         meta_graph = self.enclosing(node, "MetaGraphDef")
         index = meta_graph.rank() if meta_graph and meta_graph.parent else 0
         return self.report.graphs[index][1] if self.report and index < len(self.report.graphs) else None
 
-    def body_at(self, node: Node) -> Body | None:
+    def body_at(self, node: SyntaxNode) -> Body | None:
         graph, function = self.graph_at(node), self.enclosing(node, "FunctionDef")
         if graph is None or function is None:
             return graph.body if graph else None
         index, functions = function.rank() if function.parent else 0, graph.library.functions
         return graph.body_of(functions[index]) if index < len(functions) else None
 
-    def signature(self, op: str, near: Node) -> Signature | None:
+    def signature(self, op: str, near: SyntaxNode) -> Signature | None:
         graph = self.graph_at(near)
         return graph.scope.signature(op) if graph else self.catalogue.get(op)
 
-    def place_of(self, node: Node) -> Place:
+    def place_of(self, node: SyntaxNode) -> Place:
         if node.owner is None:
             return ()
         field, outer = self.field_of(node), self.place_of(node.owner)
@@ -95,14 +95,14 @@ class Snapshot:
             return (*outer, node.name)
         return (*outer, node.name, entry_key(node, field) if field.is_map else node.rank())
 
-    def message_at(self, node: Node) -> Proto:
+    def message_at(self, node: SyntaxNode) -> Proto:
         """The message that a block of a known type spells, less whatever has a fault."""
         info, block = self.type_of(node), node.field
         assert info and isinstance(block, Block)
         return class_of(info.descriptor).FromString(bind(Tree("", block, []), info.descriptor)[0])
 
 
-def _touching(node: Node, offset: int) -> Node | None:
+def _touching(node: SyntaxNode, offset: int) -> SyntaxNode | None:
     for child in (node.child_at(offset), node.child_at(offset - 1)):
         if child and child.name_start <= offset <= child.value_end:
             return child

@@ -11,7 +11,7 @@ from pbtxt.message.locate import headline
 from pbtxt.syntax.literals import is_string
 from pbtxt.syntax.tokens import pieces
 from pbtxt.syntax.tree import Block, Compound, Garbled, Scalar
-from pbtxt.syntax.view import Node
+from pbtxt.syntax.view import SyntaxNode
 from pbtxt.text import line_start
 
 TOKEN_TYPES = (
@@ -49,14 +49,14 @@ class Heading(NamedTuple):
     children: list[Heading]
 
 
-class Token(NamedTuple):
+class SemanticToken(NamedTuple):
     start: int
     end: int
     type: str
     modifier: str = ""
 
 
-def outline(snapshot: Snapshot, message: Node | None = None, depth: int = 0) -> list[Heading]:
+def outline(snapshot: Snapshot, message: SyntaxNode | None = None, depth: int = 0) -> list[Heading]:
     headings = []
     message = message or snapshot.root
     types: dict[str, str] = {}
@@ -118,13 +118,13 @@ def selections(snapshot: Snapshot, offset: int) -> list[Span]:
     return spans
 
 
-def tokens(snapshot: Snapshot, start: int, end: int) -> list[Token]:
+def tokens(snapshot: Snapshot, start: int, end: int) -> list[SemanticToken]:
     """Those that overlap a stretch of text, in order. None spans a line break."""
     text, found = snapshot.text, []
     gap_start = line_start(text, start)
-    for token in [*_field_tokens(snapshot, snapshot.root, gap_start, end), Token(min(end, len(text)), end, "")]:
+    for token in [*_field_tokens(snapshot, snapshot.root, gap_start, end), SemanticToken(min(end, len(text)), end, "")]:
         for comment in re.compile(r"#[^\r\n]*").finditer(text, gap_start, max(token.start, gap_start)):
-            found.append(Token(*comment.span(), "comment"))
+            found.append(SemanticToken(*comment.span(), "comment"))
         gap_start = max(gap_start, token.end)
         if token.type and token.end - token.start < 100_000:
             lines = re.compile(r"[^\r\n]+").finditer(text, token.start, token.end)
@@ -132,11 +132,13 @@ def tokens(snapshot: Snapshot, start: int, end: int) -> list[Token]:
     return found
 
 
-def _field_tokens(snapshot: Snapshot, message: Node, start: int, end: int) -> Iterator[Token]:
+def _field_tokens(snapshot: Snapshot, message: SyntaxNode, start: int, end: int) -> Iterator[SemanticToken]:
     info, owner = snapshot.type_of(message), snapshot.type_name(message)
     for child in message.children_between(start, end):
         field = info.find(child.name) if info and not message.is_list else None
-        yield Token(child.name_start, child.name_end, "property", "deprecated" * bool(field and field.is_deprecated))
+        yield SemanticToken(
+            child.name_start, child.name_end, "property", "deprecated" * bool(field and field.is_deprecated)
+        )
         if isinstance(child.field, Block):
             yield from _field_tokens(snapshot, child, start, end)
         else:
@@ -144,7 +146,7 @@ def _field_tokens(snapshot: Snapshot, message: Node, start: int, end: int) -> It
             yield from _value_tokens(snapshot, child, child.field, meaning)
 
 
-def _value_tokens(snapshot: Snapshot, node: Node, scalar: Scalar, meaning: str | None) -> Iterator[Token]:
+def _value_tokens(snapshot: Snapshot, node: SyntaxNode, scalar: Scalar, meaning: str | None) -> Iterator[SemanticToken]:
     modifier = "declaration" * (
         meaning is not None and node.name == "name" and node.owner is not None and node.owner.name != "func"
     )
@@ -154,9 +156,9 @@ def _value_tokens(snapshot: Snapshot, node: Node, scalar: Scalar, meaning: str |
     for gap, value in pieces(scalar.value) if isinstance(scalar, Compound) else [("", scalar.value)]:
         at += len(gap) + len(value)
         if is_string(value):
-            yield Token(at - len(value), at, meaning or "string", modifier)
+            yield SemanticToken(at - len(value), at, meaning or "string", modifier)
         elif value and not isinstance(scalar, Garbled):
-            yield Token(at - len(value), at, _word_type(value))
+            yield SemanticToken(at - len(value), at, _word_type(value))
 
 
 def _word_type(value: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from itertools import groupby
 
 from pbtxt.layout.entries import Entry, Verbatim, split_trail
-from pbtxt.layout.options import Options
+from pbtxt.layout.options import LayoutOptions
 from pbtxt.syntax.tokens import bare_name, comments_in, pieces
 from pbtxt.syntax.tree import Block, Compound, Scalar
 
@@ -14,7 +14,7 @@ from pbtxt.syntax.tree import Block, Compound, Scalar
 SoleValue = Callable[[Scalar | Block, int], str | None]
 
 
-def arranged(entries: list[Entry], options: Options, sole_value: SoleValue) -> list[Entry]:
+def arranged(entries: list[Entry], options: LayoutOptions, sole_value: SoleValue) -> list[Entry]:
     if options.remove_duplicate_values_for_repeated_fields:
         entries = _without_duplicates(entries, sole_value)
     # Nothing moves past a region that is kept verbatim.
@@ -23,7 +23,7 @@ def arranged(entries: list[Entry], options: Options, sole_value: SoleValue) -> l
     return _with_lists(entries, sole_value) if options.use_short_repeated_primitive_fields else entries
 
 
-def _sorted(entries: list[Entry], options: Options, sole_value: SoleValue) -> list[Entry]:
+def _sorted(entries: list[Entry], options: LayoutOptions, sole_value: SoleValue) -> list[Entry]:
     if options.sort_fields_by_field_name:
         entries = sorted(entries, key=_name, reverse=options.reverse_sort)
     if not options.sorts_values:

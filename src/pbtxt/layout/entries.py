@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from pbtxt.syntax.tokens import GAP, comments_in
-from pbtxt.syntax.tree import Block, Item, Scalar, outline, spell
+from pbtxt.syntax.tree import Block, Item, Scalar, exterior, spell
 
 OFF, ON = "# txtpbfmt: off\n", "# txtpbfmt: on\n"
 
@@ -24,7 +24,7 @@ Entry = tuple[Sequence[str], Item | Verbatim | None]
 
 
 def holds_messages(block: Block) -> bool:
-    return not block.is_list or (bool(block.items) and isinstance(outline(block.items[0]), Block))
+    return not block.is_list or (bool(block.items) and isinstance(exterior(block.items[0]), Block))
 
 
 def split_trail(field: Scalar | Block) -> tuple[str, str, str]:
@@ -68,7 +68,7 @@ def entries_of(block: Block, items: Sequence[Item]) -> list[Entry]:
     remaining = iter(items)
     item = next(remaining, None)
     while True:
-        field = None if item is None else outline(item)
+        field = None if item is None else exterior(item)
         lead = block.gap if field is None else field.lead
         above: Sequence[str] = ()
         if waiting or (carry != "\n" and carry) or "\n" in lead or "#" in lead:
@@ -80,7 +80,7 @@ def entries_of(block: Block, items: Sequence[Item]) -> list[Entry]:
                     entries.append(((), region))
                     waiting = []
                 gap, item = regions.rest(), regions.item
-                field = None if item is None else outline(item)
+                field = None if item is None else exterior(item)
             *apart, above = comment_groups(gap)
             entries += [(group, None) for group in apart]
             above, waiting = [*waiting, *above], []

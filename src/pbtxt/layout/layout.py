@@ -7,17 +7,17 @@ from collections.abc import Sequence
 
 from pbtxt.layout.arrange import arranged
 from pbtxt.layout.entries import Verbatim, entries_of, holds_messages, opening_comments, split_trail
-from pbtxt.layout.options import Options
+from pbtxt.layout.options import LayoutOptions
 from pbtxt.layout.values import Value, values_of, wrapped
 from pbtxt.syntax.tokens import bare_name, comments_in
-from pbtxt.syntax.tree import HOLE, WINDOW, Block, Compound, Item, Run, Scalar, Variant, holes_to_pattern, outline
+from pbtxt.syntax.tree import HOLE, WINDOW, Block, Compound, Item, Run, Scalar, Variant, exterior, holes_to_pattern
 
 INDENT = "  "
 # The depth of a field inside a block that stays on one line.
 _INLINE = -1
 
 
-def lay_out(root: Block, options: Options) -> str:
+def lay_out(root: Block, options: LayoutOptions) -> str:
     """The text of a tree that has no syntax errors and LF line ends."""
     writer = _Writer(options)
     writer.fields(root, 0)
@@ -29,7 +29,7 @@ def _on_one_line(block: Block) -> bool:
     if "\n" in block.opener or "\n" in block.gap:
         return False
     for item in block.items:
-        field = outline(item)
+        field = exterior(item)
         if "\n" in field.lead or "\n" in field.trail or "\n" in field.joint or "\n" in field.name:
             return False
         if isinstance(field, Block):
@@ -41,10 +41,10 @@ def _on_one_line(block: Block) -> bool:
 
 
 class _Writer:
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: LayoutOptions) -> None:
         self.options = options
         self.out: list[str] = []
-        # Options that look at values cannot work on a template that has holes for them.
+        # LayoutOptions that look at values cannot work on a template that has holes for them.
         self._spell_out = options.rearranges or options.wraps or options.smartquotes
         self._written: defaultdict[int, dict[Item, str]] = defaultdict(dict)
         self._patterns: defaultdict[int, dict[Block, str]] = defaultdict(dict)
@@ -174,7 +174,7 @@ class _Writer:
         rows: list[list[Value]] = []
         above = opening_comments(block)
         for item in self._items(block):
-            scalar = outline(item)
+            scalar = exterior(item)
             assert isinstance(scalar, Scalar)
             # A comma before the line's end does not part a value from the comment beside it.
             rest_of_line, _, later = scalar.trail.partition("\n")

@@ -9,7 +9,7 @@ from pbtxt.diagnostics import Diagnostic, shorten
 from pbtxt.slips import nearest
 
 
-class Options(NamedTuple):
+class LayoutOptions(NamedTuple):
     disable: bool = False
     allow_triple_quoted_strings: bool = False
     allow_unnamed_nodes_everywhere: bool = False
@@ -43,10 +43,10 @@ class Options(NamedTuple):
         return self.wrap_strings_at_column > 0 or self.wrap_strings_after_newlines
 
 
-DEFAULTS = Options()
+DEFAULTS = LayoutOptions()
 
 
-def with_directives(text: str, options: Options) -> tuple[Options, list[Diagnostic]]:
+def with_directives(text: str, options: LayoutOptions) -> tuple[LayoutOptions, list[Diagnostic]]:
     """Apply the `# txtpbfmt:` lines among the comments that open the file. Also returns those that make no sense."""
     header = re.match(r"\ufeff?(?:#[^\n]*+\n?|\r?\n)*", text)
     assert header
@@ -59,16 +59,16 @@ def with_directives(text: str, options: Options) -> tuple[Options, list[Diagnost
             try:
                 options = options._replace(**_setting(options, key, argument))
             except ValueError as error:
-                near = None if key in Options._fields else nearest(key, Options._fields)
+                near = None if key in LayoutOptions._fields else nearest(key, LayoutOptions._fields)
                 hint = f"did you mean `{near}`?" if near else ""
                 faults.append(Diagnostic("directive", str(error), *line.span(), hint=hint))
     return options, faults
 
 
-def _setting(options: Options, key: str, argument: str) -> dict[str, Any]:
+def _setting(options: LayoutOptions, key: str, argument: str) -> dict[str, Any]:
     if key in ("on", "off"):
         return {}
-    if key not in Options._fields:
+    if key not in LayoutOptions._fields:
         raise ValueError(f"unknown txtpbfmt directive `{shorten(key)}`")
     current = getattr(options, key)
     if isinstance(current, bool):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from pbtxt.layout.options import Options
+from pbtxt.layout.options import LayoutOptions
 from pbtxt.syntax.literals import LiteralError, is_string, string_bytes, word
 from pbtxt.syntax.tokens import bare_name, comments_in, pieces
 from pbtxt.syntax.tree import HOLE, WINDOW, Block, Compound, Item, Run, Scalar, Variant, filled, holes_to_pattern
@@ -40,14 +40,14 @@ def same_comments(before: Block, after: Block, *, ordered: bool) -> bool:
     return old == new if ordered else sorted(old) == sorted(new)
 
 
-def same_values(before: Block, after: Block, options: Options) -> bool:
+def same_values(before: Block, after: Block, options: LayoutOptions) -> bool:
     return _Essence(options).of(before) == _Essence(options).of(after)
 
 
 class _Essence:
     """A spelling of the values alone, in which only the order and repeats that the options may change are evened."""
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: LayoutOptions) -> None:
         self._options = options
         self._known: dict[Item, str] = {}
         self._patterns: dict[Block, str] = {}

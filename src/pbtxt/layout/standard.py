@@ -6,7 +6,7 @@ import re
 
 from pbtxt.diagnostics import Diagnostic, Error, located
 from pbtxt.layout.layout import lay_out
-from pbtxt.layout.options import DEFAULTS, Options, with_directives
+from pbtxt.layout.options import DEFAULTS, LayoutOptions, with_directives
 from pbtxt.syntax.parse import collector_paused, parse
 from pbtxt.syntax.tree import Tree
 from pbtxt.text import BYTE_ORDER_MARK, Edit, apply_edits, line_end_of
@@ -16,7 +16,7 @@ UNSAFE = "formatting would change a value or a comment, so nothing was written; 
 _ROUNDS = 5
 
 
-def format_standard(text: str, settings: Options = DEFAULTS) -> str:
+def format_standard(text: str, settings: LayoutOptions = DEFAULTS) -> str:
     options, faults = with_directives(text, settings)
     if options.disable:
         return text
@@ -38,7 +38,7 @@ def format_standard(text: str, settings: Options = DEFAULTS) -> str:
         return with_line_end(result.text, line_end_of(text))
 
 
-def range_edits(text: str, start: int, end: int, settings: Options) -> list[Edit]:
+def range_edits(text: str, start: int, end: int, settings: LayoutOptions) -> list[Edit]:
     """The edits of `format_standard` that touch a stretch of text. None are given if they could not stand alone."""
     from pbtxt.layout.changes import line_edits
 
@@ -64,13 +64,13 @@ def with_line_end(text: str, line_end: str) -> str:
     return text if line_end == "\n" else text.replace("\n", line_end)
 
 
-def _refusals(tree: Tree, options: Options) -> list[Diagnostic]:
+def _refusals(tree: Tree, options: LayoutOptions) -> list[Diagnostic]:
     unnamed = [fault for fault in tree.faults if fault.rule == "unnamed-message"]
     is_sequence = len(unnamed) == len(tree.root.items) and not any(item.name for item in tree.root.items)
     return tree.errors or ([] if is_sequence or options.allow_unnamed_nodes_everywhere else unnamed)
 
 
-def _settled(tree: Tree, options: Options) -> Tree:
+def _settled(tree: Tree, options: LayoutOptions) -> Tree:
     for _ in range(_ROUNDS):
         text = lay_out(tree.root, options)
         if text == tree.text:
@@ -81,7 +81,7 @@ def _settled(tree: Tree, options: Options) -> Tree:
     return tree
 
 
-def _with_header_in_place(tree: Tree, result: Tree, options: Options, left: Options) -> Tree:
+def _with_header_in_place(tree: Tree, result: Tree, options: LayoutOptions, left: LayoutOptions) -> Tree:
     """Sorting moves the directives too, as in txtpbfmt. They stay on top if a run without them would undo this one."""
     if lay_out(result.root, left) == result.text:
         return result
@@ -91,7 +91,7 @@ def _with_header_in_place(tree: Tree, result: Tree, options: Options, left: Opti
     return _proven(tree, re.sub("\n{3,}", "\n\n", header[1]) + rest.text, options)
 
 
-def _proven(before: Tree, text: str, options: Options) -> Tree:
+def _proven(before: Tree, text: str, options: LayoutOptions) -> Tree:
     from pbtxt.layout import proof
 
     after = parse(text, before.triple_quotes)

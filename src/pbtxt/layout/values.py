@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from pbtxt.layout.options import Options
+from pbtxt.layout.options import LayoutOptions
 from pbtxt.syntax.literals import LiteralError, token_bytes
 from pbtxt.syntax.tokens import TRIPLE_QUOTES, comments_in, pieces
 from pbtxt.syntax.tree import Compound, Scalar
@@ -54,7 +54,7 @@ def values_of(scalar: Scalar, beside: str, smart: bool) -> list[Value]:
     return values
 
 
-def wrapped(name: str, values: list[Value], depth: int, options: Options) -> tuple[list[Value], list[str]]:
+def wrapped(name: str, values: list[Value], depth: int, options: LayoutOptions) -> tuple[list[Value], list[str]]:
     """A string broken as the options ask, and the comments that are left without a line."""
     left_over: list[str] = []
     if values[0].text[0] not in "\"'" or values[0].text.startswith(TRIPLE_QUOTES):
@@ -74,7 +74,7 @@ def wrapped(name: str, values: list[Value], depth: int, options: Options) -> tup
     return values, left_over
 
 
-def _too_wide(values: list[Value], width: int, options: Options) -> bool:
+def _too_wide(values: list[Value], width: int, options: LayoutOptions) -> bool:
     if not options.wrap_html_strings and any(0 <= each.text.find("<") < each.text.rfind(">") for each in values):
         return False
     return options.wrap_strings_without_wordwrap or any(len(encode(each.text)) > width for each in values)

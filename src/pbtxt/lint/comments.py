@@ -10,7 +10,7 @@ from pbtxt.diagnostics import Diagnostic, shorten
 from pbtxt.kinds.tensorflow.context import DIALECTS, Context
 from pbtxt.slips import nearest
 from pbtxt.syntax.tree import Block, Tree
-from pbtxt.syntax.view import Node
+from pbtxt.syntax.view import SyntaxNode
 
 _DIRECTIVE = r"#[ \t]*pbtxt:[ \t]*([^\r\n#]*)"
 
@@ -23,8 +23,8 @@ class Directives:
         self._starts: dict[str, list[int]] = {}
         self._reaches: dict[str, list[int]] = {}
         stretches = []
-        root = Node(tree.root)
-        known: dict[int, Node] = {}
+        root = SyntaxNode(tree.root)
+        known: dict[int, SyntaxNode] = {}
         for match in re.finditer(_DIRECTIVE, tree.text) if "#" in tree.text else ():
             if (span := _scope(root, match.start(), known)) is not None:
                 stretches += [(name, *(span if local else (0, root.end))) for name, local in self._read(match)]
@@ -64,7 +64,7 @@ class Directives:
         return count > 0 and diagnostic.start < self._reaches[diagnostic.rule][count - 1]
 
 
-def _scope(node: Node, offset: int, known: dict[int, Node]) -> tuple[int, int] | None:
+def _scope(node: SyntaxNode, offset: int, known: dict[int, SyntaxNode]) -> tuple[int, int] | None:
     """The field that a comment is above or beside. None if the text is inside a string, and so no comment."""
     while child := node.child_at(offset):
         if not child.value_start <= offset < child.value_end:

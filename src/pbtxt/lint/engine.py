@@ -15,7 +15,7 @@ from pbtxt.schema import detect
 from pbtxt.schema.choose import Choice
 
 if TYPE_CHECKING:
-    from pbtxt.kinds.tensorflow.containers import Held
+    from pbtxt.kinds.tensorflow.containers import EmbeddedGraph
     from pbtxt.kinds.tensorflow.graph import Graph
     from pbtxt.lint.placing import Placer
     from pbtxt.lint.rule import Finding
@@ -37,7 +37,7 @@ class Report:
         self.source, self.choice = source, choice
         self._directives = source.tree and Directives(source.tree)
         self.context = self._directives.applied_to(context) if self._directives else context
-        self.graphs: list[tuple[Held, Graph]] = []
+        self.graphs: list[tuple[EmbeddedGraph, Graph]] = []
         self.findings: list[Finding] = []
         self.placer: Placer | None = None
         self.unshown = 0
@@ -74,9 +74,9 @@ class Report:
         ]
         if descriptor is None:
             return faults
-        if detect.is_another_type(outline := detect.outline_of_tree(tree.root), descriptor):
+        if detect.is_another_type(sketch := detect.sketch_of_tree(tree.root), descriptor):
             start = len(tree.root.opener + tree.root.items[0].lead)
-            other = detect.bundled_type(outline)
+            other = detect.bundled_type(sketch)
             what = other.full_name if other else "another message type"
             message = f"this looks like {what}: none of its fields is in {descriptor.full_name}"
             return [*faults, Diagnostic("schema", message, start, start + len(tree.root.items[0].name))]

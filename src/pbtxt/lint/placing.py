@@ -10,7 +10,7 @@ from pbtxt.lint.rule import Finding, Repair
 from pbtxt.message.locate import Locator, headline
 from pbtxt.message.source import Source
 from pbtxt.schema.pool import Descriptor
-from pbtxt.syntax.view import Node
+from pbtxt.syntax.view import SyntaxNode
 
 _UNITS = ("node", "node_def", "op", "function")
 
@@ -48,7 +48,7 @@ class Placer:
         return diagnostic
 
     @staticmethod
-    def _is_unit(node: Node) -> bool:
+    def _is_unit(node: SyntaxNode) -> bool:
         return node.is_block or node.name != "op"
 
     @cached_property

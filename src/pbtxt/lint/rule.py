@@ -10,10 +10,10 @@ from pbtxt.message.place import Change, Place, moved
 
 # What a rule's function is given. Places in its findings start from there.
 #   text:   nothing; the parser, the binder or the engine reports it
-#   call:   a node's op and attrs, and the Surroundings
-#   node:   those with the tensors that reach the node, and the Surroundings
-#   body:   the nodes of a graph or function, and the Surroundings
-#   graph:  a whole graph, and the Surroundings
+#   call:   a node's op and attrs, and the RuleContext
+#   node:   those with the tensors that reach the node, and the RuleContext
+#   body:   the nodes of a graph or function, and the RuleContext
+#   graph:  a whole graph, and the RuleContext
 #   op:     an OpDef
 #   change: an old and a new OpDef
 Subject = Literal["text", "call", "node", "body", "graph", "op", "change"]

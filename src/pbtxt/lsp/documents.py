@@ -45,7 +45,7 @@ class Version:
         return Snapshot(self.tree, environment.choice, environment.context, report, environment.prose)
 
 
-class Document:
+class TextDocument:
     def __init__(self, uri: str, path: str, text: str, number: int, encoding: str) -> None:
         self.uri = uri
         self._path = path

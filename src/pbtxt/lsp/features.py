@@ -25,7 +25,7 @@ from pbtxt.message.locate import headline
 from pbtxt.schema.compiler import character_column
 from pbtxt.schema.sources import Declaration
 from pbtxt.settings import Settings
-from pbtxt.syntax.view import Node
+from pbtxt.syntax.view import SyntaxNode
 from pbtxt.text import Edit
 
 DRAW = "pbtxt/draw"
@@ -117,7 +117,7 @@ def _definition(asked: Asked, params: types.DefinitionParams) -> list[Json] | No
 
 def _op_location(wanted: navigation.OpInFile, encoding: str) -> list[Json] | None:
     tree = project.open_file(wanted.path, Settings()).tree
-    ops = [op for op in Node(tree.root).all("op") if op.text_of("name") == wanted.name] if tree else []
+    ops = [op for op in SyntaxNode(tree.root).all("op") if op.text_of("name") == wanted.name] if tree else []
     if tree is None or not ops:
         return None
     node = next((attr for attr in ops[-1].all("attr") if attr.text_of("name") == wanted.attr), ops[-1])

@@ -12,9 +12,9 @@ from pbtxt.diagnostics import Diagnostic
 from pbtxt.files import line_of
 from pbtxt.ide import markup
 from pbtxt.ide.cursor import Cursor
-from pbtxt.ide.items import Item, Stop
+from pbtxt.ide.items import Completion, Stop
 from pbtxt.ide.snapshot import Span
-from pbtxt.ide.structure import TOKEN_MODIFIERS, TOKEN_TYPES, Heading, Token
+from pbtxt.ide.structure import TOKEN_MODIFIERS, TOKEN_TYPES, Heading, SemanticToken
 from pbtxt.lsp.lines import Lines
 from pbtxt.text import BYTE_ORDER_MARK, Edit, line_end_of
 
@@ -82,7 +82,7 @@ def diagnostic(uri: str, lines: Lines, each: Diagnostic) -> Json:
     }
 
 
-def completions(lines: Lines, cursor: Cursor, items: list[Item], client: types.ClientCapabilities) -> list[Json]:
+def completions(lines: Lines, cursor: Cursor, items: list[Completion], client: types.ClientCapabilities) -> list[Json]:
     snippets = get_capability(client, "text_document.completion.completion_item.snippet_support", False)
     formats = get_capability(client, "text_document.completion.completion_item.documentation_format", None) or ()
     replaced = span(lines, cursor.start, cursor.end)
@@ -133,7 +133,7 @@ def symbol(uri: str, lines: Lines, heading: Heading, container: str) -> Json:
     }
 
 
-def token_data(lines: Lines, tokens: list[Token]) -> Json:
+def token_data(lines: Lines, tokens: list[SemanticToken]) -> Json:
     data: list[int] = []
     last_line = last_column = 0
     for token in tokens:

@@ -25,7 +25,7 @@ from pbtxt.ide.completion import complete
 from pbtxt.ide.items import match_rank
 from pbtxt.ide.snapshot import Snapshot
 from pbtxt.lsp import payloads
-from pbtxt.lsp.documents import Document, Version
+from pbtxt.lsp.documents import TextDocument, Version
 from pbtxt.lsp.features import APPLY, FEATURES, Asked, Handler
 from pbtxt.lsp.payloads import Json
 from pbtxt.lsp.protocol import Protocol
@@ -47,7 +47,7 @@ class Server(LanguageServer):
 
     def __init__(self) -> None:
         super().__init__("pbtxt", __version__, protocol_cls=Protocol)
-        self.documents: dict[str, Document] = {}
+        self.documents: dict[str, TextDocument] = {}
         self._worker = ThreadPoolExecutor(1)
         self._tasks: set[asyncio.Task[None]] = set()
         self._problems: dict[str, tuple[str, ...]] = {}
@@ -96,7 +96,7 @@ class Server(LanguageServer):
 
     def open(self, item: types.TextDocumentItem) -> None:
         path = to_fs_path(item.uri) or os.path.join(self.workspace.root_path or os.getcwd(), "untitled")
-        document = self.documents[item.uri] = Document(item.uri, path, item.text, item.version, self._encoding)
+        document = self.documents[item.uri] = TextDocument(item.uri, path, item.text, item.version, self._encoding)
         self.schedule(document)
 
     def close(self, uri: str) -> None:
@@ -104,7 +104,7 @@ class Server(LanguageServer):
         self._problems.pop(uri, None)
         self._publisher.withdraw(uri)
 
-    def schedule(self, document: Document) -> None:
+    def schedule(self, document: TextDocument) -> None:
         self._start(self._publish(document, document.current))
 
     def _start(self, work: Any) -> None:
@@ -121,10 +121,10 @@ class Server(LanguageServer):
     async def _in_worker(self, work: Callable[[], _R]) -> _R:
         return await asyncio.get_running_loop().run_in_executor(self._worker, work)
 
-    def _is_current(self, document: Document, version: Version) -> bool:
+    def _is_current(self, document: TextDocument, version: Version) -> bool:
         return self.documents.get(document.uri) is document and document.current is version
 
-    async def _publish(self, document: Document, version: Version) -> None:
+    async def _publish(self, document: TextDocument, version: Version) -> None:
         await asyncio.sleep(0 if document.is_small else _ANALYSIS_DELAY)
 
         def analyse() -> dict[str, list[Json]] | None:
@@ -156,7 +156,7 @@ class Server(LanguageServer):
         for document in self.documents.values():
             self._start(self._refresh_document(document))
 
-    async def _refresh_document(self, document: Document) -> None:
+    async def _refresh_document(self, document: TextDocument) -> None:
         version = document.current
         if await self._in_worker(version.is_outdated) and self._is_current(document, version):
             document.change([], version.number)
@@ -216,7 +216,7 @@ def _findings(uri: str, version: Version, snapshot: Snapshot) -> dict[str, list[
     return {**found, uri: [payloads.diagnostic(uri, version.lines, each) for each in snapshot.report.diagnostics]}
 
 
-def _symbols(versions: list[tuple[Document, Version]], query: str) -> list[Json]:
+def _symbols(versions: list[tuple[TextDocument, Version]], query: str) -> list[Json]:
     found = []
     for document, version in versions:
         for heading, container in payloads.flattened(structure.outline(document.analyse(version))):

@@ -9,14 +9,14 @@ from pbtxt.diagnostics import Diagnostic
 from pbtxt.message.anys import any_payload, is_type_url, pack
 from pbtxt.message.faults import Complaints
 from pbtxt.message.fields import FieldInfo, MessageInfo, message_info
-from pbtxt.message.moulds import Moulds
 from pbtxt.message.scalars import encode_decimals, encode_scalar
+from pbtxt.message.templates import EncodedTemplates
 from pbtxt.schema.pool import Descriptor
 from pbtxt.syntax.literals import LiteralError, is_string
 from pbtxt.syntax.parse import collector_paused
 from pbtxt.syntax.tokens import bare_name
 from pbtxt.syntax.tree import HOLE, NO_MEMO, WINDOW, Block, Garbled, Item, Run, Scalar, Tree, Variant
-from pbtxt.syntax.view import Node
+from pbtxt.syntax.view import SyntaxNode
 from pbtxt.text import encode
 
 # By which item, and where, each singular field, oneof and map key of a message was set.
@@ -33,7 +33,7 @@ def bind(tree: Tree, descriptor: Descriptor) -> tuple[bytes, list[Diagnostic]]:
 class _Binder:
     def __init__(self, quiet: bool = False) -> None:
         self.complain = Complaints(quiet)
-        self._moulds: Moulds | None = None
+        self._templates: EncodedTemplates | None = None
         self._keys: dict[tuple[Item, FieldInfo], list[bytes]] = {}
 
     def message(self, block: Block, info: MessageInfo, start: int) -> list[bytes]:
@@ -89,7 +89,7 @@ class _Binder:
     def _scalar(self, scalar: Scalar, field: FieldInfo, at: int) -> bytes:
         if isinstance(scalar, Garbled) or (scalar.flawed and not is_string(scalar.value)):
             # The parser has reported it. The best guess at a name keeps its users from being reported too.
-            guess = encode(Node(scalar).scalar()).decode(errors="replace") if not field.is_message else ""
+            guess = encode(SyntaxNode(scalar).scalar()).decode(errors="replace") if not field.is_message else ""
             return wire.delimited(field.tag, guess.encode()) if field.wire_type == wire.LENGTH else b""
         if field.is_message:
             return self._misfit(scalar, field, at, "expected a message in braces")
@@ -170,14 +170,14 @@ class _Binder:
                 self.complain.repeated_key(entry, at, field, first)
 
     def _variant(self, variant: Variant, field: FieldInfo, at: int) -> bytes:
-        self._moulds = self._moulds or Moulds(_TemplateBinder().encode)
-        mould, literals = (
-            self._moulds.of(variant.template, field),
+        self._templates = self._templates or EncodedTemplates(_TemplateBinder().encode)
+        template, literals = (
+            self._templates.of(variant.template, field),
             variant.values if variant.comments else variant.holes,
         )
         try:
-            if mould is not None and mould.count == len(literals):
-                encoded = mould.fill(literals)
+            if template is not None and template.count == len(literals):
+                encoded = template.fill(literals)
                 variant.memo = (field, encoded)
                 return encoded
         except LiteralError:

@@ -20,7 +20,7 @@ from pbtxt.schema.pool import Descriptor, Proto
 from pbtxt.syntax.parse import parse
 from pbtxt.syntax.tokens import comments_in, pieces
 from pbtxt.syntax.tree import Block, Compound, Tree
-from pbtxt.syntax.view import Node
+from pbtxt.syntax.view import SyntaxNode
 from pbtxt.text import Edit, apply_edits, line_end_of
 
 Side = Literal["above", "opener", "inside", "beside"]
@@ -83,7 +83,7 @@ class _Comments:
     def __init__(self, tree: Tree, descriptor: Descriptor) -> None:
         self._text = tree.text
         self.placed: list[tuple[Place, Side, list[str]]] = []
-        root = Node(tree.root)
+        root = SyntaxNode(tree.root)
         self._message(root, message_info(descriptor), ())
         self.header = self._take_header(tree.root.items[0].lead) if tree.root.items else []
 
@@ -104,7 +104,7 @@ class _Comments:
         if "#" in gap:
             self.placed.append((place, side, _comments(gap)))
 
-    def _message(self, node: Node, info: MessageInfo | None, place: Place) -> None:
+    def _message(self, node: SyntaxNode, info: MessageInfo | None, place: Place) -> None:
         counts: Counter[str] = Counter()
         for child in node.children():
             field = info and info.find(child.name)
@@ -128,7 +128,7 @@ class _Comments:
         assert isinstance(node.field, Block)
         self._add(place, "inside", node.field.gap)
 
-    def _field(self, node: Node, info: MessageInfo | None, place: Place) -> None:
+    def _field(self, node: SyntaxNode, info: MessageInfo | None, place: Place) -> None:
         field = node.field
         between = "".join([gap for gap, _ in pieces(field.value)]) if isinstance(field, Compound) else ""
         self._add(place, "above", field.lead + field.name + field.joint + between)
@@ -140,7 +140,7 @@ class _Comments:
 
 def _with_comments(text: str, comments: _Comments, descriptor: Descriptor) -> str:
     locator = Locator(parse(text), descriptor)
-    gathered: defaultdict[tuple[Node, Side], list[str]] = defaultdict(list)
+    gathered: defaultdict[tuple[SyntaxNode, Side], list[str]] = defaultdict(list)
     for place, side, lines in comments.placed:
         nodes, whole = locator.trail(place)
         # A field that is not printed, such as a zero, leaves its comments at the end of the message around it.

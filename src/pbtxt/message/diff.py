@@ -11,30 +11,30 @@ from google.protobuf.message import Message
 from google.protobuf.unknown_fields import UnknownFieldSet
 
 from pbtxt.diagnostics import shorten
-from pbtxt.message import fields as kinds
+from pbtxt.message import fields as field_types
 from pbtxt.message.fields import FieldInfo, message_info
 from pbtxt.message.scalars import float_literals
 from pbtxt.schema.pool import DECODE_ERRORS, Proto, class_of, find_message
 from pbtxt.syntax.literals import floating, integer, is_string, quote, quote_bytes
 from pbtxt.syntax.tree import Scalar
-from pbtxt.syntax.view import Node
+from pbtxt.syntax.view import SyntaxNode
 from pbtxt.text import encode
 
-Kind = Literal["added", "removed", "changed", "rewired", "reordered"]
+Verb = Literal["added", "removed", "changed", "rewired", "reordered"]
 # Aligning longer lists by content could take quadratic time, so they are compared by position.
 _LONGEST_ALIGNED = 2000
 _LONGEST_SHOWN = 12
 
 
 class Difference(NamedTuple):
-    kind: Kind
+    kind: Verb
     path: str
     old: str | None = None
     new: str | None = None
     detail: str = ""
 
 
-def plain_data(node: Node) -> Any:
+def plain_data(node: SyntaxNode) -> Any:
     """A message of no known type, as a dict of lists, with each scalar in one spelling."""
     if node.is_block:
         names = dict.fromkeys(child.name for child in node.children())
@@ -70,10 +70,10 @@ class Differ:
             return shorten("{" + ", ".join(parts) + "}", 120)
         if field is None:
             return shorten(str(value), 120)
-        if field.type == kinds.ENUM:
+        if field.type == field_types.ENUM:
             return field.enum_names.get(value, str(value))
         if isinstance(value, float):
-            return float_literals([value], field.type == kinds.FLOAT)[0]
+            return float_literals([value], field.type == field_types.FLOAT)[0]
         if isinstance(value, str | bytes):
             return shorten(quote(value[:200]) if isinstance(value, str) else quote_bytes(value[:200]), 120)
         return str(value).lower()
@@ -153,7 +153,7 @@ class Differ:
     def _scalars(self, old: list[Any], new: list[Any], field: FieldInfo | None, path: str) -> Iterator[Difference]:
         unequal = [at for at, pair in enumerate(zip(old, new, strict=False)) if not _same(*pair)]
         if unequal or len(old) != len(new):
-            kind: Kind = "changed" if old and new else "added" if new else "removed"
+            kind: Verb = "changed" if old and new else "added" if new else "removed"
             detail = ""
             if unequal and max(len(old), len(new)) > _LONGEST_SHOWN:
                 detail = f"{len(unequal)} values differ, the first at index {unequal[0]}"

@@ -8,7 +8,7 @@ from collections.abc import Collection
 from pbtxt.diagnostics import Diagnostic, Fix, Related, Severity, shorten
 from pbtxt.kinds.tensorflow.bundled import is_bundled
 from pbtxt.kinds.tensorflow.release import TENSORFLOW_VERSION
-from pbtxt.message import fields as kinds
+from pbtxt.message import fields as field_types
 from pbtxt.message.fields import FieldInfo, MessageInfo
 from pbtxt.message.scalars import NotUtf8, OutOfRange, UnknownEnumValue, encode_scalar
 from pbtxt.schema.pool import Descriptor
@@ -17,15 +17,15 @@ from pbtxt.syntax.literals import LiteralError, is_string
 from pbtxt.syntax.parse import parse
 from pbtxt.syntax.tokens import bare_name
 from pbtxt.syntax.tree import Block, Garbled, Item, Run, Scalar
-from pbtxt.syntax.view import Node
+from pbtxt.syntax.view import SyntaxNode
 from pbtxt.text import Edit
 
 # Suggestions are slow to find, and nobody reads more than this many.
 _SUGGESTIONS = 200
 
 
-def _node(item: Item, at: int) -> Node:
-    return Node(item.first if isinstance(item, Run) else item, at)
+def _node(item: Item, at: int) -> SyntaxNode:
+    return SyntaxNode(item.first if isinstance(item, Run) else item, at)
 
 
 def _name_span(item: Item, at: int) -> tuple[int, int]:
@@ -80,12 +80,12 @@ class Complaints:
             self._add(self._suggesting(Diagnostic("unknown-field", message, *span), name, info.name, names))
 
     def misfit(self, item: Scalar | Block, at: int, field: FieldInfo, expected: str) -> None:
-        node = Node(item, at)
+        node = SyntaxNode(item, at)
         end = node.value_start + 1 if node.is_block else node.value_end
         self._add(Diagnostic("value-type", f"`{field.name}` is {field.type_name}: {expected}", node.value_start, end))
 
     def bad_literal(self, scalar: Scalar, at: int, field: FieldInfo, error: LiteralError) -> None:
-        node = Node(scalar, at)
+        node = SyntaxNode(scalar, at)
         span, value = (node.value_start, node.value_end), shorten(scalar.value, 60)
         if isinstance(error, UnknownEnumValue):
             message = f"`{value}` is not a value of {field.type_name}{_release(field.descriptor)}"
@@ -93,7 +93,7 @@ class Complaints:
             self._add(self._suggesting_enum(fault, value, field))
             return
         fault = Diagnostic(rule_for(error), f"`{field.name}` is {field.type_name}: {error}, found `{value}`", *span)
-        is_text = field.type in (kinds.STRING, kinds.BYTES)
+        is_text = field.type in (field_types.STRING, field_types.BYTES)
         if is_text != is_string(scalar.value) and len(scalar.value) < 60:
             other = f'"{node.scalar()}"' if is_text else node.scalar()
             if re.fullmatch(r'"?[-\w.]+"?', other, re.ASCII) and _fits(field, other):

@@ -11,7 +11,7 @@ from json.encoder import encode_basestring
 from typing import Any
 
 from pbtxt import wire
-from pbtxt.message import fields as kinds
+from pbtxt.message import fields as field_types
 from pbtxt.message.fields import FieldInfo
 from pbtxt.message.json_text import Number
 from pbtxt.message.scalars import NotUtf8, OutOfRange, UnknownEnumValue, Unprintable, encode_literal
@@ -21,7 +21,7 @@ NULL_VALUE = "google.protobuf.NullValue"
 _is_number = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?").fullmatch
 _is_base64 = re.compile(r"[A-Za-z0-9+/]*+={0,2}|[A-Za-z0-9_-]*+={0,2}").fullmatch
 _SPECIAL_FLOATS = {"NaN": "nan", "Infinity": "inf", "-Infinity": "-inf"}
-_WIDE_INTEGERS = (kinds.INT64, kinds.UINT64, kinds.SINT64, kinds.FIXED64, kinds.SFIXED64)
+_WIDE_INTEGERS = (field_types.INT64, field_types.UINT64, field_types.SINT64, field_types.FIXED64, field_types.SFIXED64)
 _LARGEST_FLOAT = float.fromhex("0x1.fffffep127")
 # No integer type has more.
 _MOST_DIGITS = 20
@@ -32,16 +32,16 @@ def encode_json_scalar(field: FieldInfo, value: Any) -> bytes:
     if field.wire_type == wire.LENGTH:
         if type(value) is not str:
             raise LiteralError("expected a string")
-        return wire.delimited(field.tag, _utf8(value) if field.type == kinds.STRING else _from_base64(value))
-    if field.type == kinds.BOOL:
+        return wire.delimited(field.tag, _utf8(value) if field.type == field_types.STRING else _from_base64(value))
+    if field.type == field_types.BOOL:
         if not isinstance(value, bool):
             raise LiteralError("expected true or false")
         return encode_literal(field, str(value))
-    if field.type in (kinds.FLOAT, kinds.DOUBLE):
+    if field.type in (field_types.FLOAT, field_types.DOUBLE):
         return encode_literal(field, _float_literal(field, value))
-    if field.type == kinds.ENUM and value is None and field.type_name == NULL_VALUE:
+    if field.type == field_types.ENUM and value is None and field.type_name == NULL_VALUE:
         return encode_literal(field, "0")
-    if field.type == kinds.ENUM and type(value) is str and not _is_number(value):
+    if field.type == field_types.ENUM and type(value) is str and not _is_number(value):
         if value not in field.enum_numbers:
             raise UnknownEnumValue
         return encode_literal(field, value)
@@ -68,7 +68,7 @@ def _float_literal(field: FieldInfo, value: Any) -> str:
         return _SPECIAL_FLOATS[value]
     if not isinstance(value, str) or not _is_number(value):
         raise LiteralError('expected a number, "NaN", "Infinity" or "-Infinity"')
-    if math.isinf(array(kinds.FIXED_CODES[field.type], [float(value)])[0]):
+    if math.isinf(array(field_types.FIXED_CODES[field.type], [float(value)])[0]):
         raise OutOfRange("the number is too large")
     return value
 
@@ -89,20 +89,20 @@ def _integer_literal(value: Any) -> str:
 
 def key_value(field: FieldInfo, key: str) -> Any:
     """A map's key, which JSON always writes as a string, as a value of its type."""
-    if field.type == kinds.BOOL:
+    if field.type == field_types.BOOL:
         return {"true": True, "false": False}.get(key, key)
-    return key if field.type == kinds.STRING else Number(key)
+    return key if field.type == field_types.STRING else Number(key)
 
 
 def json_scalar(field: FieldInfo, value: Any) -> str:
     """Raises Unprintable."""
-    if field.type == kinds.STRING:
+    if field.type == field_types.STRING:
         if not isinstance(value, str):
             raise Unprintable(f"`{field.name}`, which is not valid UTF-8")
         return encode_basestring(value)
-    if field.type == kinds.BYTES:
+    if field.type == field_types.BYTES:
         return f'"{base64.b64encode(value).decode()}"'
-    if field.type == kinds.ENUM and value in field.enum_names:
+    if field.type == field_types.ENUM and value in field.enum_names:
         return "null" if field.type_name == NULL_VALUE else f'"{field.enum_names[value]}"'
     if isinstance(value, float):
         return _json_float(field, value)
@@ -115,7 +115,7 @@ def _json_float(field: FieldInfo, value: float) -> str:
     if not math.isfinite(value):
         return '"NaN"' if math.isnan(value) else '"Infinity"' if value > 0 else '"-Infinity"'
     # Rounded to fewer digits, the largest float grows past what some readers take.
-    for digits in range(6, 10) if field.type == kinds.FLOAT else ():
+    for digits in range(6, 10) if field.type == field_types.FLOAT else ():
         short = float(f"{value:.{digits}g}")
         if array("f", [short])[0] == value and abs(short) <= _LARGEST_FLOAT:
             return repr(short)

@@ -44,8 +44,8 @@ class JsonText:
         except RecursionError:
             raise Error("the JSON nests too deeply") from None
 
-    def outline(self) -> detect.Outline:
-        return _outline(self.value, depth=2)
+    def sketch(self) -> detect.Sketch:
+        return _sketch(self.value, depth=2)
 
     def span(self, path: JsonPath, of_key: bool = False) -> tuple[int, int]:
         """That of a member's key, or of its value. Of an object or array it is the opening bracket."""
@@ -78,10 +78,10 @@ class JsonText:
         return gap.end()
 
 
-def _outline(value: Any, depth: int) -> detect.Outline:
-    outline: detect.Outline = []
+def _sketch(value: Any, depth: int) -> detect.Sketch:
+    sketch: detect.Sketch = []
     for key, inner in value if isinstance(value, Members) and depth else ():
         name = re.sub("[A-Z]", lambda capital: "_" + capital[0].lower(), key)
         for each in detect.sample(inner) if type(inner) is list and inner else [inner]:
-            outline.append((name, _outline(each, depth - 1) if isinstance(each, Members) else None))
-    return outline
+            sketch.append((name, _sketch(each, depth - 1) if isinstance(each, Members) else None))
+    return sketch

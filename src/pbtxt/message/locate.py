@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from pbtxt import wire
-from pbtxt.layout.options import Options
+from pbtxt.layout.options import LayoutOptions
 from pbtxt.layout.proof import comments
 from pbtxt.layout.standard import format_standard
 from pbtxt.message.anys import any_payload
@@ -18,11 +18,11 @@ from pbtxt.syntax import edit
 from pbtxt.syntax.literals import LiteralError
 from pbtxt.syntax.tokens import comments_in
 from pbtxt.syntax.tree import Garbled, Scalar, Tree
-from pbtxt.syntax.view import Node
+from pbtxt.syntax.view import SyntaxNode
 from pbtxt.text import Edit, line_end_near
 
 
-def entry_key(entry: Node, field: FieldInfo) -> str | int:
+def entry_key(entry: SyntaxNode, field: FieldInfo) -> str | int:
     key, key_field = entry.get("key"), field.message.by_number[1]
     if key_field.wire_type == wire.LENGTH:
         return key.scalar() if key else ""
@@ -45,12 +45,12 @@ def inner_type(info: MessageInfo | None, name: str) -> MessageInfo | None:
 class Locator:
     def __init__(self, tree: Tree, descriptor: Descriptor) -> None:
         self._text = tree.text
-        self.root = Node(tree.root)
+        self.root = SyntaxNode(tree.root)
         self._info = message_info(descriptor)
-        self._found: dict[Place, Node | None] = {}
-        self._entries: dict[Place, dict[str | int, Node]] = {}
+        self._found: dict[Place, SyntaxNode | None] = {}
+        self._entries: dict[Place, dict[str | int, SyntaxNode]] = {}
 
-    def trail(self, place: Place) -> tuple[list[Node], bool]:
+    def trail(self, place: Place) -> tuple[list[SyntaxNode], bool]:
         """The nodes on the way to a place, as far as the text has them; and whether that is all the way."""
         nodes, at = [self.root], 0
         info: MessageInfo | None = self._info
@@ -67,7 +67,7 @@ class Locator:
             info = inner_type(info, name)
         return nodes, True
 
-    def _step(self, node: Node, place: Place, name: str, field: FieldInfo | None) -> Node | None:
+    def _step(self, node: SyntaxNode, place: Place, name: str, field: FieldInfo | None) -> SyntaxNode | None:
         if not node.is_block:
             return None
         if field is None:
@@ -78,7 +78,7 @@ class Locator:
             self._entries[place[:-1]] = {entry_key(entry, field): entry for entry in node.all(name) if entry.is_block}
         return self._entries[place[:-1]].get(place[-1])
 
-    def node(self, place: Place) -> Node | None:
+    def node(self, place: Place) -> SyntaxNode | None:
         nodes, whole = self.trail(place)
         return nodes[-1] if whole else None
 
@@ -113,7 +113,7 @@ class Locator:
         return edits
 
 
-def headline(node: Node) -> tuple[int, int]:
+def headline(node: SyntaxNode) -> tuple[int, int]:
     """The span to point at for a field: a scalar's value, or what a message goes by."""
     if node.parent is None:
         label = node.get("name") or (node.child(0) if node.items() else None)
@@ -129,10 +129,10 @@ def headline(node: Node) -> tuple[int, int]:
 @lru_cache(maxsize=256)
 def expanded(field: str) -> str:
     """A field on one line, laid out over many."""
-    return format_standard(field, Options(expand_all_children=True)).rstrip("\n")
+    return format_standard(field, LayoutOptions(expand_all_children=True)).rstrip("\n")
 
 
-def remove_field(text: str, node: Node) -> list[Edit]:
+def remove_field(text: str, node: SyntaxNode) -> list[Edit]:
     """Remove a field, but not the comments in and beside it."""
     kept = comments(node.field)[len(comments_in(node.field.lead)) :]
     if not edit.has_own_lines(text, node):
@@ -148,7 +148,7 @@ def remove_field(text: str, node: Node) -> list[Edit]:
     return [*commas, removal._replace(text=lines or removal.text)]
 
 
-def append_field(text: str, message: Node, *fields: str) -> list[Edit]:
+def append_field(text: str, message: SyntaxNode, *fields: str) -> list[Edit]:
     """Add fields of one name, each given on one line, after the last of that name or else at the end."""
     head = fields[0].split(None, 1)[0]
     name, items = head.rstrip(":"), message.items()

@@ -8,12 +8,12 @@ from pbtxt.message.binder import bind
 from pbtxt.message.bridge import from_binary
 from pbtxt.schema.pool import Descriptor, Proto
 from pbtxt.syntax.tree import Tree
-from pbtxt.syntax.view import Node
+from pbtxt.syntax.view import SyntaxNode
 
 
 def sound_values(tree: Tree, descriptor: Descriptor, field: str) -> list[Proto]:
     """The messages of a repeated field of the root, less those that have an error in their text."""
     data, faults = bind(tree, descriptor)
     errors = sorted(each.start for each in [*tree.faults, *faults] if each.severity == "error")
-    values = zip(Node(tree.root).all(field), getattr(from_binary(data, descriptor), field), strict=False)
+    values = zip(SyntaxNode(tree.root).all(field), getattr(from_binary(data, descriptor), field), strict=False)
     return [value for node, value in values if bisect_left(errors, node.start) == bisect_left(errors, node.end)]

@@ -9,23 +9,25 @@ from array import array
 from collections.abc import Sequence
 
 from pbtxt import wire
-from pbtxt.message import fields as kinds
+from pbtxt.message import fields as field_types
 from pbtxt.message.fields import FIXED_CODES, FieldInfo
 from pbtxt.schema.pool import DECODE_ERRORS, class_of
 from pbtxt.syntax.literals import LiteralError, floating, integer, is_string, quote, quote_bytes, string_bytes, word
 from pbtxt.syntax.tree import Scalar
 
 _RANGES = {
-    **dict.fromkeys((kinds.INT32, kinds.SINT32, kinds.SFIXED32, kinds.ENUM), range(-(2**31), 2**31)),
-    **dict.fromkeys((kinds.INT64, kinds.SINT64, kinds.SFIXED64), range(-(2**63), 2**63)),
-    **dict.fromkeys((kinds.UINT32, kinds.FIXED32), range(2**32)),
-    **dict.fromkeys((kinds.UINT64, kinds.FIXED64), range(2**64)),
-    kinds.BOOL: range(2),
+    **dict.fromkeys(
+        (field_types.INT32, field_types.SINT32, field_types.SFIXED32, field_types.ENUM), range(-(2**31), 2**31)
+    ),
+    **dict.fromkeys((field_types.INT64, field_types.SINT64, field_types.SFIXED64), range(-(2**63), 2**63)),
+    **dict.fromkeys((field_types.UINT32, field_types.FIXED32), range(2**32)),
+    **dict.fromkeys((field_types.UINT64, field_types.FIXED64), range(2**64)),
+    field_types.BOOL: range(2),
 }
 _BOOLEANS = {"true": 1, "True": 1, "t": 1, "false": 0, "False": 0, "f": 0}
 _needs_escape = re.compile(rb"[^ !#-&(-\[\]-~]").search
-_ZIGZAG = (kinds.SINT32, kinds.SINT64)
-_FLOATING = (kinds.FLOAT, kinds.DOUBLE)
+_ZIGZAG = (field_types.SINT32, field_types.SINT64)
+_FLOATING = (field_types.FLOAT, field_types.DOUBLE)
 
 
 class UnknownEnumValue(LiteralError):
@@ -51,7 +53,7 @@ def encode_scalar(field: FieldInfo, scalar: Scalar) -> bytes:
             raise LiteralError("expected a string in quotes")
         value = string_bytes(scalar)
         encoded = wire.delimited(field.tag, value)
-        if field.type == kinds.STRING and not value.isascii():
+        if field.type == field_types.STRING and not value.isascii():
             _require_utf8(field, value, encoded)
         return encoded
     return encode_literal(field, word(scalar))
@@ -68,7 +70,7 @@ def encode_decimals(field: FieldInfo, literals: Sequence[str]) -> bytes | None:
     """Many decimal numbers for a repeated field at once, or None if they need a closer look."""
     if field.type in _FLOATING:
         packed = _pack(field, list(map(float, literals)))
-    elif field.type in _RANGES and field.type not in (kinds.ENUM, kinds.BOOL):
+    elif field.type in _RANGES and field.type not in (field_types.ENUM, field_types.BOOL):
         try:
             numbers = list(map(int, literals))
         except ValueError:
@@ -95,20 +97,20 @@ def _require_utf8(field: FieldInfo, value: bytes, encoded: bytes) -> None:
 
 def _whole_number(field: FieldInfo, literal: str) -> int:
     is_word = literal[0].isalpha() or literal[0] == "_"
-    if field.type == kinds.ENUM and is_word:
+    if field.type == field_types.ENUM and is_word:
         if literal not in field.enum_numbers:
             raise UnknownEnumValue
         return field.enum_numbers[literal]
-    if field.type == kinds.BOOL and literal in _BOOLEANS:
+    if field.type == field_types.BOOL and literal in _BOOLEANS:
         return _BOOLEANS[literal]
-    if field.type == kinds.BOOL and not literal[0].isdigit():
+    if field.type == field_types.BOOL and not literal[0].isdigit():
         raise LiteralError("expected true or false")
-    if field.type == kinds.ENUM and is_string(literal):
+    if field.type == field_types.ENUM and is_string(literal):
         raise LiteralError("expected an enum value, without quotes")
     number, allowed = integer(literal), _RANGES[field.type]
     if number not in allowed or (literal[0] == "-" and allowed.start == 0):
         raise OutOfRange(f"expected a number from {allowed.start} to {allowed.stop - 1}")
-    if field.type == kinds.ENUM and field.descriptor.enum_type.is_closed and number not in field.enum_names:
+    if field.type == field_types.ENUM and field.descriptor.enum_type.is_closed and number not in field.enum_names:
         raise UnknownEnumValue
     return number
 
@@ -130,7 +132,7 @@ def string_literal(field: FieldInfo, value: bytes) -> str:
     if len(value) < 1000 and not _needs_escape(value):
         return f'"{value.decode()}"'
     try:
-        return quote(value.decode()) if field.type == kinds.STRING else quote_bytes(value)
+        return quote(value.decode()) if field.type == field_types.STRING else quote_bytes(value)
     except UnicodeDecodeError:
         return quote_bytes(value)
 
@@ -152,13 +154,13 @@ def numbers(field: FieldInfo, data: bytes) -> Sequence[int] | Sequence[float]:
 
 def number_literals(field: FieldInfo, data: bytes) -> list[str]:
     values = numbers(field, data)
-    if field.type == kinds.BOOL:
+    if field.type == field_types.BOOL:
         return ["true" if value else "false" for value in values]
-    if field.type == kinds.ENUM:
+    if field.type == field_types.ENUM:
         return [field.enum_names.get(int(value)) or str(value) for value in values]
     if field.type not in _FLOATING:
         return list(map(str, values))
-    literals = float_literals(values, field.type == kinds.FLOAT)
+    literals = float_literals(values, field.type == field_types.FLOAT)
     if "nan" in literals:
         size = len(data) // len(values)
         spellings = {_pack(field, [float(name)]): name for name in ("nan", "-nan")}

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from pbtxt.diagnostics import CannotRun, Error, located
 from pbtxt.files import SAVED_MODEL_NAMES, TEXT_SUFFIXES
-from pbtxt.layout.options import DEFAULTS, Options, with_directives
+from pbtxt.layout.options import DEFAULTS, LayoutOptions, with_directives
 from pbtxt.schema import detect
 from pbtxt.schema.choose import Choice, Request, choose, find_type, load_schema
 from pbtxt.syntax import foreign
@@ -45,11 +45,11 @@ class Source(NamedTuple):
         return name if name in SAVED_MODEL_NAMES else None
 
 
-def text_source(text: str, path: str | None = None, options: Options = DEFAULTS) -> Source:
+def text_source(text: str, path: str | None = None, options: LayoutOptions = DEFAULTS) -> Source:
     return Source("txtpb", path, parse(text, with_directives(text, options)[0].allow_triple_quoted_strings))
 
 
-def open_source(data: bytes, path: str | None, form: Format | None = None, options: Options = DEFAULTS) -> Source:
+def open_source(data: bytes, path: str | None, form: Format | None = None, options: LayoutOptions = DEFAULTS) -> Source:
     """Goes by content, unless `form` is given. The name decides only where content cannot."""
     # A character has up to four bytes, and one that is cut in two would look like binary.
     head = decode(data[: 4 * _HEAD])[:_HEAD]
@@ -72,7 +72,7 @@ def open_source(data: bytes, path: str | None, form: Format | None = None, optio
     return source
 
 
-def open_as_named(data: bytes, path: str | None, options: Options = DEFAULTS) -> Source:
+def open_as_named(data: bytes, path: str | None, options: LayoutOptions = DEFAULTS) -> Source:
     """A file with a suffix of text format is read as that whatever it holds, as other programs would read it."""
     return open_source(data, path, "txtpb" if path and path.endswith(TEXT_SUFFIXES) else None, options)
 
@@ -86,9 +86,9 @@ def choose_type(source: Source, request: Request) -> Choice:
 
 def _by_content(source: Source, request: Request) -> Choice:
     if source.tree:
-        return choose(source.tree.text, detect.outline_of_tree(source.tree.root), source.path, request)
+        return choose(source.tree.text, detect.sketch_of_tree(source.tree.root), source.path, request)
     if source.json:
-        return choose("", source.json.outline(), source.path, request)
+        return choose("", source.json.sketch(), source.path, request)
     if request.type:
         return find_type(request)
     own = load_schema(request.schemas, request.import_paths).top_messages() if request.schemas else None

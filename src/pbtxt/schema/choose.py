@@ -102,7 +102,7 @@ def _unknown_type(name: str, schema: Schema) -> str:
     return f"no message type `{shorten(name)}` is known; {advice}"
 
 
-def choose(text: str, outline: detect.Outline, path: str | None, request: Request) -> Choice:
+def choose(text: str, sketch: detect.Sketch, path: str | None, request: Request) -> Choice:
     """Raises Error if what `request` names is unusable. What is wrong with a header is among the faults."""
     if not isinstance(request.type, str):
         return find_type(request)
@@ -126,8 +126,8 @@ def choose(text: str, outline: detect.Outline, path: str | None, request: Reques
     if message:
         return _named_by_header(message, file, schema, package, faults)
     if schema:
-        return _by_content(outline, schema, file, faults)
-    if descriptor := detect.bundled_type(outline):
+        return _by_content(sketch, schema, file, faults)
+    if descriptor := detect.bundled_type(sketch):
         return Choice(descriptor, "its fields are those of this bundled type", faults)
     return Choice(None, "it has no `# proto-message:` header, and its fields fit no bundled type", faults)
 
@@ -186,8 +186,8 @@ def _named_by_header(
     return Choice(None, "the type that its header names was not found", faults)
 
 
-def _by_content(outline: detect.Outline, schema: Schema, file: _Header | None, faults: list[Diagnostic]) -> Choice:
-    if descriptor := detect.best_fit(outline, schema.top_messages()):
+def _by_content(sketch: detect.Sketch, schema: Schema, file: _Header | None, faults: list[Diagnostic]) -> Choice:
+    if descriptor := detect.best_fit(sketch, schema.top_messages()):
         return Choice(descriptor, "of the schema's messages, it fits this one best", faults, schema)
     problem = "cannot tell which message of the schema this is"
     if file is None:

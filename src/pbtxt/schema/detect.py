@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 from pbtxt import wire
 from pbtxt.slips import nearest
-from pbtxt.syntax.tree import Block, Item, Run, outline
+from pbtxt.syntax.tree import Block, Item, Run, exterior
 
 if TYPE_CHECKING:
     from pbtxt.schema.pool import Descriptor
 
 # A sample of field names, each with those inside it, or None for a scalar.
-Outline = list[tuple[str, "Outline | None"]]
+Sketch = list[tuple[str, "Sketch | None"]]
 
 # For each bundled type, in order of preference: fields that mark it out even among strange ones, and fields that
 # other schemas have too, which count only if nothing else is strange.
@@ -48,34 +48,34 @@ def _sampled_items(block: Block) -> Sequence[Item]:
     return sample(items)
 
 
-def outline_of_tree(block: Block, depth: int = 2) -> Outline:
-    fields: Outline = []
+def sketch_of_tree(block: Block, depth: int = 2) -> Sketch:
+    fields: Sketch = []
     for item in _sampled_items(block) if depth else ():
-        field = outline(item)
+        field = exterior(item)
         if not field.name or (field.flawed and not isinstance(field, Block) and ":" not in field.joint):
             continue
         if not isinstance(field, Block):
             fields.append((field.name, None))
         elif field.is_list:
             messages = [each for each in field.items[:_SAMPLE] if isinstance(each, Block)]
-            fields += [(field.name, outline_of_tree(each, depth - 1)) for each in messages] or [(field.name, None)]
+            fields += [(field.name, sketch_of_tree(each, depth - 1)) for each in messages] or [(field.name, None)]
         else:
-            fields.append((field.name, outline_of_tree(field, depth - 1)))
+            fields.append((field.name, sketch_of_tree(field, depth - 1)))
     return fields
 
 
 class _Fit:
-    """How well an outline fits a type. A slip of the pen counts as the field that was meant."""
+    """How well a sketch fits a type. A slip of the pen counts as the field that was meant."""
 
-    def __init__(self, outline: Outline, descriptor: Descriptor) -> None:
+    def __init__(self, sketch: Sketch, descriptor: Descriptor) -> None:
         self.known = self.slips = self.strange = 0
         self.paths: set[str] = set()
         self._meant: dict[tuple[str, str], str | None] = {}
-        self._walk(outline, descriptor, "")
+        self._walk(sketch, descriptor, "")
 
-    def _walk(self, outline: Outline, descriptor: Descriptor, prefix: str) -> None:
+    def _walk(self, sketch: Sketch, descriptor: Descriptor, prefix: str) -> None:
         fields = descriptor.fields_by_name
-        for name, inner in outline:
+        for name, inner in sketch:
             field = fields.get(name) if name.isascii() else None
             if field is None:
                 if (prefix, name) not in self._meant:
@@ -95,8 +95,8 @@ class _Fit:
         return 2 * self.known - self.slips - 2 * self.strange
 
 
-def bundled_type(outline: Outline) -> Descriptor | None:
-    names = {name for name, _ in outline}
+def bundled_type(sketch: Sketch) -> Descriptor | None:
+    names = {name for name, _ in sketch}
     if not names & _ROOT_NAMES and not (len(names) < 4 and any(nearest(name, ("node",)) for name in names)):
         return None
     from pbtxt.kinds.tensorflow.bundled import message_class
@@ -106,7 +106,7 @@ def bundled_type(outline: Outline) -> Descriptor | None:
         if name != "GraphDef" and not any(mark.partition(".")[0] in names for mark in strong | weak):
             continue
         descriptor = message_class(name).DESCRIPTOR
-        fit = _Fit(outline, descriptor)
+        fit = _Fit(sketch, descriptor)
         plausible = fit.paths & weak and not fit.strange and fit.known > 2 * fit.slips
         if name == "NodeDef":
             plausible = plausible and {"name", "op"} <= fit.paths
@@ -115,21 +115,21 @@ def bundled_type(outline: Outline) -> Descriptor | None:
     return best
 
 
-def best_fit(outline: Outline, candidates: Iterable[Descriptor]) -> Descriptor | None:
+def best_fit(sketch: Sketch, candidates: Iterable[Descriptor]) -> Descriptor | None:
     """The one candidate that fits better than the others, if it fits at all."""
-    ranked = sorted(((_Fit(outline, each).score, each) for each in candidates), key=lambda pair: -pair[0])
+    ranked = sorted(((_Fit(sketch, each).score, each) for each in candidates), key=lambda pair: -pair[0])
     if len(ranked) == 1 or (ranked and ranked[0][0] > max(ranked[1][0], 0)):
         return ranked[0][1]
     return None
 
 
-def is_another_type(outline: Outline, descriptor: Descriptor) -> bool:
+def is_another_type(sketch: Sketch, descriptor: Descriptor) -> bool:
     """Whether nothing in a file fits the type that it was said to be."""
-    if not outline or _Fit(outline, descriptor).known:
+    if not sketch or _Fit(sketch, descriptor).known:
         return False
     # One strange name is more likely a mistake, unless it marks another type out.
-    names = {name for each, inner in outline for name, _ in [(each, None), *(inner or ())]}
-    return (len(outline) > 1 and len(names) > 1) or bundled_type(outline) is not None
+    names = {name for each, inner in sketch for name, _ in [(each, None), *(inner or ())]}
+    return (len(sketch) > 1 and len(names) > 1) or bundled_type(sketch) is not None
 
 
 def is_protobuf(data: bytes) -> bool:

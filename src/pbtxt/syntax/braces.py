@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from pbtxt.syntax.tree import Block, Item, Scalar, Variant
-from pbtxt.syntax.view import Node
+from pbtxt.syntax.view import SyntaxNode
 
 
 class BraceRepairs:
@@ -25,7 +25,7 @@ class BraceRepairs:
 
 def find_repairs(text: str, root: Block, strays: list[int]) -> BraceRepairs:
     repairs = BraceRepairs()
-    top = Node(root)
+    top = SyntaxNode(root)
     for unclosed in _outermost_unclosed(top):
         _place_lost(text, unclosed, repairs)
     after = 0
@@ -52,7 +52,7 @@ def _is_unclosed(item: Item) -> bool:
     return isinstance(item, Block) and not item.closer and not item.is_list
 
 
-def _outermost_unclosed(node: Node) -> Iterator[Node]:
+def _outermost_unclosed(node: SyntaxNode) -> Iterator[SyntaxNode]:
     for child in node.flawed_children():
         if _is_unclosed(child.item):
             yield child
@@ -60,17 +60,17 @@ def _outermost_unclosed(node: Node) -> Iterator[Node]:
             yield from _outermost_unclosed(child)
 
 
-def _count_unclosed(node: Node) -> int:
+def _count_unclosed(node: SyntaxNode) -> int:
     return _is_unclosed(node.item) + sum(_count_unclosed(child) for child in node.flawed_children())
 
 
-def _closer_shift(text: str, node: Node) -> int:
+def _closer_shift(text: str, node: SyntaxNode) -> int:
     """How much further in a block's closing brace stands than the line that opens it."""
     closer = _indent_before(text, node.value_end - 1) if node.is_block and not _is_unclosed(node.item) else None
     return 0 if closer is None else closer - _line_indent(text, node.name_start)
 
 
-def _events(text: str, node: Node) -> Iterator[tuple[str, int, Node]]:
+def _events(text: str, node: SyntaxNode) -> Iterator[tuple[str, int, SyntaxNode]]:
     """Where fields start and messages open and close, passing over every block that looks whole."""
     yield "field", node.name_start, node
     if isinstance(node.item, Scalar):
@@ -84,7 +84,7 @@ def _events(text: str, node: Node) -> Iterator[tuple[str, int, Node]]:
             yield "close", node.value_end - 1, node
 
 
-def _place_lost(text: str, unclosed: Node, repairs: BraceRepairs) -> None:
+def _place_lost(text: str, unclosed: SyntaxNode, repairs: BraceRepairs) -> None:
     missing = _count_unclosed(unclosed)
     open_indents: list[int] = []
     previous = ""
@@ -106,7 +106,7 @@ def _place_lost(text: str, unclosed: Node, repairs: BraceRepairs) -> None:
         previous = event
 
 
-def _place_extra(text: str, top: Node, after: int, stray: int) -> int | None:
+def _place_extra(text: str, top: SyntaxNode, after: int, stray: int) -> int | None:
     indent = _indent_before(text, stray)
     if indent is None:
         return None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from pbtxt.syntax.tree import Block
-from pbtxt.syntax.view import Node
+from pbtxt.syntax.view import SyntaxNode
 from pbtxt.text import BYTE_ORDER_MARK, Edit, line_end_near, line_start
 
 # Two characters that would be one token without a space between them.
@@ -14,7 +14,7 @@ _JOINED = re.compile(r"[\w.][\w$]")
 _OWN_COMMENT = re.compile(r"[ \t]*+#(?![ \t]*(?:!|proto-|txtpbfmt|pbtxt:(?![ \t]*ignore\[)))")
 
 
-def indent_of(text: str, node: Node) -> str | None:
+def indent_of(text: str, node: SyntaxNode) -> str | None:
     """The indentation of a field that starts its line."""
     # Going back only over blanks keeps this quick on a line that holds a whole graph.
     start = end = node.name_start
@@ -23,13 +23,13 @@ def indent_of(text: str, node: Node) -> str | None:
     return text[start:end] if text[start - 1 : start] in ("", "\n", BYTE_ORDER_MARK) else None
 
 
-def has_own_lines(text: str, node: Node) -> bool:
+def has_own_lines(text: str, node: SyntaxNode) -> bool:
     return (node.field.trail.endswith("\n") or node.end == len(text)) and indent_of(text, node) is not None
 
 
-def indent_step(text: str, node: Node) -> str:
+def indent_step(text: str, node: SyntaxNode) -> str:
     """What the file indents a level by, going by the nearest field that shows it."""
-    inner: Node | None = node.child(0) if node.items() else node
+    inner: SyntaxNode | None = node.child(0) if node.items() else node
     while inner and inner.parent and inner.parent.parent:
         deep, shallow = indent_of(text, inner), indent_of(text, inner.parent)
         if deep and shallow is not None and deep.startswith(shallow) and deep != shallow:
@@ -46,7 +46,7 @@ def reindented(lines: str, indent: str, step: str, line_end: str) -> str:
     return line_end.join([first, *fitted])
 
 
-def replace_value(text: str, node: Node, value: str) -> Edit:
+def replace_value(text: str, node: SyntaxNode, value: str) -> Edit:
     colon = "" if value[0] in "{<" or ":" in node.field.joint or not node.item.name else ":"
     start = node.name_end if colon else node.value_start
     if "\n" in value:
@@ -56,13 +56,13 @@ def replace_value(text: str, node: Node, value: str) -> Edit:
     return Edit(start, node.value_end, colon + text[start : node.value_start] + value)
 
 
-def comments_above(text: str, node: Node, comments: list[str]) -> list[Edit]:
+def comments_above(text: str, node: SyntaxNode, comments: list[str]) -> list[Edit]:
     indent = indent_of(text, node) or ""
     lines = "".join([comment.rstrip("\r") + line_end_near(text, node.name_start) + indent for comment in comments])
     return [Edit(node.name_start, node.name_start, lines)] if comments else []
 
 
-def insert(text: str, parent: Node, after: Node | None, short: list[str], long: list[str]) -> list[Edit]:
+def insert(text: str, parent: SyntaxNode, after: SyntaxNode | None, short: list[str], long: list[str]) -> list[Edit]:
     """Add fields after a sibling, or items at the end of a list. Each is given on one line and on many."""
     comma = [Edit(after.value_end, after.value_end, ",")] if after and parent.is_list else []
     between = "," if parent.is_list else ""
@@ -89,7 +89,7 @@ def insert(text: str, parent: Node, after: Node | None, short: list[str], long: 
     return [*comma, Edit(at, at, lines + line_end if at_line_start else line_end + lines)]
 
 
-def remove(text: str, node: Node) -> list[Edit]:
+def remove(text: str, node: SyntaxNode) -> list[Edit]:
     """Remove a field with the comments in and beside it. Those above it stay."""
     edits = []
     previous, parent = node.previous(), node.parent
@@ -108,7 +108,7 @@ def remove(text: str, node: Node) -> list[Edit]:
     return [*edits, Edit(start, end, " " if would_join else "")]
 
 
-def remove_with_comments(text: str, node: Node) -> list[Edit]:
+def remove_with_comments(text: str, node: SyntaxNode) -> list[Edit]:
     """Also remove the comments right above the field, which would else seem to be about the next one."""
     *commas, removal = remove(text, node)
     start = removal.start
@@ -128,7 +128,7 @@ def _separator_end(trail: str) -> int:
     return 0
 
 
-def move(text: str, node: Node, after: Node) -> list[Edit]:
+def move(text: str, node: SyntaxNode, after: SyntaxNode) -> list[Edit]:
     """Move a field down to just after a sibling, with the comments above and beside it."""
     own_lines = has_own_lines(text, node) and has_own_lines(text, after)
     if own_lines and node.item.name and after.item.name:

@@ -24,7 +24,7 @@ _ITEMS = ("field", "message_item", "scalar_item")
 _AFTER_FIELD_NAME = re.compile(r"[ \t]*[:{]")
 
 
-class Frame:
+class OpenBracket:
     """A bracket that is open. `begin` is where the lead of its field starts."""
 
     __slots__ = ("begin", "body", "items", "opener")
@@ -52,13 +52,13 @@ class Parser:
         self.position = self.begin = start
         self.states = [0]
         self.spans = [(0, 0)]
-        self.frames = [Frame(0, 0, start)]
+        self.brackets = [OpenBracket(0, 0, start)]
         self.depth = 0
         # Where the innermost item with the latest fault begins. It and the items around it are flawed.
         self.flaw = -1
         # Offsets of tokens that `recover` wants to see even though the tables accept them, in order.
         self.stops: list[int] = []
-        self._closed = (self.frames[0], "", "")
+        self._closed = (self.brackets[0], "", "")
         self.scalar_class = Scalar
 
     def recover(self, token: Token) -> Token | None:
@@ -103,9 +103,9 @@ class Parser:
             if symbol in _ITEMS:
                 self._add_item(symbol == "field", spans[-length], spans[value], span[1])
             elif symbol in _BRACKETED:
-                frame = self.frames.pop()
-                self._closed = (frame, text[self.begin : spans[-1][0]], text[spans[-1][0] : span[1]])
-                self.begin = frame.begin
+                bracket = self.brackets.pop()
+                self._closed = (bracket, text[self.begin : spans[-1][0]], text[spans[-1][0] : span[1]])
+                self.begin = bracket.begin
                 self.depth -= symbol == "message"
             elif length == 2 and (symbol == "strings" or (symbol == "scalar" and spans[-2][1] < spans[-1][0])):
                 self.scalar_class = Garbled if self.scalar_class is Garbled else Compound
@@ -150,7 +150,7 @@ class Parser:
             self.position = end
         if kind in _OPENERS:
             self.position = body = end_of(REST_OF_LINE, self.text, end) if end > start else self.position
-            self.frames.append(Frame(self.begin, start, body))
+            self.brackets.append(OpenBracket(self.begin, start, body))
             self.begin = body
             self.depth += kind != "LSQUARE"
         elif kind in notices.KINDS and (notice := notices.for_token(self.text, token)):
@@ -160,7 +160,7 @@ class Parser:
         if not self.shortcuts:
             return False
         start = position = self.position
-        items, room = self.frames[-1].items, MAX_DEPTH - self.depth
+        items, room = self.brackets[-1].items, MAX_DEPTH - self.depth
         stop = self._next_stop() if self.stops else len(self.text)
         while self.reuse:
             position = self.reuse.take_fields(position, stop, room, items)
@@ -176,7 +176,7 @@ class Parser:
         return position > start
 
     def _take_numbers(self) -> None:
-        items = self.frames[-1].items
+        items = self.brackets[-1].items
         if not self.shortcuts or len(items) % 8 != 2 or self.position > self.begin:
             return
         last = items[-1]
@@ -193,13 +193,13 @@ class Parser:
         if end >= self.position:
             end = end_of(REST_OF_LINE if is_field else ITEM_TRAIL, text, end)
         parts = (text[begin:start], text[start:name_end], text[name_end:value_start])
-        frame, gap, closer = self._closed
+        bracket, gap, closer = self._closed
         item: Scalar | Block
-        if frame.opener == value_start and frame is not self.frames[0]:
+        if bracket.opener == value_start and bracket is not self.brackets[0]:
             if not closer and value_end == self.spans[-1][1]:
                 end = value_end
-            item = Block(*parts, text[value_start : frame.body], frame.items, gap, closer, text[value_end:end])
-            self._closed = (self.frames[0], "", "")
+            item = Block(*parts, text[value_start : bracket.body], bracket.items, gap, closer, text[value_end:end])
+            self._closed = (self.brackets[0], "", "")
             if is_field and name is value:
                 self.note(notices.unnamed_message(start))
         else:
@@ -209,13 +209,13 @@ class Parser:
             item.flawed = True
         elif self.shortcuts and is_field and end - begin <= WINDOW:
             self.shortcuts.known[text[begin:end]] = item
-        self.frames[-1].items.append(item)
+        self.brackets[-1].items.append(item)
         self.begin = end
         if is_field and end > self.position:
             self.position = end
 
     def _root(self) -> Block:
-        frame = self.frames[0]
-        root = Block("", "", "", self.text[: frame.body], frame.items, self.text[self.begin :], "", "")
+        bracket = self.brackets[0]
+        root = Block("", "", "", self.text[: bracket.body], bracket.items, self.text[self.begin :], "", "")
         root.flawed = self.flaw >= 0
         return root

@@ -114,10 +114,10 @@ class Recovering(Parser):
 
     def _rejoin_string(self, start: int) -> bool:
         """Read `a: "Either "near" or far"` as one string with quotes in it."""
-        items, text, after = self.frames[-1].items, self.text, self.begin
+        items, text, after = self.brackets[-1].items, self.text, self.begin
         if not items or not isinstance(last := items[-1], Scalar) or last.trail or not is_string(last.value):
             return False
-        in_list = text[self.frames[-1].opener] == "[" and len(self.frames) > 1
+        in_list = text[self.brackets[-1].opener] == "[" and len(self.brackets) > 1
         if in_list or not (rest := _REST_OF_QUOTED.match(text, after)) or start > rest.end():
             return False
         hint = 'if the quote is part of the text, write \\"'
@@ -134,10 +134,10 @@ class Recovering(Parser):
 
     def _at_field(self, token: Token) -> Token | None:
         kind, start, end = token
-        text, frames = self.text, self.frames
-        if len(frames) > 1 and self._repairs.take_lost(start):
+        text, brackets = self.text, self.brackets
+        if len(brackets) > 1 and self._repairs.take_lost(start):
             return self._close_unclosed(start)
-        if kind in ("RBRACE", "RANGLE") and (len(frames) == 1 or start in self._repairs.extra):
+        if kind in ("RBRACE", "RANGLE") and (len(brackets) == 1 or start in self._repairs.extra):
             self.strays.append(start)
             fix = Fix(f"Remove `{text[start]}`", (Edit(start, end, ""),))
             self._report(error(f"this `{text[start]}` closes nothing", start, end, fix=fix))
@@ -145,7 +145,7 @@ class Recovering(Parser):
             return None
         if kind in SHIFTS[self.states[-1]]:
             return token
-        if kind == "END" or (kind == "RSQUARE" and len(frames) > 2 and text[frames[-2].opener] == "["):
+        if kind == "END" or (kind == "RSQUARE" and len(brackets) > 2 and text[brackets[-2].opener] == "["):
             self.unclosed = not self.gave_up
             return self._close_unclosed(start)
         if kind in ("RBRACE", "RANGLE"):
@@ -157,7 +157,7 @@ class Recovering(Parser):
 
     def _close_unclosed(self, before: int) -> Token:
         """The block gets the blank lines up to the next token, so that a cursor there is inside it."""
-        text, opener = self.text, self.frames[-1].opener
+        text, opener = self.text, self.brackets[-1].opener
         at = before if before == len(text) else max(text.rfind("\n", self.position, before) + 1, self.position)
         at = max(at, self.begin)
         bracket = text[opener] if text[opener : opener + 1] in ("<", "[") else "{"

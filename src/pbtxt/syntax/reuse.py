@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pbtxt.syntax.tree import WINDOW, Block, Item
 
 
-class _Run(NamedTuple):
+class _Stretch(NamedTuple):
     """The items of an old block from `low` up to `high`. Their offsets count from `base` in the new text."""
 
     start: int
@@ -19,18 +19,18 @@ class _Run(NamedTuple):
 
 
 class Reuse:
-    """Runs of old fields, by where they are in the new text.
+    """Stretches of old fields, by where they are in the new text.
 
-    A field that is not flawed parses alike wherever a field may start, unless what follows it continues it. So a run
-    stops short of the last field before an edit or a flaw, and the new parse is just what a fresh one would be.
+    A field that is not flawed parses alike wherever a field may start, unless what follows it continues it. So a
+    stretch stops short of the last field before an edit or a flaw, and the new parse is what a fresh one would be.
     """
 
     def __init__(self, root: Block, start: int, old_end: int, new_end: int) -> None:
         self._start, self._old_end, self._shift = start, old_end, new_end - old_end
-        self._runs: list[_Run] = []
+        self._stretches: list[_Stretch] = []
         self._collect(root, 0)
-        self._runs.sort(key=lambda run: run.start)
-        self._starts = [run.start for run in self._runs]
+        self._stretches.sort(key=lambda stretch: stretch.start)
+        self._starts = [stretch.start for stretch in self._stretches]
 
     def _collect(self, block: Block, begin: int) -> None:
         items, offsets = block.items, block.offsets
@@ -43,7 +43,7 @@ class Reuse:
         for index in sorted(broken | {index - 1 for index in broken if index}):
             if done < index and not block.is_list:
                 base = begin + (self._shift if offsets[done] > start else 0)
-                self._runs.append(_Run(base + offsets[done], base, block, done, index))
+                self._stretches.append(_Stretch(base + offsets[done], base, block, done, index))
             if index < len(items) and isinstance(item := items[index], Block) and item.width > WINDOW:
                 self._collect(item, begin + offsets[index])
             done = index + 1
@@ -57,7 +57,7 @@ class Reuse:
         index = bisect_right(self._starts, offset) - 1
         if index < 0:
             return offset
-        _, base, block, low, high = self._runs[index]
+        _, base, block, low, high = self._stretches[index]
         offsets = block.offsets
         first, last = (
             bisect_left(offsets, offset - base, low, high),

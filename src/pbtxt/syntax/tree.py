@@ -17,7 +17,7 @@ WINDOW = 8192
 HOLE = "_0hole0_"
 
 
-class Field:
+class Element:
     """A field or list item, spelled `lead + name + joint + value + trail`.
 
     `lead` is the white space and comments before it, `joint` holds the colon, and `trail` holds a separator and
@@ -39,7 +39,7 @@ class Field:
 NO_MEMO = (None, None)
 
 
-class Scalar(Field):
+class Scalar(Element):
     """`value` is the literal as written, and empty where it is missing."""
 
     __slots__ = ("value",)
@@ -72,7 +72,7 @@ class Garbled(Scalar):
     __slots__ = ()
 
 
-class Block(Field):
+class Block(Element):
     """A message or list, whose value is spelled `opener + items + gap + closer`.
 
     `opener` includes the rest of its line if that is blank or a comment. `closer` is empty where it is missing.
@@ -234,7 +234,7 @@ class Run:
 Item = Scalar | Block | Variant | Run
 
 
-def outline(item: Item) -> Scalar | Block:
+def exterior(item: Item) -> Scalar | Block:
     """What has the item's lead, name and trail."""
     if isinstance(item, Variant):
         return item.template

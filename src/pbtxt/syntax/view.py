@@ -12,12 +12,14 @@ from pbtxt.syntax.tree import Block, Garbled, Scalar, Variant
 from pbtxt.text import decode
 
 
-class Node:
+class SyntaxNode:
     """A field or list item at a place in the text. `start` and `end` include its lead and trail."""
 
     __slots__ = ("_by_name", "_field", "_items", "_starts", "index", "item", "parent", "start")
 
-    def __init__(self, item: Scalar | Block | Variant, start: int = 0, parent: Node | None = None, index: int = 0):
+    def __init__(
+        self, item: Scalar | Block | Variant, start: int = 0, parent: SyntaxNode | None = None, index: int = 0
+    ):
         self.item = item
         self.start = start
         self.parent = parent
@@ -25,7 +27,7 @@ class Node:
         self._field: Scalar | Block | None = None
         self._items: Sequence[Scalar | Block | Variant] | None = None
         self._starts: list[int] = []
-        self._by_name: dict[str, list[tuple[Node | None, int]]] = {}
+        self._by_name: dict[str, list[tuple[SyntaxNode | None, int]]] = {}
 
     @property
     def field(self) -> Scalar | Block:
@@ -34,7 +36,7 @@ class Node:
         return self._field
 
     @property
-    def _outline(self) -> Scalar | Block:
+    def _exterior(self) -> Scalar | Block:
         """The field, but perhaps with holes in its items."""
         return self.item.template if isinstance(self.item, Variant) and not self.item.comments else self.field
 
@@ -52,7 +54,7 @@ class Node:
         return isinstance(self.item, Block) and self.item.is_list
 
     @property
-    def owner(self) -> Node | None:
+    def owner(self) -> SyntaxNode | None:
         """The message that this is a field of."""
         return self.parent.parent if self.parent and self.parent.is_list else self.parent
 
@@ -62,7 +64,7 @@ class Node:
 
     @property
     def name_start(self) -> int:
-        return self.start + len(self._outline.lead)
+        return self.start + len(self._exterior.lead)
 
     @property
     def name_end(self) -> int:
@@ -70,16 +72,16 @@ class Node:
 
     @property
     def value_start(self) -> int:
-        return self.name_end + len(self._outline.joint)
+        return self.name_end + len(self._exterior.joint)
 
     @property
     def value_end(self) -> int:
-        return self.end - len(self._outline.trail)
+        return self.end - len(self._exterior.trail)
 
     @property
     def body_end(self) -> int:
         """Where a block's last item ends."""
-        block = self._outline
+        block = self._exterior
         assert isinstance(block, Block)
         return self.value_end - len(block.closer) - len(block.gap)
 
@@ -90,13 +92,13 @@ class Node:
             self._starts = block.offsets if block else []
         return self._items
 
-    def child(self, index: int) -> Node:
-        return Node(self.items()[index], self.start + self._starts[index], self, index)
+    def child(self, index: int) -> SyntaxNode:
+        return SyntaxNode(self.items()[index], self.start + self._starts[index], self, index)
 
-    def children(self) -> Iterator[Node]:
+    def children(self) -> Iterator[SyntaxNode]:
         return map(self.child, range(len(self.items())))
 
-    def children_between(self, start: int, end: int) -> Iterator[Node]:
+    def children_between(self, start: int, end: int) -> Iterator[SyntaxNode]:
         """Those that overlap a stretch of text."""
         count, start, end = len(self.items()), start - self.start, end - self.start
         return map(
@@ -104,7 +106,7 @@ class Node:
             range(max(bisect_right(self._starts, start) - 1, 0), min(bisect_right(self._starts, end), count)),
         )
 
-    def messages_between(self, start: int, end: int) -> Iterator[Node]:
+    def messages_between(self, start: int, end: int) -> Iterator[SyntaxNode]:
         """The same for the children that are messages, be they in a list."""
         for child in self.children_between(start, end):
             if child.is_list:
@@ -112,43 +114,45 @@ class Node:
             elif child.is_block:
                 yield child
 
-    def flawed_children(self) -> list[Node]:
+    def flawed_children(self) -> list[SyntaxNode]:
         if not self.item.flawed:
             return []
         return [self.child(index) for index, item in enumerate(self.items()) if item.flawed]
 
-    def previous(self) -> Node | None:
+    def previous(self) -> SyntaxNode | None:
         return self.parent.child(self.index - 1) if self.parent and self.index else None
 
-    def child_at(self, offset: int) -> Node | None:
+    def child_at(self, offset: int) -> SyntaxNode | None:
         """The child whose text, with lead and trail, holds the character at `offset`."""
         count = len(self.items())
         index = bisect_right(self._starts, offset - self.start) - 1
         return self.child(index) if 0 <= index < count else None
 
-    def _slots(self, name: str) -> list[tuple[Node | None, int]]:
+    def _slots(self, name: str) -> list[tuple[SyntaxNode | None, int]]:
         """For each value of a field: the list that holds it, if any, and its index."""
         if name not in self._by_name:
             items = self.items()
             names = [bare_name(item.name) for item in items] if name[:1] == "[" else [item.name for item in items]
-            slots: list[tuple[Node | None, int]] = [(None, index) for index, each in enumerate(names) if each == name]
+            slots: list[tuple[SyntaxNode | None, int]] = [
+                (None, index) for index, each in enumerate(names) if each == name
+            ]
             if any(item.is_list for item in items if type(item) is Block):
                 slots = [slot for _, index in slots for slot in self._slots_in(index)]
             self._by_name[name] = slots
         return self._by_name[name]
 
-    def _slots_in(self, index: int) -> list[tuple[Node | None, int]]:
+    def _slots_in(self, index: int) -> list[tuple[SyntaxNode | None, int]]:
         child = self.child(index)
         return [(child, position) for position in range(len(child.items()))] if child.is_list else [(None, index)]
 
     def count(self, name: str) -> int:
         return len(self._slots(name))
 
-    def all(self, name: str) -> Iterator[Node]:
+    def all(self, name: str) -> Iterator[SyntaxNode]:
         """The values of a field, whether it is repeated or written as a list."""
         return ((holder or self).child(index) for holder, index in self._slots(name))
 
-    def get(self, name: str, index: int = -1) -> Node | None:
+    def get(self, name: str, index: int = -1) -> SyntaxNode | None:
         slots = self._slots(name)
         if not -len(slots) <= index < len(slots):
             return None

@@ -178,7 +178,7 @@ def test_an_edit_evaluates_only_what_lies_downstream():
 
     before = graph(3)
     after = graph(4, before)
-    assert [old is new for old, new in zip(before.body.outcomes, after.body.outcomes, strict=True)] == [
+    assert [old is new for old, new in zip(before.body.evaluations, after.body.evaluations, strict=True)] == [
         True,
         True,
         False,

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from pbtxt.cli import console, render
-from pbtxt.cli.flags import Parser, settings_of
+from pbtxt.cli.flags import CommandLine, settings_of
 from pbtxt.cli.inputs import read_input, real_path, shown_path
 from pbtxt.cli.reporting import Result, report
 from pbtxt.cli.tensorflow.history import History, Pair, possible_successors
@@ -29,7 +29,7 @@ EXAMPLE = "pbtxt compat --against HEAD ops.pbtxt"
 _DAMAGED = "ops that had errors at {} were not compared; give a revision without them"
 
 
-def configure(parser: Parser) -> None:
+def configure(parser: CommandLine) -> None:
     parser.add_argument("paths", nargs="*", metavar="PATH", help="OLD and NEW; with --against, files or folders")
     parser.add_argument("--against", metavar="REV", help="take each old version from where HEAD forked from REV")
     parser.flag("--deleted", "with --against: also every op list that was deleted; with no PATH, only those")

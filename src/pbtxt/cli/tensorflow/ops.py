@@ -10,7 +10,7 @@ from collections import Counter
 from pbtxt.cli import console
 from pbtxt.cli.console import say
 from pbtxt.cli.environment import USERS_ENVIRONMENT
-from pbtxt.cli.flags import Parser, settings_of
+from pbtxt.cli.flags import CommandLine, settings_of
 from pbtxt.cli.inputs import STDIN, read_input, real_path, shown_path
 from pbtxt.cli.outputs import refuse_to_overwrite, write_output
 from pbtxt.diagnostics import CannotRun
@@ -37,11 +37,13 @@ with open(sys.argv[1], "wb") as file:
 """
 
 
-def configure(parser: Parser) -> None:
+def configure(parser: CommandLine) -> None:
     actions = parser.action("ACTION")
 
-    def action(name: str, summary: str, example: str) -> Parser:
-        added: Parser = actions.add_parser(name, help=summary, description=summary, epilog=f"example:\n  {example}")
+    def action(name: str, summary: str, example: str) -> CommandLine:
+        added: CommandLine = actions.add_parser(
+            name, help=summary, description=summary, epilog=f"example:\n  {example}"
+        )
         return added
 
     listing = action("list", "list all ops, or those that a graph uses with their counts", "pbtxt ops list frozen.pb")

@@ -9,7 +9,7 @@ from pbtxt.kinds.tensorflow import opencv
 from pbtxt.kinds.tensorflow.budget import Budget
 from pbtxt.kinds.tensorflow.bundled import message_class, short_name
 from pbtxt.kinds.tensorflow.catalogue import BUNDLED, Catalogue
-from pbtxt.kinds.tensorflow.containers import Held, graphs_in, with_own_ops
+from pbtxt.kinds.tensorflow.containers import EmbeddedGraph, graphs_in, with_own_ops
 from pbtxt.kinds.tensorflow.context import Context
 from pbtxt.lint.rule import Finding
 from pbtxt.schema.pool import Descriptor
@@ -30,7 +30,7 @@ _with_own_ops = lru_cache(maxsize=8)(with_own_ops)
 
 def judge(
     data: bytes, descriptor: Descriptor, context: Context, earlier_graphs: list[Graph], earlier_ops: Known
-) -> tuple[list[Finding], list[tuple[Held, Graph]], Known]:
+) -> tuple[list[Finding], list[tuple[EmbeddedGraph, Graph]], Known]:
     name = short_name(descriptor)
     if name in ("OpList", "OpDef"):
         from pbtxt.kinds.tensorflow.check_op_lists import check_op, check_op_list
@@ -54,8 +54,8 @@ def judge(
 
 
 def _judge_graphs(
-    all_held: list[Held], context: Context, budget: Budget, earlier: list[Graph]
-) -> tuple[list[Finding], list[tuple[Held, Graph]]]:
+    all_held: list[EmbeddedGraph], context: Context, budget: Budget, earlier: list[Graph]
+) -> tuple[list[Finding], list[tuple[EmbeddedGraph, Graph]]]:
     from pbtxt.kinds.tensorflow.check_graphs import check_graph, not_checked
     from pbtxt.kinds.tensorflow.graph import Graph
 

@@ -7,12 +7,12 @@ from functools import cached_property
 from itertools import compress, count
 from typing import Any
 
+from pbtxt.kinds.tensorflow.evaluation import Evaluation
 from pbtxt.kinds.tensorflow.nodes import CONTROL, Node, Wiring
-from pbtxt.kinds.tensorflow.outcome import Outcome
 from pbtxt.kinds.tensorflow.values import MISSING, UNKNOWN_OUTPUTS, Outputs
 
-Memo = dict[tuple[Any, ...], Outcome]
-Evaluate = Callable[[Wiring, Sequence[Outputs]], Outcome]
+Memo = dict[tuple[Any, ...], Evaluation]
+Evaluate = Callable[[Wiring, Sequence[Outputs]], Evaluation]
 
 _MERGES = ("Merge", "RefMerge", "_XlaMerge")
 _NEXT_ITERATIONS = ("NextIteration", "RefNextIteration")
@@ -29,9 +29,9 @@ class Body:
         # Each as node indexes from a consumer to its producer and on, and with its full length.
         self.cycles: list[tuple[list[int], int]] = []
         self._memo, self._evaluate = memo, evaluate
-        self._early: dict[int, Outcome] = {}
+        self._early: dict[int, Evaluation] = {}
         self._loops: list[int] = []
-        self.outcomes = self._evaluate_all()
+        self.evaluations = self._evaluate_all()
         # It leads back to the graph, and a cycle would keep every old version until the collector runs.
         del self._evaluate
         # For a function: which one, and the attrs that its caller binds, or None if it is judged on its own.
@@ -51,37 +51,37 @@ class Body:
         return [node.name for node in self.nodes]
 
     @cached_property
-    def distinct(self) -> list[Outcome]:
-        return list(dict.fromkeys(self.outcomes))
+    def distinct(self) -> list[Evaluation]:
+        return list(dict.fromkeys(self.evaluations))
 
-    def where(self, test: Callable[[Outcome], object]) -> Iterator[tuple[int, Node, Outcome]]:
-        """The nodes whose outcome passes a test, which is asked once for each distinct outcome."""
+    def where(self, test: Callable[[Evaluation], object]) -> Iterator[tuple[int, Node, Evaluation]]:
+        """The nodes whose evaluation passes a test, which is asked once for each distinct evaluation."""
         if passing := set(filter(test, self.distinct)):
-            for index in compress(count(), map(passing.__contains__, self.outcomes)):
-                yield index, self.nodes[index], self.outcomes[index]
+            for index in compress(count(), map(passing.__contains__, self.evaluations)):
+                yield index, self.nodes[index], self.evaluations[index]
 
-    def _evaluate_all(self) -> list[Outcome]:
+    def _evaluate_all(self) -> list[Evaluation]:
         outputs, memo, early = self.outputs, self._memo, self._early
         known, settle = outputs.get, outputs.setdefault
-        outcomes: list[Outcome] = []
+        evaluations: list[Evaluation] = []
         for node in self.nodes:
-            outcome = memo.get((node.wiring, *map(known, node.sources)))
-            if outcome is None or early:
-                outcome = early.pop(len(outcomes), None) or outcome or self._after_producers(len(outcomes))
-            settle(node.name, outcome.outputs)
-            outcomes.append(outcome)
+            evaluation = memo.get((node.wiring, *map(known, node.sources)))
+            if evaluation is None or early:
+                evaluation = early.pop(len(evaluations), None) or evaluation or self._after_producers(len(evaluations))
+            settle(node.name, evaluation.outputs)
+            evaluations.append(evaluation)
         for index in self._loops:
-            outcomes[index] = self._with_back_edges(self.nodes[index])
-        return outcomes
+            evaluations[index] = self._with_back_edges(self.nodes[index])
+        return evaluations
 
-    def _outcome(self, node: Node, producers: Sequence[Outputs]) -> Outcome:
+    def _evaluation(self, node: Node, producers: Sequence[Outputs]) -> Evaluation:
         return self._memo.get((node.wiring, *producers)) or self._evaluate(node.wiring, producers)
 
-    def _after_producers(self, first: int) -> Outcome:
+    def _after_producers(self, first: int) -> Evaluation:
         """Depth first with a stack of our own, since chains are far longer than Python's."""
         nodes, outputs = self.nodes, self.outputs
         if all(source in outputs for source in nodes[first].sources):
-            return self._outcome(nodes[first], [outputs[source] for source in nodes[first].sources])
+            return self._evaluation(nodes[first], [outputs[source] for source in nodes[first].sources])
         path, depth_of = [first], {first: 0}
         pending = [iter(self._awaited(first))]
         in_cycle: set[int] = set()
@@ -104,8 +104,10 @@ class Body:
                 index = path.pop()
                 del depth_of[index]
                 node = nodes[index]
-                outcome = self._early[index] = self._outcome(node, [self._seen(source) for source in node.sources])
-                outputs.setdefault(node.name, outcome.outputs)
+                evaluation = self._early[index] = self._evaluation(
+                    node, [self._seen(source) for source in node.sources]
+                )
+                outputs.setdefault(node.name, evaluation.outputs)
         return self._early.pop(first)
 
     def _seen(self, source: str) -> Outputs:
@@ -114,11 +116,11 @@ class Body:
     def _awaited(self, index: int) -> list[str]:
         """A Merge that closes a loop waits only for its control inputs and for the value that enters the loop."""
         node = self.nodes[index]
-        if node.kind.op not in _MERGES:
+        if node.spec.op not in _MERGES:
             return node.sources
         data = [source for source, port in zip(node.sources, node.wiring.ports, strict=True) if port != CONTROL]
         back = {
-            each for each in data if each in self.index and self.nodes[self.index[each]].kind.op in _NEXT_ITERATIONS
+            each for each in data if each in self.index and self.nodes[self.index[each]].spec.op in _NEXT_ITERATIONS
         }
         entering = [source for source in data if source not in back]
         if not back or not entering:
@@ -127,6 +129,6 @@ class Body:
         controls = [source for source, port in zip(node.sources, node.wiring.ports, strict=True) if port == CONTROL]
         return [entering[0], *controls]
 
-    def _with_back_edges(self, node: Node) -> Outcome:
+    def _with_back_edges(self, node: Node) -> Evaluation:
         """For the rules, which judge a back edge like any other. Consumers saw the Merge without it."""
-        return self._outcome(node, [self._seen(source) for source in node.sources])
+        return self._evaluation(node, [self._seen(source) for source in node.sources])

@@ -56,14 +56,14 @@ def _agrees_with_bundle(descriptor: Descriptor) -> bool:
             return False
         for field in own.fields:
             other = bundled.fields_by_number.get(field.number) or bundled.fields_by_name.get(field.name)
-            if other and _outline(field) != _outline(other):
+            if other and _identity(field) != _identity(other):
                 return False
             if other and field.message_type and (pair := (field.message_type, other.message_type)) not in pairs:
                 pairs.append(pair)
     return True
 
 
-def _outline(field: Descriptor) -> tuple[object, ...]:
+def _identity(field: Descriptor) -> tuple[object, ...]:
     return field.name, field.number, field.type, is_repeated(field)
 
 

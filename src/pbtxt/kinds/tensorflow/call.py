@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from pbtxt.kinds.tensorflow import attrs, dtypes
 from pbtxt.kinds.tensorflow.budget import Budget
 from pbtxt.kinds.tensorflow.catalogue import Signature
-from pbtxt.kinds.tensorflow.nodes import Kind
+from pbtxt.kinds.tensorflow.nodes import NodeSpec
 from pbtxt.schema.pool import Proto
 
 
@@ -28,10 +28,10 @@ class Call:
     """`values` has the attrs that are given or defaulted and that fit; the others are unknown to all that follows."""
 
     def __init__(
-        self, kind: Kind, signature: Signature | None, budget: Budget, inferred: dict[str, Any] | None = None
+        self, spec: NodeSpec, signature: Signature | None, budget: Budget, inferred: dict[str, Any] | None = None
     ) -> None:
-        self.kind = kind
-        self.op = kind.op
+        self.spec = spec
+        self.op = spec.op
         self.budget = budget
         # Past the budget, the op is known but not looked at.
         self.is_skipped = signature is not None and not budget.allows_list(signature.width)
@@ -50,10 +50,10 @@ class Call:
             lengths = [self.length(arg) for arg in signature.op.input_arg]
             self.input_count = None if None in lengths else sum(filter(None, lengths))
 
-    def for_kind(self, kind: Kind) -> Call:
-        """The same call for a kind that differs only in attrs that the op does not declare."""
+    def for_spec(self, spec: NodeSpec) -> Call:
+        """The same call for a spec that differs only in attrs that the op does not declare."""
         call = Call.__new__(Call)
-        vars(call).update(vars(self), kind=kind, findings=None)
+        vars(call).update(vars(self), spec=spec, findings=None)
         vars(call).pop("functions", None)
         return call
 
@@ -63,7 +63,7 @@ class Call:
         return self.slots(self.signature.op.input_arg) if self.signature else None
 
     def _read_attr(self, name: str, definition: Proto) -> None:
-        value = self.kind.attrs.get(name)
+        value = self.spec.attrs.get(name)
         if value is None:
             if not definition.HasField("default_value"):
                 self.missing.append(name)
@@ -106,7 +106,7 @@ class Call:
     @cached_property
     def functions(self) -> list[tuple[str, Proto]]:
         """Each function that an attr names, with that attr's key."""
-        return [(key, func) for key, value in self.kind.attrs.items() for func in attrs.funcs_in(value)]
+        return [(key, func) for key, value in self.spec.attrs.items() for func in attrs.funcs_in(value)]
 
     def infer(self, given: list[int]) -> dict[str, Any]:
         """The missing attrs that inputs of these dtypes leave no doubt about."""

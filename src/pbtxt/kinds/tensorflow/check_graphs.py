@@ -10,10 +10,10 @@ from pbtxt.kinds.tensorflow.body import Body
 from pbtxt.kinds.tensorflow.budget import FREE_STEPS, LISTS
 from pbtxt.kinds.tensorflow.bundled import message_class
 from pbtxt.kinds.tensorflow.call import Slot
-from pbtxt.kinds.tensorflow.containers import Held
-from pbtxt.kinds.tensorflow.context import Context, Surroundings
+from pbtxt.kinds.tensorflow.containers import EmbeddedGraph
+from pbtxt.kinds.tensorflow.context import Context, RuleContext
+from pbtxt.kinds.tensorflow.evaluation import Evaluation
 from pbtxt.kinds.tensorflow.graph import Graph, live_nodes, resolve
-from pbtxt.kinds.tensorflow.outcome import Outcome
 from pbtxt.kinds.tensorflow.rules import attrs, edges, functions, wiring
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, X, node
 from pbtxt.kinds.tensorflow.values import MISSING
@@ -62,22 +62,22 @@ not_checked = declare(
 )
 
 
-def check_graph(graph: Graph, held: Held, context: Context) -> list[Finding]:
+def check_graph(graph: Graph, held: EmbeddedGraph, context: Context) -> list[Finding]:
     """Places start from the file's root."""
     checker = _Checker(graph, context)
     findings = checker.graph_findings()
     # Of a library on its own, nothing says which functions go unused.
-    all_called = held.made_up[:1] == ("library",)
+    all_called = held.wrapping[:1] == ("library",)
     seen = set()
     for body in graph.function_bodies:
         for finding in checker.function_findings(body, all_called or body.function in graph.called):
             if (finding.rule, finding.place) not in seen:
                 seen.add((finding.rule, finding.place))
                 findings.append(finding)
-    if held.made_up[:1] == ("node",):
+    if held.wrapping[:1] == ("node",):
         findings = [finding for finding in findings if finding.rule not in _LONE_NODE_SKIPS]
-    if held.made_up or held.place:
-        findings = [finding.below(held.place, dropping=len(held.made_up)) for finding in findings]
+    if held.wrapping or held.place:
+        findings = [finding.below(held.place, dropping=len(held.wrapping)) for finding in findings]
     return [*findings, *_signature_findings(graph, held)]
 
 
@@ -91,18 +91,18 @@ class _Checker:
     def _applies(self, rule: Rule) -> bool:
         return self._context.dialect != "opencv" or rule.name in _OPENCV_RULES
 
-    def _run(self, subject: Subject, value: object, around: Surroundings) -> list[Finding]:
+    def _run(self, subject: Subject, value: object, context: RuleContext) -> list[Finding]:
         return [
-            rule.stamp(finding) for rule in self._rules[subject] if rule.check for finding in rule.check(value, around)
+            rule.stamp(finding) for rule in self._rules[subject] if rule.check for finding in rule.check(value, context)
         ]
 
     def graph_findings(self) -> list[Finding]:
-        around = Surroundings(self._graph, self._context, in_function=False)
-        return self._run("graph", self._graph, around) + self._body_findings(self._graph.body, around)
+        context = RuleContext(self._graph, self._context, in_function=False)
+        return self._run("graph", self._graph, context) + self._body_findings(self._graph.body, context)
 
     def function_findings(self, body: Body, is_called: bool) -> Iterator[Finding]:
         if body.findings is None:
-            body.findings = self._body_findings(body, Surroundings(self._graph, self._context, in_function=True))
+            body.findings = self._body_findings(body, RuleContext(self._graph, self._context, in_function=True))
         for finding in body.findings:
             # TensorFlow never looks at an unused function, and infers shapes only through outright calls.
             is_pruned = finding.rule in _KERNEL_RULES and _is_pruned(body, int(finding.place[1]))
@@ -111,40 +111,42 @@ class _Checker:
             place = ("library", "function", self._graph.library.positions[body.function])
             yield finding.below(place, f"function `{shorten(body.function.name)}`")
 
-    def _outcome_findings(self, outcome: Outcome, around: Surroundings) -> list[Finding]:
-        call = outcome.call
+    def _evaluation_findings(self, evaluation: Evaluation, context: RuleContext) -> list[Finding]:
+        call = evaluation.call
         if call.findings is None:
-            call.findings = self._run("call", call, around)
-        found: list[Finding] = call.findings + self._run("node", outcome, around)
-        outcome.findings = found
+            call.findings = self._run("call", call, context)
+        found: list[Finding] = call.findings + self._run("node", evaluation, context)
+        evaluation.findings = found
         return found
 
-    def _body_findings(self, body: Body, around: Surroundings) -> list[Finding]:
-        def has_findings(outcome: Outcome) -> object:
-            return self._outcome_findings(outcome, around) if outcome.findings is None else outcome.findings
+    def _body_findings(self, body: Body, context: RuleContext) -> list[Finding]:
+        def has_findings(evaluation: Evaluation) -> object:
+            return (
+                self._evaluation_findings(evaluation, context) if evaluation.findings is None else evaluation.findings
+            )
 
-        findings = self._run("body", body, around)
-        for index, _, outcome in body.where(has_findings):
-            if len(outcome.findings) > FREE_STEPS and not self._graph.budget.allows(len(outcome.findings), LISTS):
+        findings = self._run("body", body, context)
+        for index, _, evaluation in body.where(has_findings):
+            if len(evaluation.findings) > FREE_STEPS and not self._graph.budget.allows(len(evaluation.findings), LISTS):
                 continue
-            findings += [_linked(finding, body, index, around.node_field) for finding in outcome.findings]
+            findings += [_linked(finding, body, index, context.node_field) for finding in evaluation.findings]
         return findings
 
 
 def _is_pruned(body: Body, index: int) -> bool:
     """Whether a node is dropped unrun. Before that its dtypes are checked, as its attrs spell them."""
-    outcome = body.outcomes[index]
-    call = outcome.call
+    evaluation = body.evaluations[index]
+    call = evaluation.call
     if index in live_nodes(body) or call.inputs is None or call.outputs is None:
         return False
 
     def spelled(slot: Slot) -> int:
-        value = call.kind.attrs.get(slot.arg.type_attr)
+        value = call.spec.attrs.get(slot.arg.type_attr)
         return slot.dtype or (value.type if value else dtypes.UNKNOWN)
 
     wanted = list(map(spelled, call.inputs))
     is_typed = all(wanted) and all(map(spelled, call.outputs))
-    return is_typed and all(map(dtypes.fits, [each.dtype for each in outcome.tensors], wanted))
+    return is_typed and all(map(dtypes.fits, [each.dtype for each in evaluation.tensors], wanted))
 
 
 def _linked(finding: Finding, body: Body, index: int, field: str) -> Finding:
@@ -161,7 +163,7 @@ def _linked(finding: Finding, body: Body, index: int, field: str) -> Finding:
     return placed._replace(related=tuple(related))
 
 
-def _signature_findings(graph: Graph, held: Held) -> Iterator[Finding]:
+def _signature_findings(graph: Graph, held: EmbeddedGraph) -> Iterator[Finding]:
     if not held.signatures:
         return
     for key, signature in sorted(message_class("MetaGraphDef").FromString(held.signatures).signature_def.items()):

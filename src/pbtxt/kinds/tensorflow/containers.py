@@ -15,12 +15,12 @@ from pbtxt.schema.pool import Proto, is_repeated
 GRAPH_TYPES = ("GraphDef", "MetaGraphDef", "SavedModel", "FunctionDefLibrary", "FunctionDef", "NodeDef")
 
 
-class Held(NamedTuple):
-    """A graph's bytes. `place` leads to it, and `made_up` is the part of a place within it that the file lacks."""
+class EmbeddedGraph(NamedTuple):
+    """A graph's bytes. `place` leads to it, and `wrapping` is the part of a place within it that the file lacks."""
 
     data: bytes
     place: Place = ()
-    made_up: Place = ()
+    wrapping: Place = ()
     # Of a MetaGraphDef: its place, and the bytes of its stripped op list, of its `signature_def` entries and of it all.
     meta_place: Place = ()
     ops: bytes = b""
@@ -28,15 +28,17 @@ class Held(NamedTuple):
     meta_graph: bytes = b""
 
 
-def graphs_in(data: bytes, type_name: str) -> list[Held]:
+def graphs_in(data: bytes, type_name: str) -> list[EmbeddedGraph]:
     if type_name == "GraphDef":
-        return [Held(data)]
+        return [EmbeddedGraph(data)]
     if type_name == "NodeDef":
-        return [Held(wire.delimited(b"\x0a", data), made_up=("node", 0))]
+        return [EmbeddedGraph(wire.delimited(b"\x0a", data), wrapping=("node", 0))]
     if type_name == "FunctionDefLibrary":
-        return [Held(wire.delimited(b"\x12", data), made_up=("library",))]
+        return [EmbeddedGraph(wire.delimited(b"\x12", data), wrapping=("library",))]
     if type_name == "FunctionDef":
-        return [Held(wire.delimited(b"\x12", wire.delimited(b"\x0a", data)), made_up=("library", "function", 0))]
+        return [
+            EmbeddedGraph(wire.delimited(b"\x12", wire.delimited(b"\x0a", data)), wrapping=("library", "function", 0))
+        ]
     if type_name == "MetaGraphDef":
         return [_meta_graph(data, ())]
     if type_name == "SavedModel":
@@ -44,10 +46,10 @@ def graphs_in(data: bytes, type_name: str) -> list[Held]:
     return []
 
 
-def _meta_graph(data: bytes, place: Place) -> Held:
+def _meta_graph(data: bytes, place: Place) -> EmbeddedGraph:
     ops = b"".join(wire.values(b"".join(wire.values(data, 1)), 2))
     signatures = b"".join([wire.delimited(b"\x2a", entry) for entry in wire.values(data, 5)])
-    return Held(b"".join(wire.values(data, 2)), (*place, "graph_def"), (), place, ops, signatures, data)
+    return EmbeddedGraph(b"".join(wire.values(data, 2)), (*place, "graph_def"), (), place, ops, signatures, data)
 
 
 def with_own_ops(catalogue: Catalogue, ops: bytes) -> Catalogue:

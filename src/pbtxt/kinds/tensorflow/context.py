@@ -23,7 +23,7 @@ class Context(NamedTuple):
     fixed: frozenset[str] = frozenset()
 
 
-class Surroundings(NamedTuple):
+class RuleContext(NamedTuple):
     """What a rule about nodes may need to know besides them."""
 
     graph: Graph

@@ -7,7 +7,7 @@ from functools import cached_property
 from pbtxt.kinds.tensorflow.attrs import nested_values
 from pbtxt.kinds.tensorflow.bundled import message_class
 from pbtxt.kinds.tensorflow.catalogue import Signature
-from pbtxt.kinds.tensorflow.nodes import Kind, Node, NodeReader, Wiring
+from pbtxt.kinds.tensorflow.nodes import Node, NodeReader, NodeSpec, Wiring
 from pbtxt.schema.pool import Proto
 from pbtxt.schema.shallow import CHUNKS, shallow_class
 
@@ -29,21 +29,21 @@ class Function:
         self.name = self.signature.name
 
     @cached_property
-    def kinds(self) -> list[Kind]:
-        return list(dict.fromkeys([node.wiring.kind for node in self.nodes]))
+    def specs(self) -> list[NodeSpec]:
+        return list(dict.fromkeys([node.wiring.spec for node in self.nodes]))
 
     @cached_property
     def placeholders(self) -> set[str]:
-        return {name for kind in self.kinds for _, name in kind.placeholders}
+        return {name for spec in self.specs for _, name in spec.placeholders}
 
     @cached_property
     def mentions(self) -> set[str]:
-        return {name for kind in self.kinds for name in kind.mentions}
+        return {name for spec in self.specs for name in spec.mentions}
 
     @cached_property
     def outright_calls(self) -> list[str]:
         """The ops and functions that it runs whatever its inputs are."""
-        return [name for kind in self.kinds for name in kind.mentions[: 2 if kind.op in DIRECT_CALLS else 1]]
+        return [name for spec in self.specs for name in spec.mentions[: 2 if spec.op in DIRECT_CALLS else 1]]
 
     @cached_property
     def edge_count(self) -> int:
@@ -52,18 +52,18 @@ class Function:
     def bound_size(self, bindings: dict[str, Proto]) -> int:
         """About how many bytes `bound_nodes` copies."""
         sizes: dict[str, int] = {name: value.ByteSize() for name, value in bindings.items()}
-        generic = [kind for kind in self.kinds if kind.placeholders] if self.placeholders & sizes.keys() else []
-        filled = sum(sizes.get(name, 0) for kind in generic for _, name in kind.placeholders)
-        return sum(sizes.values()) + filled + sum(kind.proto.ByteSize() for kind in generic)
+        generic = [spec for spec in self.specs if spec.placeholders] if self.placeholders & sizes.keys() else []
+        filled = sum(sizes.get(name, 0) for spec in generic for _, name in spec.placeholders)
+        return sum(sizes.values()) + filled + sum(spec.proto.ByteSize() for spec in generic)
 
     def bound_nodes(self, bindings: dict[str, Proto]) -> list[Node]:
         """The nodes with the caller's attrs in place of placeholders."""
         if not self.placeholders & bindings.keys():
             return self.nodes
-        kinds = {kind: _bound_kind(kind, bindings) for kind in self.kinds if kind.placeholders}
+        specs = {spec: _bound_spec(spec, bindings) for spec in self.specs if spec.placeholders}
         return [
-            Node(node.name, node.inputs, node.sources, Wiring(kinds[node.kind], node.wiring.ports), node.well_named)
-            if node.kind in kinds
+            Node(node.name, node.inputs, node.sources, Wiring(specs[node.spec], node.wiring.ports), node.well_named)
+            if node.spec in specs
             else node
             for node in self.nodes
         ]
@@ -75,13 +75,13 @@ class Function:
         return bool(first == second)
 
 
-def _bound_kind(kind: Kind, bindings: dict[str, Proto]) -> Kind:
-    proto = type(kind.proto)()
-    proto.CopyFrom(kind.proto)
+def _bound_spec(spec: NodeSpec, bindings: dict[str, Proto]) -> NodeSpec:
+    proto = type(spec.proto)()
+    proto.CopyFrom(spec.proto)
     for value in [each for outer in proto.attr.values() for each in nested_values(outer)]:
         if value.HasField("placeholder") and value.placeholder in bindings:
             value.CopyFrom(bindings[value.placeholder])
-    return Kind(proto)
+    return NodeSpec(proto)
 
 
 class Library:

@@ -13,11 +13,11 @@ from pbtxt.kinds.tensorflow.budget import CALLS, Budget
 from pbtxt.kinds.tensorflow.bundled import message_class
 from pbtxt.kinds.tensorflow.call import Call
 from pbtxt.kinds.tensorflow.catalogue import Catalogue, Signature
+from pbtxt.kinds.tensorflow.evaluation import Evaluation
 from pbtxt.kinds.tensorflow.functions import DIRECT_CALLS, Function, Library
-from pbtxt.kinds.tensorflow.nodes import Kind, NodeReader, Wiring, split_input
-from pbtxt.kinds.tensorflow.outcome import Outcome
+from pbtxt.kinds.tensorflow.nodes import NodeReader, NodeSpec, Wiring, split_input
+from pbtxt.kinds.tensorflow.shapes.algebra import ShapeError
 from pbtxt.kinds.tensorflow.shapes.infer import infer_outputs, sharpened
-from pbtxt.kinds.tensorflow.shapes.site import ShapeError
 from pbtxt.kinds.tensorflow.values import MISSING, UNKNOWN_OUTPUTS, UNKNOWN_TENSOR, Frame, Outputs, Tensor
 from pbtxt.schema.pool import Proto
 from pbtxt.schema.shallow import CHUNKS, shallow_class
@@ -48,7 +48,7 @@ class Scope:
         self.budget = budget
         self.producer = producer
         self.functions = {name: function.signature for name, function in library.by_name.items()}
-        self.calls: dict[Kind, Call] = {}
+        self.calls: dict[NodeSpec, Call] = {}
         self._calls_by_attrs: dict[tuple[Any, ...], Call] = {}
         # One memo for nodes whose `_output_shapes` count, and one for the bodies of calls, where they do not.
         self.memos: dict[bool, Memo] = {True: {}, False: {}}
@@ -57,19 +57,19 @@ class Scope:
     def signature(self, op: str) -> Signature | None:
         return self.catalogue.get(op) or self.functions.get(op)
 
-    def call(self, kind: Kind) -> Call:
-        if (call := self.calls.get(kind)) is None:
-            call = self.calls[kind] = self._new_call(kind, self.signature(kind.op))
+    def call(self, spec: NodeSpec) -> Call:
+        if (call := self.calls.get(spec)) is None:
+            call = self.calls[spec] = self._new_call(spec, self.signature(spec.op))
         return call
 
-    def _new_call(self, kind: Kind, signature: Signature | None) -> Call:
-        """Most kinds differ only in `_output_shapes`. Constants seldom do, and may be large."""
-        if signature is None or "_output_shapes" not in kind.attrs or kind.op == "Const":
-            return Call(kind, signature, self.budget)
-        declared = [(name, each.SerializeToString()) for name, each in kind.attrs.items() if name in signature.attrs]
+    def _new_call(self, spec: NodeSpec, signature: Signature | None) -> Call:
+        """Most specs differ only in `_output_shapes`. Constants seldom do, and may be large."""
+        if signature is None or "_output_shapes" not in spec.attrs or spec.op == "Const":
+            return Call(spec, signature, self.budget)
+        declared = [(name, each.SerializeToString()) for name, each in spec.attrs.items() if name in signature.attrs]
         if like := self._calls_by_attrs.get(key := (signature, *declared)):
-            return like.for_kind(kind)
-        return self._calls_by_attrs.setdefault(key, Call(kind, signature, self.budget))
+            return like.for_spec(spec)
+        return self._calls_by_attrs.setdefault(key, Call(spec, signature, self.budget))
 
     def outputs(self, tensors: tuple[Tensor, ...] | None, names: tuple[tuple[str, int], ...], frame: Frame) -> Outputs:
         key = (tensors, names, frame)
@@ -121,62 +121,68 @@ class Graph:
         """Whether so much has been kept from earlier versions that it is time to start afresh."""
         return self._kept() > self._size + max(self._size // 8, 3000)
 
-    def _evaluate(self, use_hints: bool, wiring: Wiring, producers: Sequence[Outputs]) -> Outcome:
+    def _evaluate(self, use_hints: bool, wiring: Wiring, producers: Sequence[Outputs]) -> Evaluation:
         key = (wiring, *producers)
         if known := self._call_memo.get((use_hints, *key)):
             return known
-        outcome = self._outcome(wiring, producers)
-        callee = self._callee(outcome.typed)
+        evaluation = self._evaluation(wiring, producers)
+        callee = self._callee(evaluation.typed)
         tensors = None
-        slots = outcome.typed.outputs
-        if slots is not None and self.budget.allows_list(len(slots)) and (types := outcome.output_dtypes()) is not None:
+        slots = evaluation.typed.outputs
+        if (
+            slots is not None
+            and self.budget.allows_list(len(slots))
+            and (types := evaluation.output_dtypes()) is not None
+        ):
             tensors = [Tensor(dtype) for dtype in types]
             try:
-                if outcome.is_well_fed and callee:
-                    tensors = self._results(outcome, *callee, tensors)
-                elif outcome.is_well_fed:
-                    tensors = infer_outputs(outcome.typed, outcome.tensors, tensors, self.scope.producer)
-                if use_hints and "_output_shapes" in wiring.kind.attrs and outcome.is_well_fed:
-                    tensors = sharpened(tensors, wiring.kind.attrs["_output_shapes"])
+                if evaluation.inputs_fit and callee:
+                    tensors = self._results(evaluation, *callee, tensors)
+                elif evaluation.inputs_fit:
+                    tensors = infer_outputs(evaluation.typed, evaluation.tensors, tensors, self.scope.producer)
+                if use_hints and "_output_shapes" in wiring.spec.attrs and evaluation.inputs_fit:
+                    tensors = sharpened(tensors, wiring.spec.attrs["_output_shapes"])
             except ShapeError as error:
-                outcome.shape_error = error.with_traceback(None)
+                evaluation.shape_error = error.with_traceback(None)
                 tensors = [Tensor(dtype) for dtype in types]
-        signature = outcome.typed.signature
+        signature = evaluation.typed.signature
         args = signature.op.output_arg if signature and tensors is not None else []
-        names = tuple([(arg.name, outcome.typed.length(arg) or 0) for arg in args])
-        outcome.outputs = self.scope.outputs(None if tensors is None else tuple(tensors), names, outcome.output_frame())
+        names = tuple([(arg.name, evaluation.typed.length(arg) or 0) for arg in args])
+        evaluation.outputs = self.scope.outputs(
+            None if tensors is None else tuple(tensors), names, evaluation.output_frame()
+        )
         if callee:
-            self._call_memo[use_hints, *key] = outcome
+            self._call_memo[use_hints, *key] = evaluation
         else:
-            self.scope.memos[use_hints][key] = outcome
-        return outcome
+            self.scope.memos[use_hints][key] = evaluation
+        return evaluation
 
-    def _outcome(self, wiring: Wiring, producers: Sequence[Outputs]) -> Outcome:
-        call = self.scope.call(wiring.kind)
+    def _evaluation(self, wiring: Wiring, producers: Sequence[Outputs]) -> Evaluation:
+        call = self.scope.call(wiring.spec)
         steps = call.signature.width if call.signature else 0
         for port, producer in zip(wiring.ports, producers, strict=True):
             # In a function, one input can stand for a whole list.
             if isinstance(port, str):
                 steps += len(producer.names) + (0 if port[-1:].isdigit() else len(producer.tensors or ()))
         if not self.budget.allows_list(steps):
-            call = Call(wiring.kind, None, self.budget)
+            call = Call(wiring.spec, None, self.budget)
             call.is_skipped = True
             producers = [MISSING if each is MISSING else UNKNOWN_OUTPUTS for each in producers]
-        return Outcome(call, wiring.ports, producers)
+        return Evaluation(call, wiring.ports, producers)
 
     def _callee(self, call: Call) -> tuple[Function, dict[str, Proto]] | None:
         """The function that a node calls outright, and the attrs that it binds."""
         if call.signature and call.signature.is_function:
-            return self.library.by_name[call.op], call.kind.attrs
+            return self.library.by_name[call.op], call.spec.attrs
         if call.op in DIRECT_CALLS and (func := call.values.get("f")) and func.name in self.library.by_name:
             return self.library.by_name[func.name], dict(func.attr)
         return None
 
     def _results(
-        self, outcome: Outcome, function: Function, bindings: dict[str, Proto], declared: list[Tensor]
+        self, evaluation: Evaluation, function: Function, bindings: dict[str, Proto], declared: list[Tensor]
     ) -> list[Tensor]:
-        arguments = tuple([Tensor(shape=each.shape, handle=each.handle) for each in outcome.tensors])
-        outcome.body = body = self._instance(function, bindings, arguments)
+        arguments = tuple([Tensor(shape=each.shape, handle=each.handle) for each in evaluation.tensors])
+        evaluation.body = body = self._instance(function, bindings, arguments)
         results = [tensor for each in returned(body).values() for tensor in each or [UNKNOWN_TENSOR]] if body else []
         if len(results) != len(declared):
             return declared
@@ -262,8 +268,8 @@ class Graph:
         """The functions that the graph's nodes use, directly or not."""
         if not self.library.functions:
             return set()
-        kinds = {outcome.call.kind for outcome in self.body.distinct}
-        return self.library.reachable({name for kind in kinds for name in kind.mentions})
+        specs = {evaluation.call.spec for evaluation in self.body.distinct}
+        return self.library.reachable({name for spec in specs for name in spec.mentions})
 
     @cached_property
     def function_bodies(self) -> list[Body]:
@@ -276,19 +282,19 @@ class Graph:
                 if (body := pending.pop()) and body not in found:
                     found[body] = None
                     covered.add(body.function)
-                    pending += [inner for outcome in body.distinct for inner in self._bodies_named_by(outcome)]
+                    pending += [inner for evaluation in body.distinct for inner in self._bodies_named_by(evaluation)]
             if function not in covered and function not in self.called:
                 pending.append(self._instance(function, None, None))
         rest = [*pending, *[self._instance(each, None, None) for each in self.library.functions if each not in covered]]
         return [body for body in dict.fromkeys([*found, *rest]) if body and body is not self.body]
 
-    def _bodies_named_by(self, outcome: Outcome) -> list[Body | None]:
-        if outcome.body:
-            return [outcome.body]
-        call, functions = outcome.call, self.library.by_name
+    def _bodies_named_by(self, evaluation: Evaluation) -> list[Body | None]:
+        if evaluation.body:
+            return [evaluation.body]
+        call, functions = evaluation.call, self.library.by_name
         named = [(func.name, dict(func.attr)) for _, func in call.functions]
         if call.signature and call.signature.is_function:
-            named.append((call.op, call.kind.attrs))
+            named.append((call.op, call.spec.attrs))
         return [self._instance(functions[name], bindings, None) for name, bindings in named if name in functions]
 
     def body_of(self, function: Function) -> Body:
@@ -322,7 +328,7 @@ def _binding_depth(bindings: dict[str, Proto]) -> int:
 def function_call(signature: Signature, bindings: dict[str, Proto], budget: Budget) -> Call:
     """A function's signature under the attrs that a caller binds."""
     proto = message_class("NodeDef")(op=signature.name, attr=bindings)
-    return Call(Kind(proto), signature, budget)
+    return Call(NodeSpec(proto), signature, budget)
 
 
 def resolve(body: Body, text: str) -> tuple[Outputs, list[Tensor] | None]:
@@ -335,7 +341,7 @@ def resolve(body: Body, text: str) -> tuple[Outputs, list[Tensor] | None]:
 @lru_cache(maxsize=1)
 def live_nodes(body: Body) -> set[int]:
     """The nodes of a function that its results or its effects depend on."""
-    proto, calls = body.function.proto, [outcome.call for outcome in body.outcomes]
+    proto, calls = body.function.proto, [evaluation.call for evaluation in body.evaluations]
     named = [split_input(text, in_function=True)[0] for text in [*proto.ret.values(), *proto.control_ret.values()]]
     found = [body.index[name] for name in named if name in body.index]
     found += [index for index, call in enumerate(calls) if call.signature and call.signature.op.is_stateful]

@@ -23,7 +23,7 @@ def is_valid_body_name(name: str) -> bool:
     return bool(is_valid_name("x" + name[1:] if name[:1] == "_" else name))
 
 
-class Kind:
+class NodeSpec:
     """All of a node but its name and inputs."""
 
     def __init__(self, proto: Proto) -> None:
@@ -53,12 +53,12 @@ class Kind:
 
 
 class Wiring:
-    """A kind, and which outputs of its producers it takes."""
+    """A spec, and which outputs of its producers it takes."""
 
-    __slots__ = ("kind", "ports")
+    __slots__ = ("ports", "spec")
 
-    def __init__(self, kind: Kind, ports: tuple[Port, ...]) -> None:
-        self.kind = kind
+    def __init__(self, spec: NodeSpec, ports: tuple[Port, ...]) -> None:
+        self.spec = spec
         self.ports = ports
 
 
@@ -75,8 +75,8 @@ class Node:
         self.well_named = well_named
 
     @property
-    def kind(self) -> Kind:
-        return self.wiring.kind
+    def spec(self) -> NodeSpec:
+        return self.wiring.spec
 
 
 def split_input(text: str, in_function: bool) -> tuple[str, Port]:
@@ -97,7 +97,7 @@ class NodeReader:
     def __init__(self, in_function: bool) -> None:
         self._in_function = in_function
         self._nodes: dict[bytes, Node] = {}
-        self._kinds: dict[bytes, Kind] = {}
+        self._specs: dict[bytes, NodeSpec] = {}
         self._wirings: dict[tuple[bytes, int | tuple[Port, ...]], Wiring] = {}
 
     def __len__(self) -> int:
@@ -121,9 +121,9 @@ class NodeReader:
             pairs = [split_input(each, self._in_function) for each in inputs]
             sources, ports = [source for source, _ in pairs], tuple([port for _, port in pairs])
         if (wiring := self._wirings.get((rest, ports))) is None:
-            if (kind := self._kinds.get(rest)) is None:
-                kind = self._kinds[rest] = Kind(message_class("NodeDef").FromString(rest))
-            wiring = self._wirings[rest, ports] = Wiring(kind, (0,) * ports if isinstance(ports, int) else ports)
+            if (spec := self._specs.get(rest)) is None:
+                spec = self._specs[rest] = NodeSpec(message_class("NodeDef").FromString(rest))
+            wiring = self._wirings[rest, ports] = Wiring(spec, (0,) * ports if isinstance(ports, int) else ports)
         well_named = is_valid_name(name) is not None or (self._in_function and is_valid_body_name(name))
         node = self._nodes[chunk] = Node(name, inputs, sources, wiring, well_named)
         return node

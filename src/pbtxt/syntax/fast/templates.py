@@ -39,7 +39,7 @@ class Templates:
         self._by_closing: dict[str, dict[str, _Entry]] = {}
         self._value_holes: dict[Block, int] = {}
         # How much text may be parsed in vain.
-        self._patience = text_length
+        self._allowance = text_length
 
     def variant(self, text: str) -> Variant | None:
         """The block that is just this text."""
@@ -84,10 +84,10 @@ class Templates:
         return start
 
     def _entry(self, skeleton: str) -> _Entry | None:
-        if skeleton not in self._entries and self._patience >= 0:
+        if skeleton not in self._entries and self._allowance >= 0:
             block = self._parse_block(skeleton)
             self._entries[skeleton] = entry = self._checked(block, skeleton) if block else None
-            self._patience -= 0 if entry else len(skeleton)
+            self._allowance -= 0 if entry else len(skeleton)
         return self._entries.get(skeleton)
 
     def _checked(self, block: Block, skeleton: str) -> _Entry | None:

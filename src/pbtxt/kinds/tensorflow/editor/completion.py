@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from pbtxt.ide import markup
 from pbtxt.ide.cursor import Cursor
-from pbtxt.ide.items import LIMIT, Item, Parts, best, matching, string_at
+from pbtxt.ide.items import LIMIT, Completion, Parts, best, matching, string_at
 from pbtxt.ide.snapshot import Snapshot
 from pbtxt.kinds.tensorflow import attrs, dtypes
 from pbtxt.kinds.tensorflow.catalogue import Catalogue, Signature, show_attr
@@ -16,7 +16,7 @@ from pbtxt.kinds.tensorflow.editor.input_completion import tensor_items
 from pbtxt.message.fields import FieldInfo
 from pbtxt.schema.pool import Proto
 from pbtxt.syntax.tree import Block
-from pbtxt.syntax.view import Node
+from pbtxt.syntax.view import SyntaxNode
 
 # Before anything is typed, and among equally good matches, these come first.
 _COMMON_OPS = (
@@ -25,13 +25,15 @@ _COMMON_OPS = (
 )
 
 
-def values(snapshot: Snapshot, cursor: Cursor, field: FieldInfo) -> list[Item] | None:
+def values(snapshot: Snapshot, cursor: Cursor, field: FieldInfo) -> list[Completion] | None:
     """None where a graph has no more to offer than the schema does."""
     name, owner = field.name, snapshot.type_name(cursor.message)
     graph, node = snapshot.graph_at(cursor.message), snapshot.enclosing(cursor.message, "NodeDef")
     if (owner, name) in (("NameAttrList", "name"), ("GradientDef", "function_name"), ("GradientDef", "gradient_func")):
         functions = graph.scope.functions.values() if graph else ()
-        return best([Item(f.name, "op", [string_at(cursor, f.name)], f.one_line()) for f in functions], cursor.prefix)
+        return best(
+            [Completion(f.name, "op", [string_at(cursor, f.name)], f.one_line()) for f in functions], cursor.prefix
+        )
     if (owner, name) in (("NodeDef", "input"), ("FunctionDef.RetEntry", "value"), ("TensorInfo", "name")):
         return tensor_items(snapshot, cursor, Draft(snapshot, node) if node else None)
     if node is None:
@@ -52,14 +54,14 @@ def values(snapshot: Snapshot, cursor: Cursor, field: FieldInfo) -> list[Item] |
         choices = [definition.default_value.s] * bool(definition.default_value.s) + (attrs.allowed(definition) or [])
         return best(_strings(cursor, [each.decode(errors="replace") for each in choices]), cursor.prefix)
     names = [] if cursor.quote else [dtypes.ENUM_NAMES[each] for each in draft.dtype_choices(definition)]
-    return best([Item(each, "enum", [each]) for each in names], cursor.prefix)
+    return best([Completion(each, "enum", [each]) for each in names], cursor.prefix)
 
 
-def _strings(cursor: Cursor, choices: list[str]) -> list[Item]:
-    return [Item(each, "value", [string_at(cursor, each)]) for each in choices]
+def _strings(cursor: Cursor, choices: list[str]) -> list[Completion]:
+    return [Completion(each, "value", [string_at(cursor, each)]) for each in choices]
 
 
-def _definition(snapshot: Snapshot, message: Node, draft: Draft) -> Proto | None:
+def _definition(snapshot: Snapshot, message: SyntaxNode, draft: Draft) -> Proto | None:
     """Of the attr whose value, or whose value's list, a message is."""
     value = message.owner if snapshot.type_name(message) == "AttrValue.ListValue" else message
     entry = value.owner if value else None
@@ -82,7 +84,7 @@ def likely_fields(snapshot: Snapshot, cursor: Cursor) -> list[str]:
     return ["list" if wants_list else attrs.field_for(definition.type) or ""]
 
 
-def with_attr_entries(snapshot: Snapshot, cursor: Cursor, fields: list[Item]) -> list[Item]:
+def with_attr_entries(snapshot: Snapshot, cursor: Cursor, fields: list[Completion]) -> list[Completion]:
     """Among a node's fields, each unset attr as a whole entry. Required ones go before the bare `attr`."""
     draft = Draft(snapshot, cursor.message)
     labels = [item.label for item in fields]
@@ -93,14 +95,14 @@ def with_attr_entries(snapshot: Snapshot, cursor: Cursor, fields: list[Item]) ->
     return [*fields[:at], *entries[:required], fields[at], *entries[required:], *fields[at + 1 :]]
 
 
-def _attr_item(snapshot: Snapshot, draft: Draft, definition: Proto, parts: Parts) -> Item:
+def _attr_item(snapshot: Snapshot, draft: Draft, definition: Proto, parts: Parts) -> Completion:
     assert draft.signature
     detail = show_attr(definition).partition(": ")[2]
     detail = f"attr: {detail}" if definition.HasField("default_value") else f"required attr: {detail}"
-    return Item(definition.name, "attr", parts, detail, markup.attr_prose(snapshot, draft.signature, definition))
+    return Completion(definition.name, "attr", parts, detail, markup.attr_prose(snapshot, draft.signature, definition))
 
 
-def _attr_key(snapshot: Snapshot, cursor: Cursor, draft: Draft, definition: Proto) -> Item:
+def _attr_key(snapshot: Snapshot, cursor: Cursor, draft: Draft, definition: Proto) -> Completion:
     entry = cursor.message
     parts: Parts = [string_at(cursor, definition.name)]
     if not entry.get("value") and "value" not in snapshot.text[cursor.end : cursor.end + 7]:
@@ -123,7 +125,7 @@ def _ranked_ops(catalogue: Catalogue) -> list[str]:
     return sorted(catalogue, key=lambda name: (name not in own, common.get(name, len(common)), len(name), name))
 
 
-def _ops(snapshot: Snapshot, cursor: Cursor, draft: Draft) -> list[Item]:
+def _ops(snapshot: Snapshot, cursor: Cursor, draft: Draft) -> list[Completion]:
     graph = snapshot.graph_at(draft.node)
     known = [*graph.scope.functions, *_ranked_ops(graph.scope.catalogue)] if graph else _ranked_ops(snapshot.catalogue)
     functions = graph.scope.functions if graph else {}
@@ -135,8 +137,10 @@ def _ops(snapshot: Snapshot, cursor: Cursor, draft: Draft) -> list[Item]:
     return sorted(items, key=lambda item: (item.label[:1] == "_" and item.label not in functions, item.deprecated))
 
 
-def _op_item(snapshot: Snapshot, cursor: Cursor, draft: Draft, signature: Signature, separator: str) -> Item:
+def _op_item(snapshot: Snapshot, cursor: Cursor, draft: Draft, signature: Signature, separator: str) -> Completion:
     name = string_at(cursor, signature.name)
     parts: Parts = [name, *snippets.node_rest(draft, signature, separator)]
     summary = markup.op_prose(snapshot, signature, brief=True)
-    return Item(signature.name, "op", parts, signature.one_line(), summary, signature.op.HasField("deprecation"), name)
+    return Completion(
+        signature.name, "op", parts, signature.one_line(), summary, signature.op.HasField("deprecation"), name
+    )

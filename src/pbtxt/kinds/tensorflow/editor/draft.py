@@ -11,11 +11,11 @@ from pbtxt.kinds.tensorflow.catalogue import Signature
 from pbtxt.kinds.tensorflow.graph import resolve
 from pbtxt.kinds.tensorflow.values import Tensor
 from pbtxt.schema.pool import Proto
-from pbtxt.syntax.view import Node
+from pbtxt.syntax.view import SyntaxNode
 
 
 class Draft:
-    def __init__(self, snapshot: Snapshot, node: Node) -> None:
+    def __init__(self, snapshot: Snapshot, node: SyntaxNode) -> None:
         self.node = node
         self._typed_at = -1
         self.signature = snapshot.signature(node.text_of("op"), node)
@@ -36,7 +36,7 @@ class Draft:
         vars(other).update(values)
         return other
 
-    def _value(self, attr: str) -> Node | None:
+    def _value(self, attr: str) -> SyntaxNode | None:
         return self.entries[attr].get("value") if attr in self.entries else None
 
     def tensor(self, text: str) -> Tensor | None:
@@ -85,7 +85,7 @@ class Draft:
         likely = [*self.implied.get(definition.name, []), definition.default_value.type, dtypes.NUMBERS["float"]]
         return list(dict.fromkeys([*[each for each in likely if each in allowed], *filter(dtypes.is_plain, allowed)]))
 
-    def unset_attrs(self, being_typed: Node | None = None) -> list[Proto]:
+    def unset_attrs(self, being_typed: SyntaxNode | None = None) -> list[Proto]:
         """The required ones first."""
         taken = {key for key, entry in self.entries.items() if being_typed is None or entry.start != being_typed.start}
         unset = [each for each in self.signature.attrs.values() if each.name not in taken] if self.signature else []

@@ -6,18 +6,18 @@ from collections.abc import Iterator
 from itertools import chain, filterfalse
 
 from pbtxt.ide.cursor import Cursor
-from pbtxt.ide.items import LIMIT, Item, string_at
+from pbtxt.ide.items import LIMIT, Completion, string_at
 from pbtxt.ide.snapshot import Snapshot
 from pbtxt.kinds.tensorflow import dtypes
 from pbtxt.kinds.tensorflow.body import Body
 from pbtxt.kinds.tensorflow.editor.draft import Draft
 from pbtxt.kinds.tensorflow.values import UNKNOWN_OUTPUTS, UNKNOWN_TENSOR, Outputs, Tensor
-from pbtxt.syntax.view import Node
+from pbtxt.syntax.view import SyntaxNode
 
 _MOST_OUTPUTS = 32
 
 
-def tensor_items(snapshot: Snapshot, cursor: Cursor, draft: Draft | None) -> list[Item]:
+def tensor_items(snapshot: Snapshot, cursor: Cursor, draft: Draft | None) -> list[Completion]:
     """Those of a fitting dtype first, and among them the nearest above."""
     body = snapshot.body_at(cursor.message)
     in_function = snapshot.enclosing(cursor.message, "FunctionDef") is not None
@@ -51,11 +51,17 @@ def tensor_items(snapshot: Snapshot, cursor: Cursor, draft: Draft | None) -> lis
             if typed in text.lower():
                 detail = str(tensor) if tensor.dtype else ""
                 ranked.append(
-                    (not _fits(tensor, wanted), text in taken, Item(text, "node", [string_at(cursor, text)], detail))
+                    (
+                        not _fits(tensor, wanted),
+                        text in taken,
+                        Completion(text, "node", [string_at(cursor, text)], detail),
+                    )
                 )
     items = [item for _, _, item in sorted(ranked, key=lambda each: each[:2])]
     controls = [f"^{name}" for name in found if ":" not in typed] if draft else []
-    return items + [Item(text, "node", [string_at(cursor, text)], "control input") for text in controls[: LIMIT + 1]]
+    return items + [
+        Completion(text, "node", [string_at(cursor, text)], "control input") for text in controls[: LIMIT + 1]
+    ]
 
 
 def _wanted(cursor: Cursor, draft: Draft) -> list[int] | None:
@@ -86,7 +92,7 @@ def _spellings(name: str, producer: Outputs, in_function: bool) -> Iterator[tupl
     return zip(texts, _tensors(producer), strict=False)
 
 
-def _names(snapshot: Snapshot, body: Body | None, node: Node | None) -> Iterator[str]:
+def _names(snapshot: Snapshot, body: Body | None, node: SyntaxNode | None) -> Iterator[str]:
     """From the node upward, then arguments, then those below. Nodes newer than the last analysis are included."""
     own = node.text_of("name") if node else None
     names = body.names if body else []
@@ -97,7 +103,7 @@ def _names(snapshot: Snapshot, body: Body | None, node: Node | None) -> Iterator
     return filterfalse({"", own}.__contains__, ordered)
 
 
-def _new_names(snapshot: Snapshot, node: Node) -> list[str]:
+def _new_names(snapshot: Snapshot, node: SyntaxNode) -> list[str]:
     if node.parent is None or (snapshot.report and snapshot.report.source.tree is snapshot.tree):
         return []
     # The binder leaves its result on each node that it has seen.

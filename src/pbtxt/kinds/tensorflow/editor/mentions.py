@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from pbtxt.ide.snapshot import Snapshot
 from pbtxt.kinds.tensorflow.bundled import message_class, short_name
-from pbtxt.kinds.tensorflow.containers import Held
+from pbtxt.kinds.tensorflow.containers import EmbeddedGraph
 from pbtxt.kinds.tensorflow.functions import Function
 from pbtxt.kinds.tensorflow.graph import Graph
 from pbtxt.kinds.tensorflow.nodes import Node, split_input
@@ -59,7 +59,7 @@ def mentions(snapshot: Snapshot, name: str) -> list[Mention]:
         return []
     found: list[Mention] = []
     for held, graph in report.graphs:
-        dropped = len(held.made_up)
+        dropped = len(held.wrapping)
         own = [each._replace(place=held.place + each.place[dropped:]) for each in _in_graph(graph, name, held.place)]
         found += own + list(_in_meta_graph(held, name))
     if snapshot.type_name(snapshot.root) in ("OpList", "OpDef"):
@@ -102,7 +102,7 @@ def _in_nodes(nodes: list[Node], place: Place, symbol: Symbol, in_function: bool
             yield Mention(symbol, (*place, index, "name"), defines=True)
         for position, text in enumerate(node.inputs) if name in node.sources else ():
             yield from _tensor_mention(symbol, (*place, index, "input", position), text, in_function)
-        for position, other in node.wiring.kind.colocations:
+        for position, other in node.wiring.spec.colocations:
             if other == name:
                 yield Mention(symbol, (*place, index, "attr", "_class", "value", "list", "s", position), "loc:@")
 
@@ -110,12 +110,12 @@ def _in_nodes(nodes: list[Node], place: Place, symbol: Symbol, in_function: bool
 def _calls(nodes: list[Node], place: Place, graph: Graph, name: str, scope: Place) -> Iterator[Mention]:
     """The function of this name where nodes call it, and its attrs of this name where they set those."""
     functions = graph.library.by_name
-    kinds = {node.wiring.kind for node in nodes}
-    calling = {kind for kind in kinds if not functions.keys().isdisjoint(kind.mentions)}
+    specs = {node.wiring.spec for node in nodes}
+    calling = {spec for spec in specs if not functions.keys().isdisjoint(spec.mentions)}
     for index, node in enumerate(nodes) if calling else ():
-        if node.kind not in calling:
+        if node.spec not in calling:
             continue
-        strings = {at: (label, text) for at, label, text in _strings(node.kind.proto, (*place, index))}
+        strings = {at: (label, text) for at, label, text in _strings(node.spec.proto, (*place, index))}
         for at, (label, text) in strings.items():
             if text != name:
                 continue
@@ -156,7 +156,7 @@ def _in_function(function: Function, place: Place, name: str, scope: Place) -> I
             yield from _tensor_mention(node, (*place, field, key, "value"), text, in_function=True)
     yield from _in_signature(proto.signature, (*place, "signature"), attr)
     for index, each in enumerate(function.nodes) if name in function.placeholders else ():
-        strings = _strings(each.kind.proto, (*place, "node_def", index))
+        strings = _strings(each.spec.proto, (*place, "node_def", index))
         yield from (
             Mention(attr, at) for at, label, text in strings if (label, text) == ("AttrValue.placeholder", name)
         )
@@ -170,14 +170,14 @@ def _in_signature(op: Proto, place: Place, symbol: Symbol) -> Iterator[Mention]:
         yield from (Mention(symbol, (*place, *at, key)) for key in REFERENCES if getattr(arg, key) == symbol.name)
 
 
-def _meta_strings(held: Held) -> Iterator[tuple[Place, str, str | bytes]]:
+def _meta_strings(held: EmbeddedGraph) -> Iterator[tuple[Place, str, str | bytes]]:
     meta_graph = message_class("MetaGraphDef").FromString(held.meta_graph)
     meta_graph.ClearField("graph_def")
     meta_graph.ClearField("meta_info_def")
     return _strings(meta_graph, held.meta_place)
 
 
-def _in_meta_graph(held: Held, name: str) -> Iterator[Mention]:
+def _in_meta_graph(held: EmbeddedGraph, name: str) -> Iterator[Mention]:
     for place, label, text in _meta_strings(held):
         if label in _TENSOR_FIELDS and isinstance(text, str):
             yield from _tensor_mention(Symbol("node", name, held.place), place, text, in_function=False)

@@ -10,8 +10,8 @@ from pbtxt.diagnostics import shorten
 from pbtxt.kinds.tensorflow import attrs, dtypes, opencv, tensors
 from pbtxt.kinds.tensorflow.call import Call
 from pbtxt.kinds.tensorflow.catalogue import show_attr
-from pbtxt.kinds.tensorflow.context import Surroundings
-from pbtxt.kinds.tensorflow.outcome import Outcome
+from pbtxt.kinds.tensorflow.context import RuleContext
+from pbtxt.kinds.tensorflow.evaluation import Evaluation
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, INT, X, dims, node, relu, source
 from pbtxt.lint.rule import Finding, Repair, rule
 from pbtxt.message.place import Append, Remove, Replace
@@ -38,7 +38,7 @@ def _constant(tensor: str, dtype: str = FLOAT) -> str:
     good='node { name: "x" op: "NoOp" }\n',
     fix="Set `op`.",
 )
-def missing_op(call: Call, around: Surroundings) -> Findings:
+def missing_op(call: Call, context: RuleContext) -> Findings:
     if not call.op:
         yield Finding(("op",), "it has no op")
 
@@ -51,14 +51,14 @@ def missing_op(call: Call, around: Surroundings) -> Findings:
     good=relu("x"),
     fix="Correct the name, or define the op in an op list given with `--ops`. The editor offers the nearest name.",
 )
-def unknown_op(call: Call, around: Surroundings) -> Findings:
-    scope, name = around.graph.scope, shorten(call.op)
+def unknown_op(call: Call, context: RuleContext) -> Findings:
+    scope, name = context.graph.scope, shorten(call.op)
     if call.op and call.signature is None and not call.is_skipped:
-        near = around.graph.nearest_op(call.op)
+        near = context.graph.nearest_op(call.op)
         hint = f"did you mean `{near}`?" if near else "if it is a custom op, give its op list with `--ops`"
         repair = Repair(f"Change to `{near}`", (Replace(("op",), quote(near)),)) if near else None
         yield Finding(("op",), f"unknown op `{name}`", hint, repair, absent=call.op)
-    elif call.signature and around.is_opencv and not call.signature.origin and call.op not in scope.functions:
+    elif call.signature and context.is_opencv and not call.signature.origin and call.op not in scope.functions:
         if call.op not in opencv.SHARED_OPS | opencv.OWN_OPS:
             yield Finding(("op",), f"OpenCV reads `{name}` only through a custom layer", severity="warning")
 
@@ -71,9 +71,9 @@ def unknown_op(call: Call, around: Surroundings) -> Findings:
     good=X + node("y", "MatrixInverse", "x", T=FLOAT) + "versions { producer: 27 }\n",
     fix="Use the op that replaced it.",
 )
-def deprecated_op(call: Call, around: Surroundings) -> Findings:
-    if call.signature and not around.in_function and not call.signature.is_function:
-        op, producer = call.signature.op, around.graph.versions.producer
+def deprecated_op(call: Call, context: RuleContext) -> Findings:
+    if call.signature and not context.in_function and not call.signature.is_function:
+        op, producer = call.signature.op, context.graph.versions.producer
         if op.HasField("deprecation") and producer >= op.deprecation.version:
             message = f"`{call.op}` was removed in GraphDef version {op.deprecation.version}; this graph is {producer}"
             yield Finding(("op",), message, op.deprecation.explanation)
@@ -95,8 +95,8 @@ def _spell(value: Any, definition: Proto) -> str:
     good=relu("x"),
     fix="`--fix` adds a type or length attr that the inputs determine. Set the others yourself.",
 )
-def missing_attr(outcome: Outcome, around: Surroundings) -> Findings:
-    call = outcome.call
+def missing_attr(evaluation: Evaluation, context: RuleContext) -> Findings:
+    call = evaluation.call
     for name in call.missing:
         assert call.signature
         definition = call.signature.attrs[name]
@@ -104,8 +104,8 @@ def missing_attr(outcome: Outcome, around: Surroundings) -> Findings:
         if misspelt := nearest(name, _undeclared(call)):
             hint = f"is `{shorten(misspelt)}` meant to be `{name}`?"
             repair = Repair(f"Change to `{name}`", (Replace(("attr", misspelt, "key"), quote(name)),))
-        elif name in outcome.inferred:
-            value = _spell(outcome.inferred[name], definition)
+        elif name in evaluation.inferred:
+            value = _spell(evaluation.inferred[name], definition)
             entry = f"attr {{ key: {quote(name)} value {{ {value} }} }}"
             hint = f"the inputs make it `{shorten(value)}`"
             repair = Repair(f"Add attr `{name}`", (Append((), entry),), safe=True)
@@ -114,7 +114,7 @@ def missing_attr(outcome: Outcome, around: Surroundings) -> Findings:
 
 def _undeclared(call: Call) -> list[str]:
     declared = call.signature.attrs if call.signature else {}
-    return [key for key in call.kind.attrs if key not in declared and key[:1] != "_"]
+    return [key for key in call.spec.attrs if key not in declared and key[:1] != "_"]
 
 
 @rule(
@@ -126,7 +126,7 @@ def _undeclared(call: Call) -> list[str]:
     fix="Remove the attr, or correct its name. The editor offers both.",
     severity="warning",
 )
-def unknown_attr(call: Call, around: Surroundings) -> Findings:
+def unknown_attr(call: Call, context: RuleContext) -> Findings:
     if call.signature is None or call.signature.is_function or not (undeclared := _undeclared(call)):
         return
     explained = {nearest(name, undeclared) for name in call.missing}
@@ -134,19 +134,19 @@ def unknown_attr(call: Call, around: Surroundings) -> Findings:
         if key in explained:
             continue
         message = f"`{call.op}` has no attr `{shorten(key)}`"
-        if near := nearest(key, [name for name in call.signature.attrs if name not in call.kind.attrs]):
+        if near := nearest(key, [name for name in call.signature.attrs if name not in call.spec.attrs]):
             repair = Repair(f"Change to `{near}`", (Replace(("attr", key, "key"), quote(near)),))
             yield Finding(("attr", key), message, f"did you mean `{near}`?", repair)
         else:
             yield Finding(("attr", key), message, repair=Repair(f"Remove attr `{key}`", (Remove(("attr", key)),)))
 
 
-def _problems(call: Call, around: Surroundings, kind: str) -> Iterator[tuple[Finding, Proto, Proto]]:
+def _problems(call: Call, context: RuleContext, kind: str) -> Iterator[tuple[Finding, Proto, Proto]]:
     for name, (found, words) in call.problems.items():
-        if found == kind and call.signature and not (around.is_opencv and call.op in opencv.OWN_OPS):
-            value = call.kind.attrs[name]
+        if found == kind and call.signature and not (context.is_opencv and call.op in opencv.OWN_OPS):
+            value = call.spec.attrs[name]
             place = ("attr", name, "value", *filter(None, [value.WhichOneof("value")]))
-            finding = Finding(place, f"attr `{name}` {words}", severity="warning" if around.is_opencv else "error")
+            finding = Finding(place, f"attr `{name}` {words}", severity="warning" if context.is_opencv else "error")
             yield finding, value, call.signature.attrs[name]
 
 
@@ -158,15 +158,15 @@ def _problems(call: Call, around: Surroundings, kind: str) -> Iterator[tuple[Fin
     good=X + node("y", "LeakyRelu", "x", alpha="f: 1"),
     fix="Use the value field that the hint names.",
 )
-def attr_type(call: Call, around: Surroundings) -> Findings:
-    for finding, value, definition in _problems(call, around, "type"):
+def attr_type(call: Call, context: RuleContext) -> Findings:
+    for finding, value, definition in _problems(call, context, "type"):
         field = attrs.field_for(definition.type)
         wanted = f"list {{ {field} ... }}" if attrs.is_list(definition.type) else f"{field} ..."
         # The Python importer fills an empty value with the default, and the C one refuses it.
         if attrs.kind_of(value) == "nothing" and definition.HasField("default_value"):
             finding = finding._replace(severity="warning")
         yield finding._replace(hint=f"write `value {{ {wanted} }}`")
-    for key, value in () if around.in_function else call.kind.attrs.items():
+    for key, value in () if context.in_function else call.spec.attrs.items():
         if value.HasField("placeholder") and key[:1] != "_":
             message = f"attr `{shorten(key)}` is a placeholder, which nothing binds outside a function"
             yield Finding(("attr", key, "value", "placeholder"), message, severity="warning")
@@ -180,8 +180,8 @@ def attr_type(call: Call, around: Surroundings) -> Findings:
     good=relu("x"),
     fix="Name the plain dtype, even where the input is a reference.",
 )
-def attr_dtype(call: Call, around: Surroundings) -> Findings:
-    for finding, value, _ in _problems(call, around, "dtype"):
+def attr_dtype(call: Call, context: RuleContext) -> Findings:
+    for finding, value, _ in _problems(call, context, "dtype"):
         if dtypes.is_plain(plain := dtypes.base(value.type)):
             name = dtypes.ENUM_NAMES[plain]
             finding = finding._replace(repair=Repair(f"Change to `{name}`", (Replace(finding.place, name),)))
@@ -196,8 +196,8 @@ def attr_dtype(call: Call, around: Surroundings) -> Findings:
     good=X + node("y", "Sigmoid", "x", T=FLOAT),
     fix="Use one of the values that the hint lists.",
 )
-def attr_allowed(call: Call, around: Surroundings) -> Findings:
-    for finding, value, definition in _problems(call, around, "allowed"):
+def attr_allowed(call: Call, context: RuleContext) -> Findings:
+    for finding, value, definition in _problems(call, context, "allowed"):
         choices = [each.decode(errors="replace") for each in definition.allowed_values.list.s]
         if near := nearest(value.s.decode(errors="replace"), choices):
             finding = finding._replace(repair=Repair(f"Change to `{near}`", (Replace(finding.place, quote(near)),)))
@@ -212,8 +212,8 @@ def attr_allowed(call: Call, around: Surroundings) -> Findings:
     good=X + node("y", "AddN", "x", T=FLOAT, N="i: 1"),
     fix="Raise the value, or lengthen the list.",
 )
-def attr_minimum(call: Call, around: Surroundings) -> Findings:
-    return (finding for finding, _, _ in _problems(call, around, "minimum"))
+def attr_minimum(call: Call, context: RuleContext) -> Findings:
+    return (finding for finding, _, _ in _problems(call, context, "minimum"))
 
 
 @rule(
@@ -225,13 +225,13 @@ def attr_minimum(call: Call, around: Surroundings) -> Findings:
     good=node("x", "NoOp", more=' device: "/device:GPU:0"'),
     fix="Correct the device, or remove it.",
 )
-def device_name(call: Call, around: Surroundings) -> Findings:
-    device = call.kind.device
+def device_name(call: Call, context: RuleContext) -> Findings:
+    device = call.spec.device
     if device and not re.fullmatch(_DEVICE, device):
         # Python's DeviceSpec is looser, and rewrites what it accepts.
         tidied = re.sub(r"(?i)/([cg]pu)(?=/|$)", r"/\1:*", "/" + "/".join(filter(None, device.split("/"))))
         # It also drops the device of a node that is placed with another.
-        is_grey = around.in_function or re.fullmatch(_DEVICE, tidied) or call.kind.colocations
+        is_grey = context.in_function or re.fullmatch(_DEVICE, tidied) or call.spec.colocations
         message = f"`{shorten(device)}` is not a valid device"
         yield Finding(("device",), message, "write, say, `/device:GPU:0`", severity="warning" if is_grey else "error")
     elif device and (reason := _refused_by_python(device)):
@@ -256,8 +256,8 @@ def _refused_by_python(device: str) -> str | None:
     good=source("x", -1),
     fix="Write -1 for an unknown size, and `unknown_rank` alone for an unknown shape.",
 )
-def shape_attr(call: Call, around: Surroundings) -> Findings:
-    for name, value in call.kind.attrs.items():
+def shape_attr(call: Call, context: RuleContext) -> Findings:
+    for name, value in call.spec.attrs.items():
         for shape in ([value.shape] if value.HasField("shape") else value.list.shape) if name in call.values else ():
             if words := tensors.shape_problem(shape, partial=True):
                 is_read = call.op in _CHECKS_SHAPE or name == "output_shapes"
@@ -281,7 +281,7 @@ _TENSOR = ("attr", "value", "value", "tensor")
     good=_constant(f"dtype: DT_FLOAT tensor_shape {dims(2)}"),
     fix="Give every size.",
 )
-def tensor_shape(call: Call, around: Surroundings) -> Findings:
+def tensor_shape(call: Call, context: RuleContext) -> Findings:
     if (tensor := _tensor_of(call)) is None:
         return
     place = (*_TENSOR, "tensor_shape")
@@ -302,7 +302,7 @@ def tensor_shape(call: Call, around: Surroundings) -> Findings:
     good=_constant(f'dtype: DT_FLOAT tensor_shape {dims(1)} tensor_content: "\\000\\000\\200?"'),
     fix="Correct the shape, or write the values in `float_val` and its like.",
 )
-def tensor_content(call: Call, around: Surroundings) -> Findings:
+def tensor_content(call: Call, context: RuleContext) -> Findings:
     tensor = _tensor_of(call)
     if tensor is None or tensors.shape_problem(tensor.tensor_shape, partial=False):
         return
@@ -328,7 +328,7 @@ def tensor_content(call: Call, around: Surroundings) -> Findings:
     good=_constant("dtype: DT_INT32 int_val: 1", dtype=INT),
     fix="Make the two agree.",
 )
-def const_dtype(call: Call, around: Surroundings) -> Findings:
+def const_dtype(call: Call, context: RuleContext) -> Findings:
     tensor, declared = _tensor_of(call), call.values.get("dtype", dtypes.UNKNOWN)
     if tensor is not None and dtypes.is_plain(tensor.dtype) and not dtypes.fits(tensor.dtype, declared):
         message = f"attr `dtype` is {dtypes.name(declared)}, but the tensor is {dtypes.name(tensor.dtype)}"

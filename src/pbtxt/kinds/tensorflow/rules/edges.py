@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from pbtxt.diagnostics import plural
 from pbtxt.kinds.tensorflow import dtypes, opencv
 from pbtxt.kinds.tensorflow.catalogue import show_arg
-from pbtxt.kinds.tensorflow.context import Surroundings
+from pbtxt.kinds.tensorflow.context import RuleContext
+from pbtxt.kinds.tensorflow.evaluation import Evaluation
 from pbtxt.kinds.tensorflow.nodes import CONTROL
-from pbtxt.kinds.tensorflow.outcome import Outcome
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, INT, X, dims, function, library, node, relu, source
 from pbtxt.lint.rule import Finding, Repair, rule
 from pbtxt.message.place import Move, Remove, Replace
@@ -26,8 +26,8 @@ _FLOAT_SCALAR = f"shape {dims()}"
     good=relu("x", "^x"),
     fix="`--fix` moves the control input to the end.",
 )
-def control_input_order(outcome: Outcome, around: Surroundings) -> Findings:
-    ports = outcome.ports
+def control_input_order(evaluation: Evaluation, context: RuleContext) -> Findings:
+    ports = evaluation.ports
     if CONTROL in ports:
         first = ports.index(CONTROL)
         last = max([position for position, port in enumerate(ports) if port != CONTROL], default=0)
@@ -36,18 +36,18 @@ def control_input_order(outcome: Outcome, around: Surroundings) -> Findings:
             yield Finding(("input", first), "a control input comes before a data input", repair=repair)
 
 
-def _count(outcome: Outcome) -> Findings:
-    call, given = outcome.typed, len(outcome.tensors)
-    if not call.signature or not outcome.counted or call.input_count in (None, given):
+def _count(evaluation: Evaluation) -> Findings:
+    call, given = evaluation.typed, len(evaluation.tensors)
+    if not call.signature or not evaluation.counted or call.input_count in (None, given):
         return
     # An input that names nothing may have been meant as a control input.
-    if outcome.dangling and call.input_count == given - len(outcome.dangling):
+    if evaluation.dangling and call.input_count == given - len(evaluation.dangling):
         return
     args = call.signature.op.input_arg
     listed = f" ({', '.join(map(show_arg, args))})" if args else ""
     message = f"`{call.op}` takes {plural(call.input_count or 0, 'input')}{listed}, but has {given}"
     lengths = [arg for arg in args if arg.number_attr]
-    if len(lengths) == 1 and (name := lengths[0].number_attr) in call.kind.attrs:
+    if len(lengths) == 1 and (name := lengths[0].number_attr) in call.spec.attrs:
         fitting = call.values[name] + given - (call.input_count or 0)
         repair = Repair(f"Set `{name}` to {fitting}", (Replace(("attr", name, "value", "i"), str(fitting)),))
         yield Finding((), message, f"`{name}` is {call.values[name]}", repair if fitting > 0 else None)
@@ -63,13 +63,13 @@ def _count(outcome: Outcome) -> Findings:
     good=X + node("y", "Mul", "x", "x", T=FLOAT),
     fix="Add or remove inputs, or correct the attr that counts them.",
 )
-def input_count(outcome: Outcome, around: Surroundings) -> Findings:
-    if around.is_opencv:
-        op, given = outcome.call.op, len(outcome.tensors)
+def input_count(evaluation: Evaluation, context: RuleContext) -> Findings:
+    if context.is_opencv:
+        op, given = evaluation.call.op, len(evaluation.tensors)
         if given < (fewest := opencv.fewest_inputs(op)):
             yield Finding((), f"OpenCV needs at least {plural(fewest, 'input')} for `{op}`, but it has {given}")
-    elif not around.in_function:
-        yield from _count(outcome)
+    elif not context.in_function:
+        yield from _count(evaluation)
 
 
 @rule(
@@ -80,14 +80,14 @@ def input_count(outcome: Outcome, around: Surroundings) -> Findings:
     good=library(function()),
     fix="Add or remove inputs, or correct the attr that counts them.",
 )
-def function_input_count(outcome: Outcome, around: Surroundings) -> Findings:
-    return _count(outcome) if around.in_function else iter(())
+def function_input_count(evaluation: Evaluation, context: RuleContext) -> Findings:
+    return _count(evaluation) if context.in_function else iter(())
 
 
-def _types(outcome: Outcome) -> Findings:
+def _types(evaluation: Evaluation) -> Findings:
     reported = set()
-    for at in outcome.misfits:
-        slot, given = outcome.slots[at], outcome.tensors[at].dtype
+    for at in evaluation.misfits:
+        slot, given = evaluation.slots[at], evaluation.tensors[at].dtype
         attr = slot.arg.type_attr
         if (attr or at) in reported:
             continue
@@ -97,16 +97,18 @@ def _types(outcome: Outcome) -> Findings:
         if attr := attr or slot.arg.type_list_attr:
             hint = f"attr `{attr}` sets its dtype"
             others = [
-                each.dtype for each, s in zip(outcome.tensors, outcome.slots, strict=True) if s.arg.type_attr == attr
+                each.dtype
+                for each, s in zip(evaluation.tensors, evaluation.slots, strict=True)
+                if s.arg.type_attr == attr
             ]
             if (
                 others
                 and all(dtypes.fits(given, other) for other in others)
-                and outcome.call.may_be(attr, dtypes.base(given))
+                and evaluation.call.may_be(attr, dtypes.base(given))
             ):
                 name = dtypes.ENUM_NAMES[dtypes.base(given)]
                 repair = Repair(f"Set `{attr}` to {name}", (Replace(("attr", attr, "value", "type"), name),))
-        yield Finding(("input", outcome.positions[at]), message, hint, repair)
+        yield Finding(("input", evaluation.positions[at]), message, hint, repair)
 
 
 @rule(
@@ -117,8 +119,8 @@ def _types(outcome: Outcome) -> Findings:
     good=relu("x"),
     fix="Correct the type attr, or put a `Cast` between the two.",
 )
-def input_type(outcome: Outcome, around: Surroundings) -> Findings:
-    return iter(()) if around.in_function else _types(outcome)
+def input_type(evaluation: Evaluation, context: RuleContext) -> Findings:
+    return iter(()) if context.in_function else _types(evaluation)
 
 
 @rule(
@@ -129,8 +131,8 @@ def input_type(outcome: Outcome, around: Surroundings) -> Findings:
     good=library(function()),
     fix="Correct the type attr, or put a `Cast` between the two.",
 )
-def function_input_type(outcome: Outcome, around: Surroundings) -> Findings:
-    return _types(outcome) if around.in_function else iter(())
+def function_input_type(evaluation: Evaluation, context: RuleContext) -> Findings:
+    return _types(evaluation) if context.in_function else iter(())
 
 
 @rule(
@@ -141,12 +143,12 @@ def function_input_type(outcome: Outcome, around: Surroundings) -> Findings:
     good=X + node("v", "VariableV2", dtype=FLOAT, shape=_FLOAT_SCALAR) + node("set", "Assign", "v", "x", T=FLOAT),
     fix="Connect the variable directly. In a frozen graph, remove the node.",
 )
-def ref_input(outcome: Outcome, around: Surroundings) -> Findings:
-    for at, slot in enumerate(outcome.slots):
-        given = outcome.tensors[at].dtype
+def ref_input(evaluation: Evaluation, context: RuleContext) -> Findings:
+    for at, slot in enumerate(evaluation.slots):
+        given = evaluation.tensors[at].dtype
         if dtypes.is_ref(slot.dtype) and given == dtypes.base(slot.dtype):
             message = f"input `{slot.label}` must be {dtypes.name(slot.dtype)}, but is given {dtypes.name(given)}"
-            yield Finding(("input", outcome.positions[at]), message, "only a variable gives a reference")
+            yield Finding(("input", evaluation.positions[at]), message, "only a variable gives a reference")
 
 
 def _enter(name: str) -> str:
@@ -161,16 +163,16 @@ def _enter(name: str) -> str:
     good=X + _enter("a") + _enter("b") + node("y", "Mul", "a", "b", T=FLOAT),
     fix="Bring the outer value in through an `Enter`, or the inner one out through an `Exit`.",
 )
-def frame_mismatch(outcome: Outcome, around: Surroundings) -> Findings:
-    if len(frames := outcome.frames()) > 1:
+def frame_mismatch(evaluation: Evaluation, context: RuleContext) -> Findings:
+    if len(frames := evaluation.frames()) > 1:
         names = [f"loop `{frame[-1].decode(errors='replace')}`" if frame else "outside any loop" for frame in frames]
         yield Finding((), f"its inputs come from {names[0]} and from {names[1]}")
 
 
-def _shape_error(outcome: Outcome, name: str) -> Findings:
-    error = outcome.shape_error
+def _shape_error(evaluation: Evaluation, name: str) -> Findings:
+    error = evaluation.shape_error
     if error and error.rule == name:
-        shown = list(zip(outcome.slots, outcome.tensors, outcome.positions, strict=False))[:8]
+        shown = list(zip(evaluation.slots, evaluation.tensors, evaluation.positions, strict=False))[:8]
         hint = ", ".join([f"`{slot.label}` is {tensor.with_value()}" for slot, tensor, _ in shown])
         related = tuple([(("input", at), f"{tensor} comes from here") for _, tensor, at in shown])
         place = ("attr", "_output_shapes") if name == "output-shapes" else ()
@@ -189,8 +191,8 @@ def _product(*sizes: int) -> str:
     good=_product(3, 1),
     fix="Reshape the input, or use the op for that rank.",
 )
-def shape_rank(outcome: Outcome, around: Surroundings) -> Findings:
-    return _shape_error(outcome, "shape-rank")
+def shape_rank(evaluation: Evaluation, context: RuleContext) -> Findings:
+    return _shape_error(evaluation, "shape-rank")
 
 
 @rule(
@@ -201,8 +203,8 @@ def shape_rank(outcome: Outcome, around: Surroundings) -> Findings:
     good=_product(3, 5),
     fix="Follow the links to where the sizes come from.",
 )
-def shape_mismatch(outcome: Outcome, around: Surroundings) -> Findings:
-    return _shape_error(outcome, "shape-mismatch")
+def shape_mismatch(evaluation: Evaluation, context: RuleContext) -> Findings:
+    return _shape_error(evaluation, "shape-mismatch")
 
 
 @rule(
@@ -213,8 +215,8 @@ def shape_mismatch(outcome: Outcome, around: Surroundings) -> Findings:
     good=source("x", 1, 3) + node("y", "Squeeze", "x", T=FLOAT, squeeze_dims="list { i: 0 }"),
     fix="Correct the attr or the constant.",
 )
-def shape_argument(outcome: Outcome, around: Surroundings) -> Findings:
-    return _shape_error(outcome, "shape-argument")
+def shape_argument(evaluation: Evaluation, context: RuleContext) -> Findings:
+    return _shape_error(evaluation, "shape-argument")
 
 
 def _read(dtype: str) -> str:
@@ -229,8 +231,8 @@ def _read(dtype: str) -> str:
     good=_read(FLOAT),
     fix="Make the two `dtype` attrs agree.",
 )
-def resource_dtype(outcome: Outcome, around: Surroundings) -> Findings:
-    return _shape_error(outcome, "resource-dtype")
+def resource_dtype(evaluation: Evaluation, context: RuleContext) -> Findings:
+    return _shape_error(evaluation, "resource-dtype")
 
 
 def _hinted(size: int) -> str:
@@ -245,6 +247,6 @@ def _hinted(size: int) -> str:
     good=_hinted(2),
     fix="Remove the attr: it only records shapes, and goes stale when the graph is edited. The editor offers that.",
 )
-def output_shapes(outcome: Outcome, around: Surroundings) -> Findings:
-    for finding in _shape_error(outcome, "output-shapes"):
+def output_shapes(evaluation: Evaluation, context: RuleContext) -> Findings:
+    for finding in _shape_error(evaluation, "output-shapes"):
         yield finding._replace(repair=Repair("Remove `_output_shapes`", (Remove(finding.place),)))

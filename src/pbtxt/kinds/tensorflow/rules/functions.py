@@ -8,11 +8,11 @@ from pbtxt.diagnostics import shorten
 from pbtxt.kinds.tensorflow import dtypes
 from pbtxt.kinds.tensorflow.body import Body
 from pbtxt.kinds.tensorflow.call import Call, Slot
-from pbtxt.kinds.tensorflow.context import Surroundings
+from pbtxt.kinds.tensorflow.context import RuleContext
+from pbtxt.kinds.tensorflow.evaluation import Evaluation
 from pbtxt.kinds.tensorflow.functions import DIRECT_CALLS
 from pbtxt.kinds.tensorflow.graph import Graph, function_call, resolve
 from pbtxt.kinds.tensorflow.nodes import split_input
-from pbtxt.kinds.tensorflow.outcome import Outcome
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, INT, function, library, node
 from pbtxt.kinds.tensorflow.rules.wiring import about, repeated_names, suggestion
 from pbtxt.kinds.tensorflow.values import MISSING
@@ -47,7 +47,7 @@ def _name_place(index: int) -> Place:
     good=_GOOD,
     fix="Rename or remove one of the two.",
 )
-def duplicate_function(graph: Graph, around: Surroundings) -> Findings:
+def duplicate_function(graph: Graph, context: RuleContext) -> Findings:
     for index, each in enumerate(graph.library.functions):
         first = graph.library.by_name[each.name]
         if first is not each and not first.is_same_as(each):
@@ -63,7 +63,7 @@ def duplicate_function(graph: Graph, around: Surroundings) -> Findings:
     good=_GOOD,
     fix="Rename the function. The editor renames it everywhere.",
 )
-def function_shadows_op(graph: Graph, around: Surroundings) -> Findings:
+def function_shadows_op(graph: Graph, context: RuleContext) -> Findings:
     for index, each in enumerate(graph.library.functions):
         if graph.scope.catalogue.get(each.name):
             yield Finding(_name_place(index), f"function `{each.name}`: an op has this name")
@@ -79,7 +79,7 @@ def function_shadows_op(graph: Graph, around: Surroundings) -> Findings:
     fix="Put the call in a branch.",
     severity="warning",
 )
-def recursive_function(graph: Graph, around: Surroundings) -> Findings:
+def recursive_function(graph: Graph, context: RuleContext) -> Findings:
     functions = {name: each for name, each in graph.library.by_name.items() if not graph.scope.catalogue.get(name)}
     if not functions:
         return
@@ -106,7 +106,7 @@ def _gradients(*names: str) -> str:
     good=_gradients("g"),
     fix="Remove one of the two.",
 )
-def duplicate_gradient(graph: Graph, around: Surroundings) -> Findings:
+def duplicate_gradient(graph: Graph, context: RuleContext) -> Findings:
     chosen: dict[str, str] = {}
     for index, gradient in enumerate(graph.library.gradients):
         name = gradient.function_name
@@ -124,7 +124,7 @@ def duplicate_gradient(graph: Graph, around: Surroundings) -> Findings:
     fix="Add the function, or remove the gradient.",
     severity="warning",
 )
-def unknown_gradient(graph: Graph, around: Surroundings) -> Findings:
+def unknown_gradient(graph: Graph, context: RuleContext) -> Findings:
     for index, gradient in enumerate(graph.library.gradients):
         if (name := gradient.gradient_func) not in graph.library.by_name:
             place = ("library", "gradient", index, "gradient_func")
@@ -139,8 +139,8 @@ def unknown_gradient(graph: Graph, around: Surroundings) -> Findings:
     good=_GOOD,
     fix="Rename one of the two.",
 )
-def function_duplicate_name(body: Body, around: Surroundings) -> Findings:
-    if not around.in_function:
+def function_duplicate_name(body: Body, context: RuleContext) -> Findings:
+    if not context.in_function:
         return
     seen = set()
     for index, arg in enumerate(body.function.signature.op.input_arg):
@@ -179,11 +179,11 @@ def _unresolved(body: Body, place: Place, text: str, what: str) -> Finding:
     good=_GOOD,
     fix="Write the output's name, which the hint gives.",
 )
-def function_input(body: Body, around: Surroundings) -> Findings:
-    for index, each, outcome in body.where(
-        lambda outcome: around.in_function and (outcome.dangling or outcome.bad_ports)
+def function_input(body: Body, context: RuleContext) -> Findings:
+    for index, each, evaluation in body.where(
+        lambda evaluation: context.in_function and (evaluation.dangling or evaluation.bad_ports)
     ):
-        for position in sorted(outcome.dangling + outcome.bad_ports):
+        for position in sorted(evaluation.dangling + evaluation.bad_ports):
             place = ("node_def", index, "input", position)
             yield _unresolved(body, place, each.inputs[position], f"{about(each)}: input")
 
@@ -196,8 +196,8 @@ def function_input(body: Body, around: Surroundings) -> Findings:
     good=_GOOD,
     fix="Add or correct the entry.",
 )
-def function_ret(body: Body, around: Surroundings) -> Findings:
-    if not around.in_function:
+def function_ret(body: Body, context: RuleContext) -> Findings:
+    if not context.in_function:
         return
     proto = body.function.proto
     for index, arg in enumerate(proto.signature.output_arg):
@@ -235,10 +235,10 @@ def _show(types: list[int]) -> str:
     good=_GOOD,
     fix="Correct the signature, or cast the result.",
 )
-def function_ret_type(body: Body, around: Surroundings) -> Findings:
-    if not around.in_function:
+def function_ret_type(body: Body, context: RuleContext) -> Findings:
+    if not context.in_function:
         return
-    proto, call = body.function.proto, function_call(body.function.signature, body.bindings or {}, around.graph.budget)
+    proto, call = body.function.proto, function_call(body.function.signature, body.bindings or {}, context.graph.budget)
     for arg in proto.signature.output_arg:
         tensors = resolve(body, proto.ret[arg.name])[1] if arg.name in proto.ret else None
         slots = call.slots([arg])
@@ -259,8 +259,8 @@ def function_ret_type(body: Body, around: Surroundings) -> Findings:
     ),
     fix="Declare the attr in the signature and set it in the call, or write the value out.",
 )
-def function_placeholder(body: Body, around: Surroundings) -> Findings:
-    if not around.in_function:
+def function_placeholder(body: Body, context: RuleContext) -> Findings:
+    if not context.in_function:
         return
     # A declared attr that the caller omits is reported at the call.
     settled = {*body.function.signature.attrs, *(body.bindings or ())}
@@ -268,13 +268,13 @@ def function_placeholder(body: Body, around: Surroundings) -> Findings:
     def unbound(call: Call) -> list[tuple[str, str]]:
         found = [
             (key, f"is the placeholder `{name}`, which nothing binds")
-            for key, name in call.kind.placeholders
+            for key, name in call.spec.placeholders
             if name not in settled
         ]
-        return found + [(key, "has no value") for key in call.kind.empty_attrs if key not in call.problems]
+        return found + [(key, "has no value") for key in call.spec.empty_attrs if key not in call.problems]
 
-    for index, each, outcome in body.where(lambda outcome: unbound(outcome.call)):
-        for key, words in unbound(outcome.call):
+    for index, each, evaluation in body.where(lambda evaluation: unbound(evaluation.call)):
+        for key, words in unbound(evaluation.call):
             yield Finding(("node_def", index, "attr", key), f"{about(each)}: attr `{shorten(key)}` {words}")
 
 
@@ -290,8 +290,8 @@ def _runs_function(call: Call) -> bool:
     good=library(function(), call=_partitioned()),
     fix="Correct the name, or add the function.",
 )
-def unknown_function(call: Call, around: Surroundings) -> Findings:
-    scope = around.graph.scope
+def unknown_function(call: Call, context: RuleContext) -> Findings:
+    scope = context.graph.scope
     for key, func in call.functions:
         if key not in call.values or func.name in scope.functions:
             continue
@@ -315,11 +315,11 @@ def unknown_function(call: Call, around: Surroundings) -> Findings:
     good=library(function(signature=_GENERIC), call=_partitioned(f'name: "f" attr {{ key: "U" value {{ {FLOAT} }} }}')),
     fix="Set the attr inside the `func` value.",
 )
-def function_attr(call: Call, around: Surroundings) -> Findings:
+def function_attr(call: Call, context: RuleContext) -> Findings:
     for key, func in call.functions:
-        signature = around.graph.scope.functions.get(func.name) if key in call.values else None
+        signature = context.graph.scope.functions.get(func.name) if key in call.values else None
         if signature:
-            bound = function_call(signature, dict(func.attr), around.graph.budget)
+            bound = function_call(signature, dict(func.attr), context.graph.budget)
             for name in bound.missing:
                 yield Finding(("attr", key), f"function `{shorten(func.name)}` needs the attr `{name}`")
             for name, (_, words) in bound.problems.items():
@@ -334,14 +334,14 @@ def function_attr(call: Call, around: Surroundings) -> Findings:
     good=library(function(), call=_partitioned()),
     fix="Make the type lists match the function's signature.",
 )
-def call_signature(outcome: Outcome, around: Surroundings) -> Findings:
-    call = outcome.call
+def call_signature(evaluation: Evaluation, context: RuleContext) -> Findings:
+    call = evaluation.call
     # A type list that does not fit the inputs either has been reported already.
-    for key, func in call.functions if _runs_function(call) and outcome.is_well_fed else ():
-        signature = around.graph.scope.functions.get(func.name) if key in call.values else None
+    for key, func in call.functions if _runs_function(call) and evaluation.inputs_fit else ():
+        signature = context.graph.scope.functions.get(func.name) if key in call.values else None
         if signature is None:
             continue
-        bound = function_call(signature, dict(func.attr), around.graph.budget)
+        bound = function_call(signature, dict(func.attr), context.graph.budget)
         sides = [("T", "takes", bound.inputs), ("T", "gives", None if key == "cond" else bound.outputs)]
         if call.op not in _LOOPS:
             sides = [("Tin", "takes", bound.inputs), ("Tout", "gives", bound.outputs)]

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from pbtxt.diagnostics import plural, shorten
 from pbtxt.kinds.tensorflow import opencv
 from pbtxt.kinds.tensorflow.body import Body
-from pbtxt.kinds.tensorflow.context import Surroundings
+from pbtxt.kinds.tensorflow.context import RuleContext
+from pbtxt.kinds.tensorflow.evaluation import Evaluation
 from pbtxt.kinds.tensorflow.graph import Graph
-from pbtxt.kinds.tensorflow.nodes import Kind, Node
-from pbtxt.kinds.tensorflow.outcome import Outcome
+from pbtxt.kinds.tensorflow.nodes import Node, NodeSpec
 from pbtxt.kinds.tensorflow.release import GRAPH_DEF_VERSION
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, X, node, relu
 from pbtxt.lint.rule import Finding, Repair, rule
@@ -44,14 +44,14 @@ def suggestion(place: Place, text: str, source: str, candidates: list[str]) -> t
     good='node { name: "x" op: "NoOp" }\n',
     fix="Rename the node. The editor renames it everywhere.",
 )
-def node_name(body: Body, around: Surroundings) -> Findings:
+def node_name(body: Body, context: RuleContext) -> Findings:
     if all([each.well_named for each in body.nodes]):  # noqa: C419 (a list is faster)
         return
     for index, each in enumerate(body.nodes):
         if not each.well_named:
             message = f"{about(each)}: the name is not valid" if each.name else "this node has no name"
             hint = "a name matches [A-Za-z0-9.][A-Za-z0-9_./>-]*" if each.name else ""
-            yield Finding((around.node_field, index, "name"), message, hint)
+            yield Finding((context.node_field, index, "name"), message, hint)
 
 
 def repeated_names(body: Body, field: str) -> Findings:
@@ -72,8 +72,8 @@ def repeated_names(body: Body, field: str) -> Findings:
     good=X,
     fix="Rename or remove one of the two.",
 )
-def duplicate_node(body: Body, around: Surroundings) -> Findings:
-    return iter(()) if around.in_function else repeated_names(body, "node")
+def duplicate_node(body: Body, context: RuleContext) -> Findings:
+    return iter(()) if context.in_function else repeated_names(body, "node")
 
 
 @rule(
@@ -85,16 +85,16 @@ def duplicate_node(body: Body, around: Surroundings) -> Findings:
     good=relu("x"),
     fix="Correct the name. The editor offers the nearest one.",
 )
-def unknown_input(body: Body, around: Surroundings) -> Findings:
-    weights = around.context.weights if around.is_opencv else {}
-    if around.in_function or weights is None:
+def unknown_input(body: Body, context: RuleContext) -> Findings:
+    weights = context.context.weights if context.is_opencv else {}
+    if context.in_function or weights is None:
         return
     constants = [name for name, op in weights.items() if op in opencv.WEIGHT_OPS]
     count = 0
-    for index, each, outcome in body.where(lambda outcome: outcome.dangling):
-        for position in outcome.dangling:
+    for index, each, evaluation in body.where(lambda evaluation: evaluation.dangling):
+        for position in evaluation.dangling:
             text, source, place = each.inputs[position], each.sources[position], ("node", index, "input", position)
-            if around.is_opencv and (weights.get(source) in opencv.WEIGHT_OPS or text[:1] == "^"):
+            if context.is_opencv and (weights.get(source) in opencv.WEIGHT_OPS or text[:1] == "^"):
                 continue
             hint, repair = "", None
             if source in weights:
@@ -115,10 +115,10 @@ def unknown_input(body: Body, around: Surroundings) -> Findings:
     good=relu("x:0"),
     fix="Correct the index, or use `^node` to wait for a node that has no outputs.",
 )
-def output_index(body: Body, around: Surroundings) -> Findings:
-    for index, each, outcome in body.where(lambda outcome: outcome.bad_ports and not around.in_function):
-        for position in outcome.bad_ports:
-            count, source = len(outcome.producers[position].tensors or ()), each.sources[position]
+def output_index(body: Body, context: RuleContext) -> Findings:
+    for index, each, evaluation in body.where(lambda evaluation: evaluation.bad_ports and not context.in_function):
+        for position in evaluation.bad_ports:
+            count, source = len(evaluation.producers[position].tensors or ()), each.sources[position]
             place: Place = ("node", index, "input", position)
             message = f"{about(each)}: input `{shorten(each.inputs[position], 200)}` does not exist"
             repair = Repair(f"Change to `{source}`", (Replace(place, quote(source)),)) if count == 1 else None
@@ -134,9 +134,9 @@ def output_index(body: Body, around: Surroundings) -> Findings:
     good=X + node("a", "Neg", "x", T=FLOAT) + node("b", "Neg", "a", T=FLOAT),
     fix="Remove or redirect one edge of the path.",
 )
-def cycle(body: Body, around: Surroundings) -> Findings:
+def cycle(body: Body, context: RuleContext) -> Findings:
     for members, length in body.cycles:
-        first, field = body.nodes[members[0]], around.node_field
+        first, field = body.nodes[members[0]], context.node_field
         names = [shorten(body.nodes[index].name, 200) for index in members]
         skipped = [f"({length - len(members)} more)"] if length > len(members) else []
         path = " -> ".join([names[0], *skipped, *reversed(names[1:]), names[0]])
@@ -155,23 +155,23 @@ def cycle(body: Body, around: Surroundings) -> Findings:
     good=relu("x", _class='list { s: "loc:@x" }'),
     fix="Correct or remove the entry.",
 )
-def colocation(body: Body, around: Surroundings) -> Findings:
-    def strays(kind: Kind) -> list[tuple[int, str]]:
-        return [pair for pair in kind.colocations if pair[1] not in body.outputs]
+def colocation(body: Body, context: RuleContext) -> Findings:
+    def strays(spec: NodeSpec) -> list[tuple[int, str]]:
+        return [pair for pair in spec.colocations if pair[1] not in body.outputs]
 
-    def is_scalar(kind: Kind) -> bool:
-        value = kind.attrs["_class"]
+    def is_scalar(spec: NodeSpec) -> bool:
+        value = spec.attrs["_class"]
         return bool(value.s) or value.WhichOneof("value") in ("i", "f", "b")
 
-    def is_faulty(outcome: Outcome) -> object:
-        kind = outcome.call.kind
-        return "_class" in kind.attrs and (strays(kind) or is_scalar(kind))
+    def is_faulty(evaluation: Evaluation) -> object:
+        spec = evaluation.call.spec
+        return "_class" in spec.attrs and (strays(spec) or is_scalar(spec))
 
-    for index, each, _ in () if around.in_function else body.where(is_faulty):
-        if is_scalar(each.kind):
+    for index, each, _ in () if context.in_function else body.where(is_faulty):
+        if is_scalar(each.spec):
             message = f"{about(each)}: attr `_class` must be a list of strings"
             yield Finding(("node", index, "attr", "_class"), message, 'write `value { list { s: "loc:@x" } }`')
-        for position, name in strays(each.kind):
+        for position, name in strays(each.spec):
             place = ("node", index, "attr", "_class", "value", "list", "s", position)
             yield Finding(place, f"{about(each)}: it is placed with `{shorten(name)}`, which is no node", absent=name)
 
@@ -184,7 +184,7 @@ def colocation(body: Body, around: Surroundings) -> Findings:
     good="versions { producer: 9000 min_consumer: 12 }\n",
     fix="Export the graph for an older TensorFlow.",
 )
-def versions(graph: Graph, around: Surroundings) -> Findings:
+def versions(graph: Graph, context: RuleContext) -> Findings:
     given = graph.versions
     if given.producer < 0:
         yield Finding(("versions", "producer"), "the producer version is negative")
@@ -209,12 +209,14 @@ _OVERLAY = X + node("conv", "Conv2D", "x", "conv/weights") + node("flat", "Flatt
     fix="Use `--dialect opencv`, the `dialect` setting or the header.",
     severity="note",
 )
-def opencv_graph(graph: Graph, around: Surroundings) -> Findings:
-    outcomes = graph.body.distinct
-    untyped = [outcome for outcome in outcomes if "T" in outcome.call.missing]
+def opencv_graph(graph: Graph, context: RuleContext) -> Findings:
+    evaluations = graph.body.distinct
+    untyped = [evaluation for evaluation in evaluations if "T" in evaluation.call.missing]
     if not untyped or graph.library.functions:
         return
-    telltale = any(outcome.call.op in opencv.TELLTALE_OPS and not outcome.call.signature for outcome in outcomes)
-    if telltale or len([outcome for outcome in untyped if outcome.dangling]) > 1:
+    telltale = any(
+        evaluation.call.op in opencv.TELLTALE_OPS and not evaluation.call.signature for evaluation in evaluations
+    )
+    if telltale or len([evaluation for evaluation in untyped if evaluation.dangling]) > 1:
         hint = 'check it with `--dialect opencv`, the setting `dialect = "opencv"` or `# pbtxt: dialect=opencv`'
         yield Finding(("node", 0), "this looks like a text graph for OpenCV, which TensorFlow cannot load", hint)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from pbtxt.kinds.tensorflow.shapes.site import (
+from pbtxt.kinds.tensorflow.shapes.algebra import (
     SMALL,
     Dim,
+    Operation,
     ShapeError,
-    Site,
     add,
     axis_in,
     bad_argument,
@@ -26,24 +26,24 @@ from pbtxt.kinds.tensorflow.values import Tensor
 
 
 @family("Shape ShapeN")
-def shape_vectors(site: Site) -> list[Shape | Tensor]:
-    return [(None,) if shape is None else known((len(shape),), shape) for shape in site.shapes()]
+def shape_vectors(operation: Operation) -> list[Shape | Tensor]:
+    return [(None,) if shape is None else known((len(shape),), shape) for shape in operation.shapes()]
 
 
 @family("Rank Size")
-def measure(site: Site) -> list[Tensor]:
-    shape = site.shape(0)
-    return [known((), None if shape is None else [len(shape) if site.op == "Rank" else multiply(*shape)])]
+def measure(operation: Operation) -> list[Tensor]:
+    shape = operation.shape(0)
+    return [known((), None if shape is None else [len(shape) if operation.op == "Rank" else multiply(*shape)])]
 
 
 @family("Fill")
-def fill(site: Site) -> list[Tensor]:
-    site.ranked(0, 1)
-    value, dims = site.scalar(1), site.ints(0)
+def fill(operation: Operation) -> list[Tensor]:
+    operation.ranked(0, 1)
+    value, dims = operation.scalar(1), operation.ints(0)
     if dims and min(dims) < 0:
         raise bad_argument(f"`dims` holds {min(dims)}, which is not a size")
     count = multiply(*dims) if dims is not None and value is not None else None
-    return [known(site.as_shape(0), None if count is None or count > SMALL else [value] * count)]
+    return [known(operation.as_shape(0), None if count is None or count > SMALL else [value] * count)]
 
 
 @family("""
@@ -51,17 +51,19 @@ def fill(site: Site) -> list[Tensor]:
     StatelessRandomNormalV2 StatelessRandomUniform StatelessRandomUniformInt StatelessRandomUniformIntV2
     StatelessRandomUniformV2 StatelessTruncatedNormal StatelessTruncatedNormalV2 StridedSliceGrad
 """)
-def of_given_shape(site: Site) -> list[Shape]:
-    site.require_ranks(minval=0, maxval=0, alg=0, key=1, counter=1, seed=1)
-    for index in range(len(site.inputs)):
-        if length := {"seed": 2, "key": 1}.get(site.label(index)):
-            merge_dim(site.ranked(index, 1)[0], length, f"the length of `{site.label(index)}` and what it must be")
-    return [site.as_shape(0)]
+def of_given_shape(operation: Operation) -> list[Shape]:
+    operation.require_ranks(minval=0, maxval=0, alg=0, key=1, counter=1, seed=1)
+    for index in range(len(operation.inputs)):
+        if length := {"seed": 2, "key": 1}.get(operation.label(index)):
+            merge_dim(
+                operation.ranked(index, 1)[0], length, f"the length of `{operation.label(index)}` and what it must be"
+            )
+    return [operation.as_shape(0)]
 
 
 @family("Range")
-def integer_range(site: Site) -> list[Shape | Tensor]:
-    start, limit, step = site.scalar(0), site.scalar(1), site.scalar(2)
+def integer_range(operation: Operation) -> list[Shape | Tensor]:
+    start, limit, step = operation.scalar(0), operation.scalar(1), operation.scalar(2)
     if start is None or limit is None or step is None:
         return [(None,)]
     if step == 0 or (limit - start) * step < 0:
@@ -71,8 +73,8 @@ def integer_range(site: Site) -> list[Shape | Tensor]:
 
 
 @family("OneHot")
-def one_hot(site: Site) -> list[Shape]:
-    shape, depth, axis = site.shape(0), site.scalar(1), site.attr("axis")
+def one_hot(operation: Operation) -> list[Shape]:
+    shape, depth, axis = operation.shape(0), operation.scalar(1), operation.attr("axis")
     if axis < -1 or (depth is not None and depth < 0):
         raise bad_argument("`axis` must be at least -1, and `depth` not negative")
     if shape is None or axis > len(shape):
@@ -81,9 +83,9 @@ def one_hot(site: Site) -> list[Shape]:
 
 
 @family("Reshape")
-def reshape(site: Site) -> list[Shape | Tensor]:
-    shape, target = site.shape(0), site.as_shape(1)
-    if (site.ints(1) or []).count(-1) > 1:
+def reshape(operation: Operation) -> list[Shape | Tensor]:
+    shape, target = operation.shape(0), operation.as_shape(1)
+    if (operation.ints(1) or []).count(-1) > 1:
         raise bad_argument("only one size in `shape` can be -1")
     if shape is None or target is None or target.count(None) > 1:
         return [target]
@@ -96,38 +98,40 @@ def reshape(site: Site) -> list[Shape | Tensor]:
         raise mismatch(f"cannot reshape {count} elements to {show_shape(target)}, which has {given}")
     if None in target and given:
         target = replaced(target, target.index(None), divide(count, given, "the element count"))
-    return [known(target, site.ints(0))]
+    return [known(target, operation.ints(0))]
 
 
 @family("ExpandDims")
-def expand_dims(site: Site) -> list[Tensor]:
-    shape, axes = site.shape(0), site.ints(1)
+def expand_dims(operation: Operation) -> list[Tensor]:
+    shape, axes = operation.shape(0), operation.ints(1)
     if axes is not None and len(axes) != 1:
         raise bad_argument(f"`dim` must hold one value, but holds {len(axes)}")
     if shape is None or axes is None:
         return []
     axis = axis_in(axes[0], len(shape) + 1)
-    return [known((*shape[:axis], 1, *shape[axis:]), site.ints(0))]
+    return [known((*shape[:axis], 1, *shape[axis:]), operation.ints(0))]
 
 
 @family("Squeeze")
-def squeeze(site: Site) -> list[Tensor]:
-    shape = site.shape(0)
+def squeeze(operation: Operation) -> list[Tensor]:
+    shape = operation.shape(0)
     if shape is None:
         return []
-    axes = {axis_in(axis, len(shape)) for axis in site.attr("squeeze_dims")}
+    axes = {axis_in(axis, len(shape)) for axis in operation.attr("squeeze_dims")}
     for axis in sorted(axes):
         if shape[axis] not in (1, None):
             raise bad_argument(f"cannot squeeze axis {axis}, which has size {shape[axis]}")
     if not axes and None in shape:
         return []
-    return [known(tuple([dim for at, dim in enumerate(shape) if (at not in axes if axes else dim != 1)]), site.ints(0))]
+    return [
+        known(tuple([dim for at, dim in enumerate(shape) if (at not in axes if axes else dim != 1)]), operation.ints(0))
+    ]
 
 
 @family("Tile")
-def tile(site: Site) -> list[Shape]:
-    site.ranked(1, 1)
-    shape, multiples = site.shape(0), site.as_shape(1)
+def tile(operation: Operation) -> list[Shape]:
+    operation.ranked(1, 1)
+    shape, multiples = operation.shape(0), operation.as_shape(1)
     if shape is not None and multiples is not None and len(shape) != len(multiples):
         raise ShapeError("shape-rank", f"`multiples` must have {len(shape)} values, but has {len(multiples)}")
     if shape is None or multiples is None:
@@ -137,22 +141,22 @@ def tile(site: Site) -> list[Shape]:
 
 
 @family("BroadcastTo")
-def broadcast_to(site: Site) -> list[Shape]:
-    target = site.as_shape(1)
-    if -1 in (site.ints(1) or ()):
+def broadcast_to(operation: Operation) -> list[Shape]:
+    target = operation.as_shape(1)
+    if -1 in (operation.ints(1) or ()):
         raise bad_argument("`shape` holds -1, which is not a size")
-    if target is None or (shape := site.shape(0, most=len(target))) is None:
+    if target is None or (shape := operation.shape(0, most=len(target))) is None:
         return [target]
     tail = [None if dim is None or dim < 2 else dim for dim in shape]
     return [merge(target, (*unknown(len(target) - len(tail)), *tail))]
 
 
 @family("BroadcastArgs BroadcastGradientArgs")
-def broadcast_arguments(site: Site) -> list[Shape | Tensor]:
-    (left,), (right,) = site.ranked(0, 1), site.ranked(1, 1)
-    if site.op == "BroadcastArgs":
+def broadcast_arguments(operation: Operation) -> list[Shape | Tensor]:
+    (left,), (right,) = operation.ranked(0, 1), operation.ranked(1, 1)
+    if operation.op == "BroadcastArgs":
         return [(None if left is None or right is None else max(left, right),)]
-    first, second = site.ints(0), site.ints(1)
+    first, second = operation.ints(0), operation.ints(1)
     if (
         first is None
         or second is None
@@ -167,11 +171,15 @@ def broadcast_arguments(site: Site) -> list[Shape | Tensor]:
 
 
 @family("Concat ConcatV2")
-def concatenate(site: Site) -> list[Shape | Tensor]:
-    count = len(site.inputs) - 1
-    indexes, axis = (range(count), site.scalar(-1)) if site.op == "ConcatV2" else (range(1, count + 1), site.scalar(0))
+def concatenate(operation: Operation) -> list[Shape | Tensor]:
+    count = len(operation.inputs) - 1
+    indexes, axis = (
+        (range(count), operation.scalar(-1))
+        if operation.op == "ConcatV2"
+        else (range(1, count + 1), operation.scalar(0))
+    )
     least = 1 if axis is None else axis + 1 if axis >= 0 else -axis
-    shapes = [site.shape(index, least=least) for index in indexes]
+    shapes = [operation.shape(index, least=least) for index in indexes]
     ranked = [shape for shape in shapes if shape is not None]
     if not ranked or axis is None:
         return [merge_all([unknown(len(shape)) for shape in ranked])]
@@ -179,50 +187,50 @@ def concatenate(site: Site) -> list[Shape | Tensor]:
     others = merge_all([replaced(shape, axis, None) if len(shape) == len(ranked[0]) else shape for shape in ranked])
     result = replaced(others or (), axis, add(*[shape[axis] if shape else None for shape in shapes]))
     if len(result) == 1 and result[0] is not None and result[0] <= SMALL:
-        return [known(result, [each for index in indexes for each in site.partial(index) or ()])]
+        return [known(result, [each for index in indexes for each in operation.partial(index) or ()])]
     return [result]
 
 
 @family("ConcatOffset")
-def concat_offset(site: Site) -> list[Shape]:
-    return site.shapes(1)
+def concat_offset(operation: Operation) -> list[Shape]:
+    return operation.shapes(1)
 
 
 @family("Pack")
-def pack(site: Site) -> list[Shape | Tensor]:
-    shape = merge_all(site.shapes())
+def pack(operation: Operation) -> list[Shape | Tensor]:
+    shape = merge_all(operation.shapes())
     if shape is None:
         return []
-    axis = axis_in(site.attr("axis"), len(shape) + 1)
-    result = (*shape[:axis], len(site.inputs), *shape[axis:])
+    axis = axis_in(operation.attr("axis"), len(shape) + 1)
+    result = (*shape[:axis], len(operation.inputs), *shape[axis:])
     count = multiply(*shape)
-    if axis == 0 and count is not None and count * len(site.inputs) <= SMALL:
-        return [known(result, [each for tensor in site.inputs for each in tensor.value or [None] * count])]
+    if axis == 0 and count is not None and count * len(operation.inputs) <= SMALL:
+        return [known(result, [each for tensor in operation.inputs for each in tensor.value or [None] * count])]
     return [result]
 
 
 @family("Unpack")
-def unpack(site: Site) -> list[Shape | Tensor]:
-    shape, values = site.shape(0), site.ints(0)
+def unpack(operation: Operation) -> list[Shape | Tensor]:
+    shape, values = operation.shape(0), operation.ints(0)
     if shape is None:
         return []
-    axis = axis_in(site.attr("axis"), len(shape))
-    merge_dim(shape[axis], site.output_count, "the size of the axis and `num`")
+    axis = axis_in(operation.attr("axis"), len(shape))
+    merge_dim(shape[axis], operation.output_count, "the size of the axis and `num`")
     if values is not None and len(shape) == 1:
         return [known((), [value]) for value in values]
-    return [replaced(shape, axis)] * site.output_count
+    return [replaced(shape, axis)] * operation.output_count
 
 
 @family("Split SplitV")
-def split(site: Site) -> list[Shape]:
-    is_even, count = site.op == "Split", site.output_count
-    shape, axis = site.shape(1) if is_even else site.shape(0, least=1), site.scalar(0 if is_even else 2)
-    if shape is not None and not is_even and (sizes_given := site.ints(1)) is not None:
+def split(operation: Operation) -> list[Shape]:
+    is_even, count = operation.op == "Split", operation.output_count
+    shape, axis = operation.shape(1) if is_even else operation.shape(0, least=1), operation.scalar(0 if is_even else 2)
+    if shape is not None and not is_even and (sizes_given := operation.ints(1)) is not None:
         merge_dim(len(sizes_given), count, "the length of `size_splits` and `num_split`")
     if shape is None or axis is None:
         return [None if shape is None else unknown(len(shape))] * count
     axis = axis_in(axis, len(shape))
-    sizes = [divide(shape[axis], count)] * count if is_even else _split_sizes(site.ints(1), shape[axis], count)
+    sizes = [divide(shape[axis], count)] * count if is_even else _split_sizes(operation.ints(1), shape[axis], count)
     return [replaced(shape, axis, size) for size in sizes]
 
 
@@ -238,54 +246,54 @@ def _split_sizes(sizes: list[int] | None, total: Dim, count: int) -> list[Dim]:
 
 
 @family("MirrorPad MirrorPadGrad Pad PadV2")
-def pad(site: Site) -> list[Shape]:
-    rank, pair = site.ranked(1, 2)
+def pad(operation: Operation) -> list[Shape]:
+    rank, pair = operation.ranked(1, 2)
     merge_dim(pair, 2, "the width of `paddings` and a pair's length")
-    shape = site.shape(0) if rank is None else site.ranked(0, rank)
-    if shape is None or (margins := site.ints(1)) is None:
+    shape = operation.shape(0) if rank is None else operation.ranked(0, rank)
+    if shape is None or (margins := operation.ints(1)) is None:
         return [None if shape is None else unknown(len(shape))]
     if min([0, *margins]) < 0:
         raise bad_argument(f"`paddings` holds {min(margins)}, which is negative")
-    sign = -1 if site.op == "MirrorPadGrad" else 1
+    sign = -1 if operation.op == "MirrorPadGrad" else 1
     return [tuple([add(dim, sign * (a + b)) for dim, a, b in zip(shape, margins[::2], margins[1::2], strict=True)])]
 
 
 @family("ConjugateTranspose Transpose")
-def transpose(site: Site) -> list[Shape]:
-    shape, order_shape, order = site.shape(0), site.shape(1), site.ints(1)
+def transpose(operation: Operation) -> list[Shape]:
+    shape, order_shape, order = operation.shape(0), operation.shape(1), operation.ints(1)
     length = None if order_shape is None else multiply(*order_shape)
     if shape is None and length is None:
         return []
     if shape is None and (length or 0) < 2:
         return []
-    shape = site.ranked(0, length or 0) if shape is None or (not shape and order is None) else shape
-    merge_dim(site.ranked(1, 1)[0], len(shape), "the length of `perm` and the rank")
+    shape = operation.ranked(0, length or 0) if shape is None or (not shape and order is None) else shape
+    merge_dim(operation.ranked(1, 1)[0], len(shape), "the length of `perm` and the rank")
     return [unknown(len(shape)) if order is None else tuple([shape[axis_in(axis, len(shape))] for axis in order])]
 
 
 @family("InvertPermutation")
-def invert_permutation(site: Site) -> list[Tensor]:
-    order = site.ints(0)
+def invert_permutation(operation: Operation) -> list[Tensor]:
+    order = operation.ints(0)
     valid = order is not None and sorted(order) == list(range(len(order)))
-    return [known(site.ranked(0, 1), map(order.index, range(len(order))) if order and valid else None)]
+    return [known(operation.ranked(0, 1), map(order.index, range(len(order))) if order and valid else None)]
 
 
 @family("ReverseV2")
-def reverse(site: Site) -> list[Shape]:
-    shape = site.shape(0)
-    site.ranked(1, 1)
-    axes = [] if shape is None else [axis_in(axis, len(shape)) for axis in site.ints(1) or ()]
+def reverse(operation: Operation) -> list[Shape]:
+    shape = operation.shape(0)
+    operation.ranked(1, 1)
+    axes = [] if shape is None else [axis_in(axis, len(shape)) for axis in operation.ints(1) or ()]
     if len(set(axes)) < len(axes):
         raise bad_argument("an axis is given twice")
     return [shape]
 
 
 @family("Where")
-def where(site: Site) -> list[Shape]:
-    shape = site.shape(0)
+def where(operation: Operation) -> list[Shape]:
+    shape = operation.shape(0)
     return [(None, None if shape is None else len(shape))]
 
 
 @family("Unique")
-def unique(site: Site) -> list[Shape]:
-    return [(None,), site.ranked(0, 1)]
+def unique(operation: Operation) -> list[Shape]:
+    return [(None,), operation.ranked(0, 1)]

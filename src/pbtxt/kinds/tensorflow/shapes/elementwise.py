@@ -5,8 +5,8 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable
 
-from pbtxt.kinds.tensorflow.shapes.site import (
-    Site,
+from pbtxt.kinds.tensorflow.shapes.algebra import (
+    Operation,
     axis_in,
     bad_argument,
     broadcast,
@@ -50,16 +50,16 @@ _ARITHMETIC: dict[str, Callable[[int, int], int | None]] = {
     StringStrip StringToHashBucket StringToHashBucketFast StringToHashBucketStrong StringToNumber StringUpper Tan Tanh
     TanhGrad ZerosLike
 """)
-def unchanged(site: Site) -> list[Shape]:
-    return [site.shape(0)]
+def unchanged(operation: Operation) -> list[Shape]:
+    return [operation.shape(0)]
 
 
 @family("Dequantize FakeQuantWithMinMaxVars QuantizeAndDequantizeV2 QuantizeAndDequantizeV3 QuantizeAndDequantizeV4")
-def quantization(site: Site) -> list[Shape]:
+def quantization(operation: Operation) -> list[Shape]:
     """The range is two scalars, or two vectors along an axis."""
-    axis, shape = site.attrs.get("axis", -1), site.shape(0)
-    bounds = merge(site.ranked(1, int(axis != -1)), site.ranked(2, int(axis != -1)))
-    site.require_ranks(num_bits=0)
+    axis, shape = operation.attrs.get("axis", -1), operation.shape(0)
+    bounds = merge(operation.ranked(1, int(axis != -1)), operation.ranked(2, int(axis != -1)))
+    operation.require_ranks(num_bits=0)
     if axis < -1:
         raise bad_argument(f"`axis` must be at least -1, but is {axis}")
     if bounds and shape is not None:
@@ -68,18 +68,18 @@ def quantization(site: Site) -> list[Shape]:
 
 
 @family("Cast")
-def cast(site: Site) -> list[Tensor]:
-    return [known(site.shape(0), site.inputs[0].value)]
+def cast(operation: Operation) -> list[Tensor]:
+    return [known(operation.shape(0), operation.inputs[0].value)]
 
 
 @family("Softmax LogSoftmax")
-def softmax(site: Site) -> list[Shape]:
-    return [site.shape(0, least=1)]
+def softmax(operation: Operation) -> list[Shape]:
+    return [operation.shape(0, least=1)]
 
 
 @family("AddN ApproximateEqual EluGrad LeakyReluGrad Relu6Grad ReluGrad SeluGrad SoftplusGrad SoftsignGrad")
-def all_alike(site: Site) -> list[Shape]:
-    return [merge_all(site.shapes())]
+def all_alike(operation: Operation) -> list[Shape]:
+    return [merge_all(operation.shapes())]
 
 
 @family("""
@@ -88,27 +88,27 @@ def all_alike(site: Site) -> list[Shape]:
     NextAfter NotEqual Polygamma Pow RandomGammaGrad RealDiv RightShift SquaredDifference Sub TruncateDiv TruncateMod
     Xdivy Xlog1py Xlogy Zeta
 """)
-def broadcasting(site: Site) -> list[Shape | Tensor]:
-    if site.attrs.get("incompatible_shape_error") is False:
+def broadcasting(operation: Operation) -> list[Shape | Tensor]:
+    if operation.attrs.get("incompatible_shape_error") is False:
         return []
-    shape = broadcast(site.shape(0), site.shape(1))
-    left, right = site.ints(0), site.ints(1)
-    if site.op in _ARITHMETIC and left and right and shape is not None and len(shape) < 2:
+    shape = broadcast(operation.shape(0), operation.shape(1))
+    left, right = operation.ints(0), operation.ints(1)
+    if operation.op in _ARITHMETIC and left and right and shape is not None and len(shape) < 2:
         count = max(len(left), len(right))
         pairs = zip(left * (count // len(left)), right * (count // len(right)), strict=True)
-        return [known(shape, [_ARITHMETIC[site.op](a, b) for a, b in pairs])]
+        return [known(shape, [_ARITHMETIC[operation.op](a, b) for a, b in pairs])]
     return [shape]
 
 
 @family("SelectV2")
-def select_broadcasting(site: Site) -> list[Shape]:
-    return [broadcast(site.shape(0), broadcast(site.shape(1), site.shape(2)))]
+def select_broadcasting(operation: Operation) -> list[Shape]:
+    return [broadcast(operation.shape(0), broadcast(operation.shape(1), operation.shape(2)))]
 
 
 @family("Select")
-def select(site: Site) -> list[Shape]:
+def select(operation: Operation) -> list[Shape]:
     """The condition is a scalar, has the shape of the values, or picks their rows."""
-    condition, values = site.shape(0), merge(site.shape(1), site.shape(2))
+    condition, values = operation.shape(0), merge(operation.shape(1), operation.shape(2))
     if not condition or values is None:
         return [values]
     if len(condition) == 1 and values:
@@ -118,22 +118,22 @@ def select(site: Site) -> list[Shape]:
 
 
 @family("All Any EuclideanNorm Max Mean Min Prod Sum")
-def reduction(site: Site) -> list[Shape | Tensor]:
-    shape, axes, keep = site.shape(0), site.ints(1), site.attr("keep_dims")
-    if site.producer_version > 20:
-        site.shape(1, most=1)
+def reduction(operation: Operation) -> list[Shape | Tensor]:
+    shape, axes, keep = operation.shape(0), operation.ints(1), operation.attr("keep_dims")
+    if operation.producer_version > 20:
+        operation.shape(1, most=1)
     if shape is None or axes is None:
         return [unknown(len(shape)) if keep and shape is not None else None]
     reduced = {axis_in(axis, len(shape)) for axis in axes}
     result = tuple([1 if axis in reduced else dim for axis, dim in enumerate(shape) if keep or axis not in reduced])
-    if site.op == "Prod" and len(shape) == 1 and reduced and (factors := site.ints(0)) is not None:
+    if operation.op == "Prod" and len(shape) == 1 and reduced and (factors := operation.ints(0)) is not None:
         return [known(result, [multiply(*factors)])]
     return [result]
 
 
 @family("ArgMax ArgMin")
-def arg_reduction(site: Site) -> list[Shape]:
-    shape, axis = site.shape(0), site.scalar(1)
+def arg_reduction(operation: Operation) -> list[Shape]:
+    shape, axis = operation.shape(0), operation.scalar(1)
     if shape is None or len(shape) <= 1:
         return [None if shape is None else ()]
     return [unknown(len(shape) - 1) if axis is None else replaced(shape, axis_in(axis, len(shape)))]
@@ -143,55 +143,55 @@ def arg_reduction(site: Site) -> list[Shape]:
     HistogramSummary ImageSummary IsVariableInitialized L2Loss MergeSummary ScalarSummary SerializeTensor
     TensorSummary TensorSummaryV2 ToBool VarIsInitializedOp
 """)
-def scalar_result(site: Site) -> list[Shape]:
+def scalar_result(operation: Operation) -> list[Shape]:
     return [()]
 
 
 @family("SegmentMax SegmentMean SegmentMin SegmentProd SegmentSum")
-def segments(site: Site) -> list[Shape]:
-    shape = site.shape(0, least=1)
-    site.ranked(1, 1)
+def segments(operation: Operation) -> list[Shape]:
+    shape = operation.shape(0, least=1)
+    operation.ranked(1, 1)
     return [shape and (None, *shape[1:])]
 
 
 @family("UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentProd UnsortedSegmentSum")
-def unsorted_segments(site: Site) -> list[Shape]:
-    ids, count = site.shape(1), site.scalar(2)
+def unsorted_segments(operation: Operation) -> list[Shape]:
+    ids, count = operation.shape(1), operation.scalar(2)
     if count is not None and count < 0:
         raise bad_argument(f"`num_segments` is {count}")
-    if ids is None or (shape := site.shape(0)) is None:
+    if ids is None or (shape := operation.shape(0)) is None:
         return []
     merge(shape[: len(ids)], ids)
     return [join((count,), shape[len(ids) :])]
 
 
 @family("TopK TopKV2")
-def top_k(site: Site) -> list[Shape]:
-    shape = site.shape(0, least=1)
-    k = site.attr("k") if site.op == "TopK" else site.scalar(1)
+def top_k(operation: Operation) -> list[Shape]:
+    shape = operation.shape(0, least=1)
+    k = operation.attr("k") if operation.op == "TopK" else operation.scalar(1)
     if k is not None and (k < 0 or (shape and shape[-1] is not None and shape[-1] < k)):
         raise bad_argument(f"cannot take the top {k}" + (f" of {shape[-1]}" if shape else ""))
     return [shape and (*shape[:-1], k)] * 2
 
 
 @family("InTopK InTopKV2")
-def in_top_k(site: Site) -> list[Shape]:
-    return [(merge_dim(site.ranked(0, 2)[0], site.ranked(1, 1)[0], "the batch sizes"),)]
+def in_top_k(operation: Operation) -> list[Shape]:
+    return [(merge_dim(operation.ranked(0, 2)[0], operation.ranked(1, 1)[0], "the batch sizes"),)]
 
 
 @family("SoftmaxCrossEntropyWithLogits")
-def cross_entropy(site: Site) -> list[Shape]:
-    logits, labels = site.shapes()
+def cross_entropy(operation: Operation) -> list[Shape]:
+    logits, labels = operation.shapes()
     shape = broadcast(logits, labels)
     if shape is None:
-        shape = merge(site.ranked(0, 2), site.ranked(1, 2)) or ()
+        shape = merge(operation.ranked(0, 2), operation.ranked(1, 2)) or ()
     if len(shape) != 2:
         raise mismatch("the logits and labels must broadcast to a matrix")
     return [shape[:1], shape]
 
 
 @family("SparseSoftmaxCrossEntropyWithLogits")
-def sparse_cross_entropy(site: Site) -> list[Shape]:
-    logits = site.ranked(0, 2)
-    batch = merge_dim(logits[0], site.ranked(1, 1)[0], "the batch sizes")
+def sparse_cross_entropy(operation: Operation) -> list[Shape]:
+    logits = operation.ranked(0, 2)
+    batch = merge_dim(logits[0], operation.ranked(1, 1)[0], "the batch sizes")
     return [(batch,), (batch, logits[1])]

@@ -9,7 +9,7 @@ from pbtxt.kinds.tensorflow.bundled import message_class
 from pbtxt.kinds.tensorflow.call import Call
 from pbtxt.kinds.tensorflow.catalogue import BUNDLED, Signature
 from pbtxt.kinds.tensorflow.shapes import arrays, elementwise, images, linear, slices, state
-from pbtxt.kinds.tensorflow.shapes.site import FAMILIES, MAX_RANK, ShapeError, Site, Undecidable, merge
+from pbtxt.kinds.tensorflow.shapes.algebra import FAMILIES, MAX_RANK, Operation, ShapeError, Undecidable, merge
 from pbtxt.kinds.tensorflow.tensors import Shape, shape_of, shape_problem, show_shape
 from pbtxt.kinds.tensorflow.values import Tensor
 from pbtxt.schema.pool import Proto
@@ -26,11 +26,11 @@ def _is_standard(signature: Signature) -> bool:
     if standard is None or standard is signature:
         return standard is not None
 
-    def outline(each: Signature) -> object:
+    def form(each: Signature) -> object:
         args = [(arg.name, bool(arg.number_attr)) for arg in (*each.op.input_arg, *each.op.output_arg)]
         return args, [each.attrs[name].type for name in signature.attrs if name in standard.attrs]
 
-    return outline(signature) == outline(standard)
+    return form(signature) == form(standard)
 
 
 def infer_outputs(call: Call, inputs: list[Tensor], declared: list[Tensor], producer_version: int) -> list[Tensor]:
@@ -38,10 +38,10 @@ def infer_outputs(call: Call, inputs: list[Tensor], declared: list[Tensor], prod
     family, slots = FAMILIES.get(call.op), call.inputs
     if family is None or call.problems or slots is None or not call.signature or not _is_standard(call.signature):
         return declared
-    site = Site(call.op, call.values, inputs, lambda index: slots[index].label)
-    site.output_count, site.producer_version = len(declared), producer_version
+    operation = Operation(call.op, call.values, inputs, lambda index: slots[index].label)
+    operation.output_count, operation.producer_version = len(declared), producer_version
     try:
-        results = family(site)
+        results = family(operation)
     except Undecidable:
         return declared
     inferred = [_typed(result, each.dtype) for result, each in zip(results, declared, strict=False)]

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from pbtxt.kinds.tensorflow.shapes.site import (
+from pbtxt.kinds.tensorflow.shapes.algebra import (
     Dim,
-    Site,
+    Operation,
     Undecidable,
     add,
     axis_in,
@@ -22,10 +22,10 @@ from pbtxt.kinds.tensorflow.values import Tensor
 
 
 @family("Slice")
-def plain_slice(site: Site) -> list[Shape | Tensor]:
-    (rank,) = merge(site.ranked(1, 1), site.ranked(2, 1)) or (None,)
-    shape = site.shape(0) if rank is None else site.ranked(0, rank)
-    begins, sizes = site.ints(1), site.partial(2)
+def plain_slice(operation: Operation) -> list[Shape | Tensor]:
+    (rank,) = merge(operation.ranked(1, 1), operation.ranked(2, 1)) or (None,)
+    shape = operation.shape(0) if rank is None else operation.ranked(0, rank)
+    begins, sizes = operation.ints(1), operation.partial(2)
     if (least := min([0, *(begins or ())])) < -1 or (least := min([0, *filter(None, sizes or ())])) < -1:
         raise bad_argument(f"`begin` and `size` cannot hold {least}")
     if shape is None or sizes is None:
@@ -33,18 +33,18 @@ def plain_slice(site: Site) -> list[Shape | Tensor]:
     if begins is None or None in sizes:
         return [tuple([None if size is None or size < 0 else size for size in sizes])]
     dims = [add(dim, -begin) if size == -1 else size for dim, begin, size in zip(shape, begins, sizes, strict=True)]
-    values = site.ints(0)
+    values = operation.ints(0)
     inside = values is not None and rank == 1 and 0 <= begins[0] <= len(values) - (dims[0] or 0)
     return [known(tuple(dims), values[begins[0] : begins[0] + (dims[0] or 0)] if values and inside else None)]
 
 
 @family("StridedSlice")
-def strided_slice(site: Site) -> list[Shape | Tensor]:
-    merge(merge(site.ranked(1, 1), site.ranked(2, 1)), site.ranked(3, 1))
-    shape, begins, ends, strides = site.shape(0), site.ints(1), site.ints(2), site.ints(3)
+def strided_slice(operation: Operation) -> list[Shape | Tensor]:
+    merge(merge(operation.ranked(1, 1), operation.ranked(2, 1)), operation.ranked(3, 1))
+    shape, begins, ends, strides = operation.shape(0), operation.ints(1), operation.ints(2), operation.ints(3)
     if shape is None or strides is None:
         return []
-    masks = {name: site.attr(f"{name}_mask") for name in ("begin", "end", "ellipsis", "new_axis", "shrink_axis")}
+    masks = {name: operation.attr(f"{name}_mask") for name in ("begin", "end", "ellipsis", "new_axis", "shrink_axis")}
     flags = [{name for name, mask in masks.items() if mask >> at & 1} for at in range(len(strides))]
     if masks["ellipsis"] & (masks["ellipsis"] - 1):
         raise bad_argument("a slice cannot have two ellipses")
@@ -65,7 +65,7 @@ def strided_slice(site: Site) -> list[Shape | Tensor]:
             if "shrink_axis" not in flag:
                 dims.append(None if picked is None else len(picked))
             rest = rest[1:]
-    values = site.inputs[0].value if len(shape) == 1 and picked is not None else None
+    values = operation.inputs[0].value if len(shape) == 1 and picked is not None else None
     return [known((*dims, *rest), None if values is None else [values[index] for index in picked or ()])]
 
 
@@ -84,20 +84,22 @@ def _picked(size: Dim, begin: int | None, end: int | None, stride: int, flags: s
 
 
 @family("Gather GatherV2")
-def gather(site: Site) -> list[Shape | Tensor]:
-    shape = site.shape(0, least=1)
-    axis, batch_rank = (site.scalar(2), site.attrs.get("batch_dims", 0)) if site.op == "GatherV2" else (0, 0)
-    site.shape(0, least=batch_rank + 1)
+def gather(operation: Operation) -> list[Shape | Tensor]:
+    shape = operation.shape(0, least=1)
+    axis, batch_rank = (
+        (operation.scalar(2), operation.attrs.get("batch_dims", 0)) if operation.op == "GatherV2" else (0, 0)
+    )
+    operation.shape(0, least=batch_rank + 1)
     if shape is not None and axis is not None:
         axis = axis_in(axis, len(shape))
-    if shape is None or (indices := site.shape(1, least=abs(batch_rank))) is None:
+    if shape is None or (indices := operation.shape(1, least=abs(batch_rank))) is None:
         return []
     batch_rank += len(indices) if batch_rank < 0 else 0
-    site.shape(0, least=batch_rank + 1)
+    operation.shape(0, least=batch_rank + 1)
     if axis is None:
         return [unknown(len(shape) + len(indices) - 1 - batch_rank)]
     result = (*shape[:axis], *indices[batch_rank:], *shape[axis + 1 :])
-    values, picks = site.ints(0), site.ints(1)
+    values, picks = operation.ints(0), operation.ints(1)
     if values and picks and len(shape) == 1 and not batch_rank and all(0 <= pick < len(values) for pick in picks):
         return [known(result, [values[pick] for pick in picks])]
     return [result]
@@ -112,16 +114,16 @@ def gathered_nd(shape: Shape, indices: Dims | None) -> Shape:
 
 
 @family("GatherNd")
-def gather_nd(site: Site) -> list[Shape]:
-    return [gathered_nd(site.shape(0), site.shape(1, least=1))]
+def gather_nd(operation: Operation) -> list[Shape]:
+    return [gathered_nd(operation.shape(0), operation.shape(1, least=1))]
 
 
 @family("ScatterNd TensorScatterAdd TensorScatterMax TensorScatterMin TensorScatterSub TensorScatterUpdate")
-def scatter_nd(site: Site) -> list[Shape]:
+def scatter_nd(operation: Operation) -> list[Shape]:
     """The updates have the shape that gathering at the indices would give."""
-    makes_new = site.op == "ScatterNd"
-    shape = site.as_shape(2) if makes_new else site.shape(0, least=1)
-    indices, updates = site.shape(1 - makes_new, least=1), site.shape(2 - makes_new, least=makes_new)
+    makes_new = operation.op == "ScatterNd"
+    shape = operation.as_shape(2) if makes_new else operation.shape(0, least=1)
+    indices, updates = operation.shape(1 - makes_new, least=1), operation.shape(2 - makes_new, least=makes_new)
     if indices and updates and multiply(*updates) != 0 and indices[-1] is not None:
         merge(indices[:-1], updates[: len(indices) - 1])
         merge(shape and shape[indices[-1] :], updates[len(indices) - 1 :])

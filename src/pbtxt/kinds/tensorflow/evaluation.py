@@ -8,11 +8,11 @@ from typing import Any
 from pbtxt.kinds.tensorflow import dtypes
 from pbtxt.kinds.tensorflow.call import Call, Slot
 from pbtxt.kinds.tensorflow.nodes import CONTROL, Port
-from pbtxt.kinds.tensorflow.shapes.site import ShapeError
+from pbtxt.kinds.tensorflow.shapes.algebra import ShapeError
 from pbtxt.kinds.tensorflow.values import MISSING, UNKNOWN_OUTPUTS, UNKNOWN_TENSOR, Frame, Outputs, Tensor
 
 
-class Outcome:
+class Evaluation:
     """Shared by all nodes of one wiring whose producers give the same. Positions index the node's `input` field."""
 
     def __init__(self, call: Call, ports: tuple[Port, ...], producers: Sequence[Outputs]) -> None:
@@ -29,7 +29,7 @@ class Outcome:
         self._gather()
         self.inferred = call.infer([each.dtype for each in self.tensors]) if call.missing and self.counted else {}
         # The call with what was inferred, so that one missing attr does not blind us to all that follows.
-        self.typed = Call(call.kind, call.signature, call.budget, self.inferred) if self.inferred else call
+        self.typed = Call(call.spec, call.signature, call.budget, self.inferred) if self.inferred else call
         has_all = self.counted and self.typed.input_count == len(self.tensors)
         self.slots: list[Slot] = (self.typed.inputs or []) if has_all else []
         self.misfits = [at for at, slot in enumerate(self.slots) if not dtypes.fits(self.tensors[at].dtype, slot.dtype)]
@@ -55,7 +55,7 @@ class Outcome:
             self.positions += [position] * len(selected)
 
     @property
-    def is_well_fed(self) -> bool:
+    def inputs_fit(self) -> bool:
         """Whether the inputs are as many as the op takes, and of its dtypes."""
         return self.counted and self.typed.input_count == len(self.tensors) and not self.misfits
 

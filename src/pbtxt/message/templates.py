@@ -7,7 +7,7 @@ from operator import getitem, itemgetter
 from typing import Any
 
 from pbtxt import wire
-from pbtxt.message import fields as kinds
+from pbtxt.message import fields as field_types
 from pbtxt.message.fields import FieldInfo
 from pbtxt.message.scalars import encode_scalar
 from pbtxt.syntax.tree import HOLE, Block, Item, Scalar
@@ -30,7 +30,7 @@ class _Values(dict[str, bytes]):
         return encoded
 
 
-class Mould(dict[tuple[str, ...], bytes]):
+class EncodedTemplate(dict[tuple[str, ...], bytes]):
     """A block's bytes, by the literals in its holes. Raises LiteralError."""
 
     def __init__(self, tag: bytes, pattern: bytes, gaps: Sequence[tuple[int | slice, dict[Any, bytes]]], count: int):
@@ -50,25 +50,25 @@ class Mould(dict[tuple[str, ...], bytes]):
         return encoded
 
 
-class Moulds:
+class EncodedTemplates:
     """`encode` gives the bytes of a part of a template, or None if that has a fault whatever fills its holes."""
 
     def __init__(self, encode: Callable[[Item, FieldInfo], bytes | None]) -> None:
         self._encode = encode
-        self._moulds: dict[tuple[Block, FieldInfo], Mould | None] = {}
+        self._templates: dict[tuple[Block, FieldInfo], EncodedTemplate | None] = {}
         self._values: dict[FieldInfo, _Values] = {}
 
-    def of(self, block: Block, field: FieldInfo) -> Mould | None:
-        """A mould may lack holes that it cannot deal with, as its `count` shows."""
+    def of(self, block: Block, field: FieldInfo) -> EncodedTemplate | None:
+        """A template may lack holes that it cannot deal with, as its `count` shows."""
         try:
-            return self._moulds[block, field]
+            return self._templates[block, field]
         except KeyError:
-            is_plain = block.is_list or (field.type == kinds.MESSAGE and not field.in_message_set)
+            is_plain = block.is_list or (field.type == field_types.MESSAGE and not field.in_message_set)
             sound = is_plain and self._encode(block, field) is not None
-            mould = self._moulds[block, field] = self._cast(block, field) if sound else None
-            return mould
+            template = self._templates[block, field] = self._build(block, field) if sound else None
+            return template
 
-    def _cast(self, block: Block, owner: FieldInfo) -> Mould | None:
+    def _build(self, block: Block, owner: FieldInfo) -> EncodedTemplate | None:
         pattern, count = b"", 0
         gaps: list[tuple[int | slice, dict[Any, bytes]]] = []
         for item in block.items:
@@ -85,4 +85,4 @@ class Moulds:
                 pattern, count = pattern + b"%b", count + inner.count
             else:
                 pattern += (self._encode(item, field) or b"").replace(b"%", b"%%")
-        return Mould(b"" if block.is_list else owner.tag, pattern, gaps, count)
+        return EncodedTemplate(b"" if block.is_list else owner.tag, pattern, gaps, count)

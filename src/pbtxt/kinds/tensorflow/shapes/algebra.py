@@ -115,7 +115,7 @@ def replaced(dims: Dims, axis: int, *new: Dim) -> Dims:
     return (*dims[:axis], *new, *dims[axis + 1 :])
 
 
-class Site:
+class Operation:
     """A node whose inputs are as many as its op takes. A negative index counts inputs from the end."""
 
     def __init__(self, op: str, attrs: dict[str, Any], inputs: Sequence[Tensor], labels: Callable[[int], str]) -> None:
@@ -178,7 +178,7 @@ class Site:
 
 
 # A family gives a shape for each output, or a Tensor where it knows more. Outputs that it leaves out are unknown.
-Family = Callable[[Site], Sequence[Shape | Tensor]]
+Family = Callable[[Operation], Sequence[Shape | Tensor]]
 FAMILIES: dict[str, Family] = {}
 _F = TypeVar("_F", bound=Family)
 
