@@ -34,6 +34,7 @@ from pbtxt.message.source import Source
 from pbtxt.schema.choose import Choice
 from pbtxt.schema.compiler import protoc_command, well_known_root
 from pbtxt.schema.pool import class_of
+from pbtxt.syntax.comments import all_comments
 from pbtxt.syntax.parse import parse, reparse
 from pbtxt.syntax.tables import TERMINALS
 from pbtxt.syntax.tree import spell
@@ -142,7 +143,7 @@ def shortcuts_change_no_layout(rng):
     assert fast.faults == plain.faults
     if not plain.errors:
         assert lay_out(fast.root, LayoutOptions()) == lay_out(plain.root, LayoutOptions())
-        assert proof.comments(fast.root) == proof.comments(plain.root)
+        assert all_comments(fast.root) == all_comments(plain.root)
         assert proof.same_values(fast.root, plain.root, LayoutOptions())
 
 
@@ -244,7 +245,7 @@ def canonical_form_keeps_comments(rng):
     assert as_bytes(pbtxt.loads(formatted, sink_class())) == as_bytes(pbtxt.loads(text, sink_class()))
     assert sorted(re.findall(r"# c\w+", formatted)) == sorted(re.findall(r"# c\w+", text))
     assert pbtxt.format(formatted, canonical=True, type=sink_class()) == formatted
-    assert proof.comments(parse(pbtxt.format(formatted)).root) == proof.comments(parse(formatted).root)
+    assert all_comments(parse(pbtxt.format(formatted)).root) == all_comments(parse(formatted).root)
 
 
 def damaged_binary_is_read_or_refused(rng):

@@ -7,9 +7,9 @@ from properties import GRAMMAR
 import pbtxt
 from pbtxt.syntax import tables
 from pbtxt.syntax.compile import tables_module
+from pbtxt.syntax.fast import Run, Variant
 from pbtxt.syntax.literals import quote_bytes, token_bytes
 from pbtxt.syntax.parse import parse
-from pbtxt.syntax.tree import Run, Variant
 from pbtxt.syntax.view import SyntaxNode
 from pbtxt.text import apply_edits, decode
 

@@ -10,15 +10,14 @@ from pbtxt.diagnostics import Diagnostic, Error, located
 from pbtxt.document import values
 from pbtxt.document.paths import Step, parse_path, show_path
 from pbtxt.document.values import Enum as Enum
-from pbtxt.layout.proof import comments
 from pbtxt.message.binder import bind
 from pbtxt.message.fields import MessageInfo, message_info
 from pbtxt.message.locate import append_field, entry_key, expanded, inner_type
 from pbtxt.message.source import Source, choose_type
 from pbtxt.schema.choose import Request
 from pbtxt.syntax import edit
+from pbtxt.syntax.comments import all_comments, comments_in
 from pbtxt.syntax.parse import reparse
-from pbtxt.syntax.tokens import comments_in
 from pbtxt.syntax.view import SyntaxNode
 from pbtxt.text import Edit, apply_edits, positions
 
@@ -269,7 +268,7 @@ class Document(_Message):
         edits = [edit.replace_value(self.text, node, spelled)]
         field = node.field
         before, after = comments_in(field.lead + field.name + field.joint), comments_in(field.trail)
-        inside = comments(field)[len(before) : -len(after) or None]
+        inside = all_comments(field)[len(before) : -len(after) or None]
         self._apply(edits + edit.comments_above(self.text, node, inside))
 
     def _apply(self, edits: list[Edit]) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from pbtxt.syntax.comments import has_comment
 from pbtxt.syntax.tree import Block, Scalar
 from pbtxt.syntax.view import SyntaxNode
 
@@ -46,7 +47,7 @@ def cursor_at(text: str, root: SyntaxNode, offset: int) -> Cursor | None:
 
 
 def _in_comment(gap: str) -> bool:
-    return "#" in gap.rpartition("\n")[2]
+    return has_comment(gap.rpartition("\n")[2])
 
 
 def _empty_value(node: SyntaxNode, offset: int) -> Cursor:

@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from pbtxt.ide.snapshot import Snapshot, Span
 from pbtxt.message.locate import headline
+from pbtxt.syntax.comments import comment_spans, has_comment
 from pbtxt.syntax.literals import is_string
+from pbtxt.syntax.tables import COMMENT
 from pbtxt.syntax.tokens import pieces
 from pbtxt.syntax.tree import Block, Compound, Garbled, Scalar
 from pbtxt.syntax.view import SyntaxNode
@@ -98,8 +100,8 @@ def folds(snapshot: Snapshot, limit: int) -> list[tuple[Span, bool]]:
             if len(found) < limit and text.find("\n", child.value_start, child.value_end) >= 0:
                 found.append(((child.name_start, child.value_end - 1), False))
                 level.append(child)
-    if len(found) < limit and "#" in text:
-        found += [(run.span(), True) for run in re.finditer(r"(?m)^[ \t]*+#.*+(?:\n[ \t]*+#.*+)+", text)]
+    if len(found) < limit and has_comment(text):
+        found += [(run.span(), True) for run in re.finditer(rf"(?m)^[ \t]*+{COMMENT}(?:\n[ \t]*+{COMMENT})+", text)]
     return found[:limit]
 
 
@@ -123,13 +125,17 @@ def tokens(snapshot: Snapshot, start: int, end: int) -> list[SemanticToken]:
     text, found = snapshot.text, []
     gap_start = line_start(text, start)
     for token in [*_field_tokens(snapshot, snapshot.root, gap_start, end), SemanticToken(min(end, len(text)), end, "")]:
-        for comment in re.compile(r"#[^\r\n]*").finditer(text, gap_start, max(token.start, gap_start)):
-            found.append(SemanticToken(*comment.span(), "comment"))
+        for comment in comment_spans(text, gap_start, max(token.start, gap_start)):
+            found += _on_each_line(text, SemanticToken(*comment, "comment"))
         gap_start = max(gap_start, token.end)
         if token.type and token.end - token.start < 100_000:
-            lines = re.compile(r"[^\r\n]+").finditer(text, token.start, token.end)
-            found += [token._replace(start=line.start(), end=line.end()) for line in lines]
+            found += _on_each_line(text, token)
     return found
+
+
+def _on_each_line(text: str, token: SemanticToken) -> list[SemanticToken]:
+    lines = re.compile(r"[^\r\n]+").finditer(text, token.start, token.end)
+    return [token._replace(start=line.start(), end=line.end()) for line in lines]
 
 
 def _field_tokens(snapshot: Snapshot, message: SyntaxNode, start: int, end: int) -> Iterator[SemanticToken]:

@@ -7,8 +7,9 @@ from itertools import groupby
 
 from pbtxt.layout.entries import Entry, Verbatim, split_trail
 from pbtxt.layout.options import LayoutOptions
-from pbtxt.syntax.tokens import bare_name, comments_in, pieces
-from pbtxt.syntax.tree import Block, Compound, Scalar
+from pbtxt.syntax.comments import comments_in, comments_in_value
+from pbtxt.syntax.tokens import bare_name
+from pbtxt.syntax.tree import Block, Scalar
 
 # A field's only value as it will be written, given how far below the entries it lies; or None.
 SoleValue = Callable[[Scalar | Block, int], str | None]
@@ -106,10 +107,4 @@ def _as_list(run: list[Entry]) -> Block:
 
 
 def _inner_comments(field: Scalar | Block) -> list[str]:
-    gaps = [field.name, field.joint]
-    if isinstance(field, Compound):
-        gaps += [gap for gap, _ in pieces(field.value)]
-    elif isinstance(field, Block):
-        (item,) = field.fields()
-        gaps += [field.opener, item.lead, *_inner_comments(item), item.trail, field.gap]
-    return comments_in("\n".join(gaps))
+    return comments_in(field.name + field.joint) + comments_in_value(field)

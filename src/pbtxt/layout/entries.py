@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from pbtxt.syntax.tokens import GAP, comments_in
+from pbtxt.syntax.comments import comments_in, has_comment
+from pbtxt.syntax.tables import COMMENT, SEPARATORS
+from pbtxt.syntax.tokens import GAP, SEPARATOR
 from pbtxt.syntax.tree import Block, Item, Scalar, exterior, spell
 
 OFF, ON = "# txtpbfmt: off\n", "# txtpbfmt: on\n"
@@ -30,9 +32,9 @@ def holds_messages(block: Block) -> bool:
 def split_trail(field: Scalar | Block) -> tuple[str, str, str]:
     """The comment that stays beside a field, any lines between it and its separator, and the text that is left."""
     trail = field.trail
-    if trail[:1] in (",", ";") and isinstance(field, Block) and holds_messages(field):
+    if trail.startswith(SEPARATORS) and isinstance(field, Block) and holds_messages(field):
         trail = trail[1:]
-    parts = re.match(rf"[ \t\r\v\f]*+(#[^\n]*+)?(?:({GAP})[,;])?(.*)", trail, re.DOTALL)
+    parts = re.match(rf"[ \t\r\v\f]*+({COMMENT})?(?:({GAP}){SEPARATOR})?(.*)", trail, re.DOTALL)
     assert parts
     return parts[1] or "", parts[2] or "", parts[3]
 
@@ -42,8 +44,8 @@ def comment_groups(gap: str) -> Iterator[list[str]]:
     lines = gap.split("\n")
     group: list[str] = []
     for line in lines[1 if gap[:1] == "\n" else 0 : -1]:
-        if "#" in line:
-            group.append(line[line.index("#") :])
+        if found := comments_in(line):
+            group += found
         elif any(group):
             yield group
             # After a comment, txtpbfmt keeps a blank line only if it is truly empty.
@@ -71,7 +73,7 @@ def entries_of(block: Block, items: Sequence[Item]) -> list[Entry]:
         field = None if item is None else exterior(item)
         lead = block.gap if field is None else field.lead
         above: Sequence[str] = ()
-        if waiting or (carry != "\n" and carry) or "\n" in lead or "#" in lead:
+        if waiting or (carry != "\n" and carry) or "\n" in lead or (field is None and has_comment(lead)):
             gap = carry + (item.lead if item else lead)
             if OFF in gap:
                 regions = _Regions(gap, item, remaining, block)

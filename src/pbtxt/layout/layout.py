@@ -9,8 +9,10 @@ from pbtxt.layout.arrange import arranged
 from pbtxt.layout.entries import Verbatim, entries_of, holds_messages, opening_comments, split_trail
 from pbtxt.layout.options import LayoutOptions
 from pbtxt.layout.values import Value, values_of, wrapped
-from pbtxt.syntax.tokens import bare_name, comments_in
-from pbtxt.syntax.tree import HOLE, WINDOW, Block, Compound, Item, Run, Scalar, Variant, exterior, holes_to_pattern
+from pbtxt.syntax.comments import blanked, comments_in, has_comment
+from pbtxt.syntax.fast import pattern_of
+from pbtxt.syntax.tokens import bare_name
+from pbtxt.syntax.tree import WINDOW, Block, Compound, Item, Scalar, Shorthand, exterior
 
 INDENT = "  "
 # The depth of a field inside a block that stays on one line.
@@ -47,7 +49,7 @@ class _Writer:
         # LayoutOptions that look at values cannot work on a template that has holes for them.
         self._spell_out = options.rearranges or options.wraps or options.smartquotes
         self._written: defaultdict[int, dict[Item, str]] = defaultdict(dict)
-        self._patterns: defaultdict[int, dict[Block, str]] = defaultdict(dict)
+        self._patterns: defaultdict[int, dict[Item, str]] = defaultdict(dict)
 
     def _items(self, block: Block) -> Sequence[Item]:
         return block.fields() if self._spell_out else block.items
@@ -68,11 +70,11 @@ class _Writer:
                     out.append(indent + line + line_end)
                 elif out and not "".join([piece[-2:] for piece in out[-2:]]).endswith("\n\n"):
                     out.append("\n")
-            if isinstance(item, Variant):
+            if isinstance(item, Shorthand):
                 template = item.template
                 if (pattern := patterns.get(template)) is None:
-                    pattern = patterns[template] = self._pattern(template, depth)
-                out.append(pattern % item.holes)
+                    pattern = patterns[template] = pattern_of(self._capture(template, depth))
+                out.append(item.fill(pattern))
             elif item is None:
                 continue
             elif isinstance(item, Verbatim):
@@ -80,18 +82,12 @@ class _Writer:
                 commas -= item.has_fields
             elif (text := written.get(item)) is not None:
                 out.append(text)
-            elif isinstance(item, Run):
-                out.append(item.fill(self._capture(item.first.with_value(HOLE), depth)))
             elif item.width > WINDOW or not item.name:
                 self._field(item, depth, "," if commas > 0 else "")
                 commas -= 1
             else:
                 text = written[item] = self._capture(item, depth)
                 out.append(text)
-
-    def _pattern(self, template: Block, depth: int) -> str:
-        # The comments above it have been written already, so their holes print as nothing.
-        return "%.0s" * template.lead.count(HOLE) + holes_to_pattern(self._capture(template, depth))
 
     def _capture(self, field: Scalar | Block, depth: int) -> str:
         start = len(self.out)
@@ -103,9 +99,9 @@ class _Writer:
     def _field(self, field: Scalar | Block, depth: int, comma: str) -> None:
         out, name = self.out, field.name
         indent, line_end = (" ", "") if depth == _INLINE else (INDENT * depth, "\n")
-        beside = split_trail(field)[0] if "#" in field.trail else ""
+        beside = split_trail(field)[0] if has_comment(field.trail) else ""
         is_message = isinstance(field, Block) and not field.is_list
-        if name[:1] == "[" or "#" in field.joint:
+        if name[:1] == "[" or has_comment(field.joint):
             misplaced = comments_in(name) + comments_in(field.joint if is_message else "")
             out += [f"{indent}{comment}\n" for comment in misplaced]
             name = bare_name(name)
@@ -113,7 +109,7 @@ class _Writer:
             self._scalar(field, f"{indent}{name}:", beside, depth)
             out.append(line_end)
             return
-        has_colon = ":" in field.joint and any(":" in line.partition("#")[0] for line in field.joint.split("\n"))
+        has_colon = ":" in blanked(field.joint)
         if has_colon and not (is_message and self.options.skip_all_colons):
             name += ":"
         out.append(f"{indent}{name} " if name else indent)
@@ -127,7 +123,7 @@ class _Writer:
         opener, closer = "{}"
         if block.is_list or (block.closer == ">" and self.options.preserve_angle_brackets):
             opener, closer = block.opener[0], block.closer
-        expand = "#" in block.joint if block.is_list else self.options.expand_all_children
+        expand = has_comment(block.joint) if block.is_list else self.options.expand_all_children
         if depth == _INLINE or (not expand and _on_one_line(block)):
             self.out.append(opener)
             self.fields(block, _INLINE)
@@ -169,7 +165,7 @@ class _Writer:
 
     def _scalar_list(self, block: Block, depth: int) -> None:
         out = self.out
-        one_line = "#" not in block.joint and _on_one_line(block)
+        one_line = not has_comment(block.joint) and _on_one_line(block)
         before = " " if one_line else "\n" + INDENT * (depth + 1)
         rows: list[list[Value]] = []
         above = opening_comments(block)
@@ -180,7 +176,7 @@ class _Writer:
             rest_of_line, _, later = scalar.trail.partition("\n")
             values = values_of(scalar, "".join(comments_in(rest_of_line)), self.options.smartquotes)
             values[0].above[:0] = above + comments_in(scalar.lead if rows else "")
-            if isinstance(item, Run):
+            if isinstance(item, Shorthand):
                 values[0].text = ("," + before).join(item.values)
             rows.append(values)
             above = comments_in(later)

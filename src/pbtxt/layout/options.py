@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from pbtxt.diagnostics import Diagnostic, shorten
 from pbtxt.slips import nearest
+from pbtxt.syntax.tables import COMMENT
 
 
 class LayoutOptions(NamedTuple):
@@ -48,7 +49,7 @@ DEFAULTS = LayoutOptions()
 
 def with_directives(text: str, options: LayoutOptions) -> tuple[LayoutOptions, list[Diagnostic]]:
     """Apply the `# txtpbfmt:` lines among the comments that open the file. Also returns those that make no sense."""
-    header = re.match(r"\ufeff?(?:#[^\n]*+\n?|\r?\n)*", text)
+    header = re.match(rf"\ufeff?(?:{COMMENT}\n?|\r?\n)*", text)
     assert header
     faults: list[Diagnostic] = []
     if "txtpbfmt" not in header[0]:

@@ -5,38 +5,18 @@ from __future__ import annotations
 import re
 
 from pbtxt.layout.options import LayoutOptions
+from pbtxt.syntax.comments import all_comments
+from pbtxt.syntax.fast import HOLE, pattern_of
 from pbtxt.syntax.literals import LiteralError, is_string, string_bytes, word
-from pbtxt.syntax.tokens import bare_name, comments_in, pieces
-from pbtxt.syntax.tree import HOLE, WINDOW, Block, Compound, Item, Run, Scalar, Variant, filled, holes_to_pattern
+from pbtxt.syntax.tokens import bare_name, pieces
+from pbtxt.syntax.tree import WINDOW, Block, Item, Scalar, Shorthand
 from pbtxt.text import decode
 
 _NEEDS_ESCAPE = re.compile(rb'["\\\n\0]|' + HOLE.encode())
 
 
-def comments(item: Item, known: dict[Item, list[str]] | None = None) -> list[str]:
-    """Every comment in an item, in order."""
-    known = {} if known is None else known
-    if isinstance(item, Run):
-        return []
-    if isinstance(item, Variant):
-        texts = iter([item.holes[at] for at in sorted(item.comments)])
-        return [filled(comment, texts) for comment in comments(item.template, known)]
-    if (found := known.get(item)) is None:
-        found = comments_in(item.lead + item.name + item.joint)
-        if isinstance(item, Block):
-            found += comments_in(item.opener)
-            for child in item.items:
-                found += comments(child, known)
-            found += comments_in(item.gap)
-        elif isinstance(item, Compound):
-            found += comments_in("".join([gap for gap, _ in pieces(item.value)]))
-        found += comments_in(item.trail)
-        known[item] = found
-    return found
-
-
 def same_comments(before: Block, after: Block, *, ordered: bool) -> bool:
-    old, new = comments(before), comments(after)
+    old, new = all_comments(before), all_comments(after)
     return old == new if ordered else sorted(old) == sorted(new)
 
 
@@ -50,17 +30,17 @@ class _Essence:
     def __init__(self, options: LayoutOptions) -> None:
         self._options = options
         self._known: dict[Item, str] = {}
-        self._patterns: dict[Block, str] = {}
+        self._patterns: dict[Item, str] = {}
         self._literals: dict[str, str] = {}
 
     def of(self, item: Item) -> str:
-        if isinstance(item, Variant):
+        if isinstance(item, Shorthand):
             if (pattern := self._patterns.get(item.template)) is None:
-                pattern = self._patterns[item.template] = holes_to_pattern(self.of(item.template))
-            text = pattern % item.values
+                pattern = self._patterns[item.template] = pattern_of(self.of(item.template))
+            if item.count > 1:
+                return item.fill(pattern)
+            text = pattern % tuple(item.values)
             return pattern % tuple(map(self._of_literal, item.values)) if "\\" in text else text
-        if isinstance(item, Run):
-            return item.fill(f"{item.name}:{HOLE};")
         if (known := self._known.get(item)) is None:
             known = self._block(item) if isinstance(item, Block) else f"{bare_name(item.name)}:{_value(item)};"
             self._known[item] = known

@@ -7,6 +7,7 @@ import re
 from pbtxt.diagnostics import Diagnostic, Error, located
 from pbtxt.layout.layout import lay_out
 from pbtxt.layout.options import DEFAULTS, LayoutOptions, with_directives
+from pbtxt.syntax.comments import has_comment
 from pbtxt.syntax.parse import collector_paused, parse
 from pbtxt.syntax.tree import Tree
 from pbtxt.text import BYTE_ORDER_MARK, Edit, apply_edits, line_end_of
@@ -98,6 +99,8 @@ def _proven(before: Tree, text: str, options: LayoutOptions) -> Tree:
     if after.errors or not proof.same_values(before.root, after.root, options):
         raise Error(UNSAFE)
     ordered = not (options.rearranges or options.wraps)
-    if ("#" in before.text or "#" in text) and not proof.same_comments(before.root, after.root, ordered=ordered):
+    if (has_comment(before.text) or has_comment(text)) and not proof.same_comments(
+        before.root, after.root, ordered=ordered
+    ):
         raise Error(UNSAFE)
     return after

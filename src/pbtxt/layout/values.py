@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 
 from pbtxt.layout.options import LayoutOptions
+from pbtxt.syntax.comments import comments_in
 from pbtxt.syntax.literals import LiteralError, token_bytes
-from pbtxt.syntax.tokens import TRIPLE_QUOTES, comments_in, pieces
+from pbtxt.syntax.tokens import TRIPLE_QUOTES, pieces
 from pbtxt.syntax.tree import Compound, Scalar
 from pbtxt.text import encode
 

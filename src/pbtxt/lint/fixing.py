@@ -27,7 +27,7 @@ def safe_edits(report: Report) -> tuple[list[Edit], int]:
 
 def fixed(report: Report, check_text: Callable[[str], Report]) -> tuple[Report, int]:
     """The report on the text with every safe fix applied, and how many there were."""
-    from pbtxt.layout.proof import comments
+    from pbtxt.syntax.comments import all_comments
 
     total = 0
     assert report.source.tree
@@ -39,7 +39,7 @@ def fixed(report: Report, check_text: Callable[[str], Report]) -> tuple[Report, 
         report = check_text(apply_edits(before.text, edits))
         after = report.source.tree
         assert after
-        if not before.errors and (after.errors or len(comments(after.root)) < len(comments(before.root))):
+        if not before.errors and (after.errors or len(all_comments(after.root)) < len(all_comments(before.root))):
             raise Error("a fix would damage the file, so nothing was written; this is a fault in pbtxt")
         before, total = after, total + count
     return report, total

@@ -12,10 +12,11 @@ from pbtxt.message.fields import FieldInfo, MessageInfo, message_info
 from pbtxt.message.scalars import encode_decimals, encode_scalar
 from pbtxt.message.templates import EncodedTemplates
 from pbtxt.schema.pool import Descriptor
+from pbtxt.syntax.fast import HOLE, Run, Variant
 from pbtxt.syntax.literals import LiteralError, is_string
 from pbtxt.syntax.parse import collector_paused
 from pbtxt.syntax.tokens import bare_name
-from pbtxt.syntax.tree import HOLE, NO_MEMO, WINDOW, Block, Garbled, Item, Run, Scalar, Tree, Variant
+from pbtxt.syntax.tree import NOT_ENCODED, WINDOW, Block, Garbled, Item, Scalar, Shorthand, Tree
 from pbtxt.syntax.view import SyntaxNode
 from pbtxt.text import encode
 
@@ -47,7 +48,7 @@ class _Binder:
             elif field.slot and type(item) is Run:
                 parts.append(self._singular_run(item, field, at, seen, info))
             else:
-                key, encoded = item.memo
+                key, encoded = item.encoded
                 if key is not field:
                     encoded = self._variant(item, field, at) if type(item) is Variant else self._field(item, field, at)
                 if field.slot:
@@ -65,7 +66,7 @@ class _Binder:
             # Large values would else be held once for each level around them.
             for item in block.items:
                 if item.width > WINDOW:
-                    item.memo = NO_MEMO
+                    item.encoded = NOT_ENCODED
         return parts
 
     def _field(self, item: Item, field: FieldInfo, at: int) -> bytes:
@@ -74,8 +75,8 @@ class _Binder:
         count = self.complain.count
         if isinstance(item, Scalar):
             encoded = self._scalar(item, field, at)
-        elif isinstance(item, Run):
-            encoded = self._run(item, field, at)
+        elif isinstance(item, Shorthand):
+            encoded = encode_decimals(field, item.values) or self._each(item.fields(), field, at)
         elif item.is_list:
             encoded = self._list(item, field, at)
         elif field.is_message:
@@ -83,7 +84,7 @@ class _Binder:
         else:
             encoded = self._misfit(item, field, at, "expected a value after a colon, not a message")
         if self.complain.count == count:
-            item.memo = (field, encoded)
+            item.encoded = (field, encoded)
         return encoded
 
     def _scalar(self, scalar: Scalar, field: FieldInfo, at: int) -> bytes:
@@ -103,9 +104,6 @@ class _Binder:
         self.complain.misfit(item, at, field, expected)
         return _stand_in(field)
 
-    def _run(self, run: Run, field: FieldInfo, at: int) -> bytes:
-        return encode_decimals(field, run.values) or self._each(run.scalars(), field, at)
-
     def _singular_run(self, run: Run, field: FieldInfo, at: int, seen: Seen, info: MessageInfo) -> bytes:
         parts = []
         for scalar in run.scalars():
@@ -120,7 +118,7 @@ class _Binder:
         parts = []
         seen: Seen = {}
         for item in items:
-            key, encoded = item.memo
+            key, encoded = item.encoded
             parts.append(encoded if key is field else self._field(item, field, at))
             if field.is_map:
                 self._note_key(item, field, parts[-1], at, seen)
@@ -173,19 +171,19 @@ class _Binder:
         self._templates = self._templates or EncodedTemplates(_TemplateBinder().encode)
         template, literals = (
             self._templates.of(variant.template, field),
-            variant.values if variant.comments else variant.holes,
+            variant.values if variant.comment_holes else variant.holes,
         )
         try:
             if template is not None and template.count == len(literals):
                 encoded = template.fill(literals)
-                variant.memo = (field, encoded)
+                variant.encoded = (field, encoded)
                 return encoded
         except LiteralError:
             pass
         # Something is amiss, and the block in full says what and where.
         count = self.complain.count
         encoded = self._field(variant.block(), field, at)
-        variant.memo = (field, encoded) if self.complain.count == count else NO_MEMO
+        variant.encoded = (field, encoded) if self.complain.count == count else NOT_ENCODED
         return encoded
 
 
@@ -196,7 +194,7 @@ class _TemplateBinder(_Binder):
         super().__init__(quiet=True)
 
     def encode(self, item: Item, field: FieldInfo) -> bytes | None:
-        key, encoded = item.memo
+        key, encoded = item.encoded
         count = self.complain.count
         result: bytes = encoded if key is field else self._field(item, field, 0)
         return result if self.complain.count == count else None

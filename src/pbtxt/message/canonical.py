@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import Literal
 
 from pbtxt.diagnostics import Diagnostic, Error, located
-from pbtxt.layout import proof
 from pbtxt.layout.entries import comment_groups
 from pbtxt.layout.standard import UNSAFE, with_line_end
 from pbtxt.message.binder import bind
@@ -17,15 +16,15 @@ from pbtxt.message.locate import Locator, entry_key, inner_type
 from pbtxt.message.place import Place
 from pbtxt.message.printer import print_chunks
 from pbtxt.schema.pool import Descriptor, Proto
+from pbtxt.syntax.comments import all_comments, comments_in, has_comment, is_about_file
 from pbtxt.syntax.parse import parse
-from pbtxt.syntax.tokens import comments_in, pieces
+from pbtxt.syntax.tokens import pieces
 from pbtxt.syntax.tree import Block, Compound, Tree
 from pbtxt.syntax.view import SyntaxNode
 from pbtxt.text import Edit, apply_edits, line_end_of
 
 Side = Literal["above", "opener", "inside", "beside"]
 _STRETCH = 2**20
-_FILE_COMMENTS = ("proto-", "txtpbfmt", "pbtxt:", "!")
 
 
 def format_canonical(tree: Tree, descriptor: Descriptor, change: Callable[[Proto], None] | None = None) -> str:
@@ -42,7 +41,7 @@ def format_canonical(tree: Tree, descriptor: Descriptor, change: Callable[[Proto
     del message
     text = "".join(chunks)
     del chunks
-    comments = [comment.rstrip("\r") for comment in proof.comments(tree.root)] if "#" in tree.text else []
+    comments = [comment.rstrip("\r") for comment in all_comments(tree.root)] if has_comment(tree.text) else []
     if "# txtpbfmt: off" in comments:
         at = tree.text.index("# txtpbfmt: off")
         problem = "canonical form reorders fields, so it cannot keep this region as it is"
@@ -66,7 +65,7 @@ def _prove(text: str, descriptor: Descriptor, data: bytes, comments: list[str]) 
         if tree.errors:
             raise Error(UNSAFE)
         parts.append(bind(tree, descriptor)[0])
-        kept += proof.comments(tree.root) if comments else []
+        kept += all_comments(tree.root) if comments else []
         start = end
     again = from_binary(b"".join(parts), descriptor).SerializePartialToString(deterministic=True)
     if again != data or sorted(kept) != sorted(comments):
@@ -90,7 +89,7 @@ class _Comments:
     def _take_header(self, lead: str) -> list[str]:
         """What is set off from the first field, or speaks of the whole file, stays on top."""
         *apart, touching = comment_groups(lead.replace("\r", ""))
-        marks = [at for at, line in enumerate(touching) if line[1:].lstrip().startswith(_FILE_COMMENTS)]
+        marks = [at for at, line in enumerate(touching) if is_about_file(line)]
         lines = [line for group in apart for line in group] + (touching[: marks[-1] + 1] if marks else [])
         count = sum(map(bool, lines))
         if not count:
@@ -101,7 +100,7 @@ class _Comments:
         return [*lines[0 if lines[0] else 1 :], ""]
 
     def _add(self, place: Place, side: Side, gap: str) -> None:
-        if "#" in gap:
+        if has_comment(gap):
             self.placed.append((place, side, _comments(gap)))
 
     def _message(self, node: SyntaxNode, info: MessageInfo | None, place: Place) -> None:
@@ -112,7 +111,7 @@ class _Comments:
             values = list(child.children()) if child.is_list else [child]
             first = counts[name]
             counts[name] += len(values)
-            if self._text.find("#", child.start, child.end) < 0:
+            if not has_comment(self._text[child.start : child.end]):
                 continue
             places: list[Place] = [(*place, name)] * max(len(values), 1)
             if field and field.repeated:

@@ -16,7 +16,7 @@ from pbtxt.slips import nearest
 from pbtxt.syntax.literals import LiteralError, is_string
 from pbtxt.syntax.parse import parse
 from pbtxt.syntax.tokens import bare_name
-from pbtxt.syntax.tree import Block, Garbled, Item, Run, Scalar
+from pbtxt.syntax.tree import Block, Garbled, Item, Scalar, Shorthand
 from pbtxt.syntax.view import SyntaxNode
 from pbtxt.text import Edit
 
@@ -25,7 +25,7 @@ _SUGGESTIONS = 200
 
 
 def _node(item: Item, at: int) -> SyntaxNode:
-    return SyntaxNode(item.first if isinstance(item, Run) else item, at)
+    return SyntaxNode(item.fields()[0] if isinstance(item, Shorthand) else item, at)
 
 
 def _name_span(item: Item, at: int) -> tuple[int, int]:

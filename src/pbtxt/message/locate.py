@@ -7,7 +7,6 @@ from functools import lru_cache
 
 from pbtxt import wire
 from pbtxt.layout.options import LayoutOptions
-from pbtxt.layout.proof import comments
 from pbtxt.layout.standard import format_standard
 from pbtxt.message.anys import any_payload
 from pbtxt.message.fields import FieldInfo, MessageInfo, message_info
@@ -15,8 +14,8 @@ from pbtxt.message.place import Append, Change, Move, Place, Replace
 from pbtxt.message.scalars import encode_scalar, numbers
 from pbtxt.schema.pool import Descriptor
 from pbtxt.syntax import edit
+from pbtxt.syntax.comments import all_comments, comments_in
 from pbtxt.syntax.literals import LiteralError
-from pbtxt.syntax.tokens import comments_in
 from pbtxt.syntax.tree import Garbled, Scalar, Tree
 from pbtxt.syntax.view import SyntaxNode
 from pbtxt.text import Edit, line_end_near
@@ -134,7 +133,7 @@ def expanded(field: str) -> str:
 
 def remove_field(text: str, node: SyntaxNode) -> list[Edit]:
     """Remove a field, but not the comments in and beside it."""
-    kept = comments(node.field)[len(comments_in(node.field.lead)) :]
+    kept = all_comments(node.field)[len(comments_in(node.field.lead)) :]
     if not edit.has_own_lines(text, node):
         kept = kept[: len(kept) - len(comments_in(node.field.trail))]
     *commas, removal = edit.remove(text, node)

@@ -10,7 +10,8 @@ from pbtxt import wire
 from pbtxt.message import fields as field_types
 from pbtxt.message.fields import FieldInfo
 from pbtxt.message.scalars import encode_scalar
-from pbtxt.syntax.tree import HOLE, Block, Item, Scalar
+from pbtxt.syntax.fast import HOLE
+from pbtxt.syntax.tree import Block, Item, Scalar
 
 
 class _Values(dict[str, bytes]):
@@ -21,7 +22,7 @@ class _Values(dict[str, bytes]):
         self._text_tag = field.tag if field.wire_type == wire.LENGTH else None
 
     def __missing__(self, literal: str) -> bytes:
-        if self._text_tag and literal[0] == '"' and "\\" not in literal:
+        if self._text_tag and literal[0] == '"' and "\\" not in literal and literal.isascii():
             text = literal[1:-1].encode()
             encoded = self._text_tag + wire.varint(len(text)) + text
         else:

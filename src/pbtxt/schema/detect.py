@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from pbtxt import wire
 from pbtxt.slips import nearest
-from pbtxt.syntax.tree import Block, Item, Run, exterior
+from pbtxt.syntax.tree import Block, Item, Shorthand, exterior
 
 if TYPE_CHECKING:
     from pbtxt.schema.pool import Descriptor
@@ -44,7 +44,7 @@ def _sampled_items(block: Block) -> Sequence[Item]:
     """A run counts as the fields that it stands for."""
     items: list[Item] = []
     for item in sample(block.items):
-        items += [item] * (min(len(item.values), _SAMPLE) if isinstance(item, Run) else 1)
+        items += [item] * (min(item.count, _SAMPLE) if isinstance(item, Shorthand) else 1)
     return sample(items)
 
 

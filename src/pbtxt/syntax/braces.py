@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from pbtxt.syntax.tree import Block, Item, Scalar, Variant
+from pbtxt.syntax.tree import Block, Item, Scalar
 from pbtxt.syntax.view import SyntaxNode
 
 
@@ -93,7 +93,7 @@ def _place_lost(text: str, unclosed: SyntaxNode, repairs: BraceRepairs) -> None:
         if event == "open":
             open_indents.append(_line_indent(text, offset))
         elif indent is not None:
-            if previous == "open" and not indent and open_indents == [0] and not isinstance(node.item, Block | Variant):
+            if previous == "open" and not indent and open_indents == [0] and not node.is_block:
                 return  # The file is not indented.
             while missing and open_indents and open_indents[-1] >= indent + (event == "close"):
                 open_indents.pop()

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 
+from pbtxt.syntax.comments import blanked, comments_in, is_about_file
+from pbtxt.syntax.tables import SEPARATORS
 from pbtxt.syntax.tree import Block
 from pbtxt.syntax.view import SyntaxNode
 from pbtxt.text import BYTE_ORDER_MARK, Edit, line_end_near, line_start
 
 # Two characters that would be one token without a space between them.
 _JOINED = re.compile(r"[\w.][\w$]")
-# A comment that does not speak of the whole file.
-_OWN_COMMENT = re.compile(r"[ \t]*+#(?![ \t]*(?:!|proto-|txtpbfmt|pbtxt:(?![ \t]*ignore\[)))")
 
 
 def indent_of(text: str, node: SyntaxNode) -> str | None:
@@ -47,7 +47,7 @@ def reindented(lines: str, indent: str, step: str, line_end: str) -> str:
 
 
 def replace_value(text: str, node: SyntaxNode, value: str) -> Edit:
-    colon = "" if value[0] in "{<" or ":" in node.field.joint or not node.item.name else ":"
+    colon = "" if value[0] in "{<" or ":" in blanked(node.field.joint) or not node.item.name else ":"
     start = node.name_end if colon else node.value_start
     if "\n" in value:
         line = text[line_start(text, node.name_start) : node.name_start]
@@ -74,7 +74,7 @@ def insert(text: str, parent: SyntaxNode, after: SyntaxNode | None, short: list[
         if after.is_block and "\n" not in text[after.name_start : after.value_end]:
             many_lines = f"{between}\n".join(short)
     elif after:
-        at = after.value_end + (after.field.trail[:1] in (",", ";"))
+        at = after.value_end + after.field.trail.startswith(SEPARATORS)
         return [*comma, Edit(at, at, " " + one_line)]
     elif parent.parent is None:
         at, indent = len(text), ""
@@ -113,19 +113,16 @@ def remove_with_comments(text: str, node: SyntaxNode) -> list[Edit]:
     *commas, removal = remove(text, node)
     start = removal.start
     if has_own_lines(text, node):
-        while start > node.start and _OWN_COMMENT.match(text, above := max(line_start(text, start - 1), node.start)):
+        while start > node.start:
+            above = max(line_start(text, start - 1), node.start)
+            if all(map(is_about_file, comments_in(text[above:start]))):
+                break
             start = above
     return [*commas, removal._replace(start=start)]
 
 
 def _separator_end(trail: str) -> int:
-    done = 0
-    for line in trail.split("\n"):
-        code = line.partition("#")[0].rstrip()
-        if code:
-            return done + len(code)
-        done += len(line) + 1
-    return 0
+    return len(blanked(trail).rstrip())
 
 
 def move(text: str, node: SyntaxNode, after: SyntaxNode) -> list[Edit]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from pbtxt.diagnostics import Diagnostic
+from pbtxt.syntax.tables import COMMENT_MARKS
 from pbtxt.text import BYTE_ORDER_MARK
 
 _COMPRESSED = ("\x1f\udc8b", "PK\x03\x04", "\udcfd7zXZ")
@@ -52,8 +53,9 @@ def swallowed_lines(text: str) -> Diagnostic | None:
     """With lone carriage returns for line ends, the first comment would silently take the rest of the file."""
     if "\n" in text or "\r" not in text:
         return None
-    if not (comment := re.search(r"""(?:^|\r)(?:[^"'#\r]|"[^"\r]*")*#[^\r]*+\r\s*+\S""", text)):
+    mark = "|".join(map(re.escape, COMMENT_MARKS))
+    if not (comment := re.search(rf"""(?:^|\r)(?:(?!{mark})[^"'\r]|"[^"\r]*")*({mark})[^\r]*+\r\s*+\S""", text)):
         return None
-    start = text.index("#", comment.start())
+    start = comment.start(1)
     message = "lines end with a lone carriage return, so this comment runs to the end of the file"
     return Diagnostic("syntax", message, start, start + 1, hint="save the file with LF or CRLF line ends")

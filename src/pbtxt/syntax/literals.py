@@ -7,14 +7,12 @@ import warnings
 from _thread import allocate_lock
 from codecs import escape_decode
 
-from pbtxt.syntax.tokens import TRIPLE_QUOTES, pieces, token_at
+from pbtxt.syntax.tokens import TRIPLE_QUOTES, pieces
 from pbtxt.syntax.tree import Compound, Scalar
 from pbtxt.text import encode
 
 _ESCAPE = rb"\\(?:([0-7]{1,3})|[xX]([0-9A-Fa-f]{1,2})|u([0-9A-Fa-f]{4})|U([0-9A-Fa-f]{8})|(.))"
 _LETTERS = dict(zip(b"abfnrtv", b"\a\b\f\n\r\t\v", strict=True))
-# Beyond this length, C's escape decoder checks a string sooner than the grammar's regular expression does.
-_LONG = 1000
 _warning_filters = allocate_lock()
 
 
@@ -26,25 +24,7 @@ def is_string(value: str) -> bool:
     return value[:1] in ('"', "'", "<")
 
 
-def string_end(text: str, start: int) -> tuple[int, bytes | None]:
-    """The end of the valid double-quoted string at `start`, or 0; and its bytes, if finding out produced them."""
-    end = text.find('"', start + 1)
-    while end > 0 and text[end - 1] == "\\":
-        first = end - 1
-        while text[first - 1] == "\\":
-            first -= 1
-        if (end - first) % 2 == 0:
-            break
-        end = text.find('"', end + 1)
-    if end - start > _LONG and text.find("\n", start, end) < 0 and text.find("\0", start, end) < 0:
-        value = _unescape_in_c(text[start + 1 : end])
-        if value is not None:
-            return end + 1, value
-    kind, _, end = token_at(text, start)
-    return end if kind == "STRING" else 0, None
-
-
-def _unescape_in_c(body: bytes | str) -> bytes | None:
+def unescape_in_c(body: bytes | str) -> bytes | None:
     """Python's escapes agree with protobuf's wherever Python neither fails nor warns."""
     with _warning_filters, warnings.catch_warnings():
         warnings.simplefilter("error", DeprecationWarning)
@@ -75,15 +55,14 @@ def token_bytes(token: str) -> bytes:
         raise LiteralError("the string holds half of a surrogate pair") from None
     if b"\\" not in body:
         return body
-    value = _unescape_in_c(body)
+    value = unescape_in_c(body)
     return re.sub(_ESCAPE, _unescape_one, body, flags=re.DOTALL) if value is None else value
 
 
 def string_bytes(scalar: Scalar) -> bytes:
     """The value of a scalar for which `is_string` holds."""
-    key, known = scalar.memo
+    key, known = scalar.encoded
     if key is bytes:
-        assert isinstance(known, bytes)
         return known
     if type(scalar) is Compound:
         return b"".join([token_bytes(token) for _, token in pieces(scalar.value)])

@@ -13,10 +13,8 @@ from pbtxt.text import Edit
 
 _ANY_STRING = re.compile(r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'""")
 _CURLY_STRING = re.compile(r"""[“”„][^“”"\n]{0,2000}+[“”"]|[‘’][^‘’'\n]{0,2000}+[‘’']""")
-_GOOD_START = re.compile(
-    r"""(?:[^\\\0]++|\\[0-7abfnrtv?\\'"]|\\[xX][0-9A-Fa-f]|\\u[0-9A-Fa-f]{4}"""
-    r"|\\U00(?:0[0-9A-Fa-f]|10)[0-9A-Fa-f]{4}|(?!))*+"
-)
+# The longest escape, `\U0010FFFF`, has nine characters after its backslash.
+_ESCAPE_OR_NUL = re.compile(r"\\(?:[^\\][0-9A-Za-z]{0,8}|\\)|\0")
 _WORD = re.compile(r"""[^\s{}<>\[\],;:#"']*""")
 _LINE = re.compile(r"[^\r\n]*")
 _INVISIBLE = re.compile(r"[\x85\xa0\u1680\u2000-\u200f\u2028-\u202f\u205f\u2060\u3000\ufeff]+")
@@ -75,9 +73,8 @@ def _curly_quotes(text: str, start: int, end: int) -> Mistake:
 
 
 def _bad_escape(text: str, start: int, end: int) -> Mistake:
-    good = _GOOD_START.match(text, start, end)
-    assert good
-    at = good.end()
+    suspects = _ESCAPE_OR_NUL.finditer(text, start, end)
+    at = next((each.start() for each in suspects if token_at(f'"{each[0]}"', 0)[0] != "STRING"), start)
     if text[at] == "\0":
         return Mistake("STRING", end, error("a string cannot hold a NUL byte", at, at + 1, "write \\000"))
     is_path = text.startswith(":\\", start + 2)

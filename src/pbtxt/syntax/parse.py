@@ -9,8 +9,7 @@ from contextlib import contextmanager
 from pbtxt.diagnostics import Diagnostic
 from pbtxt.syntax import foreign, notices
 from pbtxt.syntax.braces import BraceRepairs, find_repairs
-from pbtxt.syntax.fast.shortcuts import Shortcuts
-from pbtxt.syntax.fast.templates import Templates
+from pbtxt.syntax.fast import Shortcuts, Templates
 from pbtxt.syntax.parser import Parser
 from pbtxt.syntax.recovery import Recovering
 from pbtxt.syntax.reuse import Reuse

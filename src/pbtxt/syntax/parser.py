@@ -7,11 +7,11 @@ from bisect import bisect_left
 
 from pbtxt.diagnostics import Diagnostic
 from pbtxt.syntax import notices
-from pbtxt.syntax.fast.shortcuts import Shortcuts, list_run
+from pbtxt.syntax.fast import Shortcuts
 from pbtxt.syntax.reuse import Reuse
 from pbtxt.syntax.tables import REDUCTIONS, SHIFTS, TERMINALS
-from pbtxt.syntax.tokens import ITEM_TRAIL, REST_OF_LINE, TRIPLE_QUOTES, Token, end_of, token_at
-from pbtxt.syntax.tree import MAX_DEPTH, WINDOW, Block, Compound, Garbled, Item, Run, Scalar
+from pbtxt.syntax.tokens import ITEM_TRAIL, REST_OF_LINE, TRIPLE_QUOTES, Token, end_of, part, token_at
+from pbtxt.syntax.tree import MAX_DEPTH, WINDOW, Block, Compound, Garbled, Item, Scalar
 from pbtxt.text import BYTE_ORDER_MARK
 
 _LOOKS_AHEAD = [any(symbol.isupper() for symbol in row) for row in SHIFTS]
@@ -21,7 +21,7 @@ _ROOT = SHIFTS[0]["fields"]
 _OPENERS = ("LBRACE", "LANGLE", "LSQUARE")
 _BRACKETED = ("message", "message_list", "scalar_list")
 _ITEMS = ("field", "message_item", "scalar_item")
-_AFTER_FIELD_NAME = re.compile(r"[ \t]*[:{]")
+AFTER_FIELD_NAME = re.compile(rf"[ \t]*(?:{part('COLON')}|{part('LBRACE')})")
 
 
 class OpenBracket:
@@ -133,7 +133,7 @@ class Parser:
             return False
         if kind == "NAME":
             # In `a: b: 1` the fault is that `a` has no value, though the tables would only balk at the second colon.
-            return STARTS_FIELD[state] or not _AFTER_FIELD_NAME.match(self.text, end)
+            return STARTS_FIELD[state] or not AFTER_FIELD_NAME.match(self.text, end)
         if kind == "LANGLE" and self.text.startswith("<<", start) and not STARTS_FIELD[state]:
             return not notices.opens_heredoc(self.text, start)
         return self.depth < MAX_DEPTH or kind not in ("LBRACE", "LANGLE")
@@ -176,13 +176,10 @@ class Parser:
         return position > start
 
     def _take_numbers(self) -> None:
-        items = self.brackets[-1].items
-        if not self.shortcuts or len(items) % 8 != 2 or self.position > self.begin:
-            return
-        last = items[-1]
-        while run := list_run(self.text, self.begin, last.first if isinstance(last, Run) else last):
-            items.append(run)
-            self.position = self.begin = self.begin + run.width
+        if self.shortcuts and self.position <= self.begin:
+            end = self.shortcuts.take_numbers(self.text, self.begin, self.brackets[-1].items)
+            if end > self.begin:
+                self.position = self.begin = end
 
     def _add_item(self, is_field: bool, name: tuple[int, int], value: tuple[int, int], end: int) -> None:
         text, begin = self.text, self.begin

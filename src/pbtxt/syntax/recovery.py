@@ -7,10 +7,10 @@ import re
 from pbtxt.diagnostics import Diagnostic, Fix, shorten
 from pbtxt.syntax import mistakes, notices
 from pbtxt.syntax.braces import BraceRepairs
-from pbtxt.syntax.fast.shortcuts import Shortcuts
+from pbtxt.syntax.fast import Shortcuts
 from pbtxt.syntax.literals import is_string
 from pbtxt.syntax.mistakes import error
-from pbtxt.syntax.parser import STARTS_FIELD, Parser
+from pbtxt.syntax.parser import AFTER_FIELD_NAME, STARTS_FIELD, Parser
 from pbtxt.syntax.reuse import Reuse
 from pbtxt.syntax.tables import SHIFTS
 from pbtxt.syntax.tokens import CLOSERS, REST_OF_LINE, Token, end_of
@@ -18,7 +18,6 @@ from pbtxt.syntax.tree import MAX_DEPTH, Garbled, Scalar
 from pbtxt.text import Edit
 
 _VALUES = ("STRING", "NUMBER", "MINUS", "NAME", "HEREDOC", "PLACEHOLDER", "TEMPLATE")
-_STARTS_FIELD = re.compile(r"[ \t]*[:{]")
 _REST_OF_QUOTED = re.compile(r"""[^\s"'}>\]#](?:(?!: ")[^\n]){0,2000}"(?=[ \t}\],]*(?:\r?\n|\Z))""")
 # An error this close after another on the same line is taken for its echo.
 _ECHO = 40
@@ -97,7 +96,7 @@ class Recovering(Parser):
         return self.text.find("\n", self.spans[-1][1], start) < 0
 
     def _is_value(self, token: Token) -> bool:
-        return token[0] in _VALUES and not (token[0] == "NAME" and _STARTS_FIELD.match(self.text, token[2]))
+        return token[0] in _VALUES and not (token[0] == "NAME" and AFTER_FIELD_NAME.match(self.text, token[2]))
 
     def _junk(self, start: int, row: dict[str, int]) -> Token | None:
         kind, end, fault = mistakes.explain(self.text, start, self.triple_quotes)

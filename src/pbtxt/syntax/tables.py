@@ -1,24 +1,51 @@
 """Generated from grammar/pbtxt.lark by `make tables`."""
 
-TERMINALS: dict[str, str] = {'HEREDOC': '<<(?P<tag>[A-Za-z0-9_]++)[ \t\r]*+\n(?:(?!(?P=tag))[^\n]*+\n|(?!))*+(?P=tag)',
- 'PLACEHOLDER': '[A-Za-z0-9_.]*+(?:\\$\\{[^{}\n]*+\\}[A-Za-z0-9_.]*+|(?!))++',
- 'COLON': ':',
+TERMINALS: dict[str, str] = {'COLON': ':',
  'COMMA': ',',
  'COMMENT': '#[^\n\\0]*+',
+ 'DECIMAL': '(?:(?:0|[1-9][0-9]*+)(?:\\.[0-9]*+)?|\\.[0-9]++)(?:[eE][-+]?[0-9]++)?',
  'EXTENSION': '\\[(?:[ \t\r\n\\v\x0c]++|#[^\n\\0]*+|(?!))*+(?:(?:(?:[-A-Za-z0-9_.~!$&()*+,;=% \t\r\n\\v\x0c]++|#[^\n\\0]*+|(?!))*+\\/|(?!))++(?:[ \t\r\n\\v\x0c]++|#[^\n\\0]*+|(?!))*+)?[A-Za-z_](?:[A-Za-z0-9_. \t\r\n\\v\x0c]++|#[^\n\\0]*+|(?!))*+\\]',
+ 'GAP': '(?:[ \t\r\n\\v\x0c]++|#[^\n\\0]*+|(?!))*+',
+ 'HEREDOC': '<<(?P<tag>[A-Za-z0-9_]++)[ \t\r]*+\n(?:(?!(?P=tag))[^\n]*+\n|(?!))*+(?P=tag)',
+ 'HEX': '0[xX][0-9A-Fa-f]+',
  'LANGLE': '<',
  'LBRACE': '\\{',
  'LSQUARE': '\\[',
  'MINUS': '\\-',
  'NAME': '[A-Za-z_][A-Za-z0-9_]*+',
  'NUMBER': '(?:0[xX][0-9A-Fa-f]+|0[0-7]+|(?:(?:0|[1-9][0-9]*+)(?:\\.[0-9]*+)?|\\.[0-9]++)(?:[eE][-+]?[0-9]++)?[fF]?)(?![A-Za-z0-9_.])',
+ 'NUMBER_END': '(?![A-Za-z0-9_.])',
+ 'OCTAL': '0[0-7]+',
+ 'PLACEHOLDER': '[A-Za-z0-9_.]*+(?:\\$\\{[^{}\n]*+\\}[A-Za-z0-9_.]*+|(?!))++',
+ 'PLAIN_STRING': '"[^"\\\\\n\\0]*+"',
  'RANGLE': '>',
  'RBRACE': '\\}',
  'RSQUARE': '\\]',
  'SEMICOLON': ';',
  'SPACE': '[ \t\r\n\\v\x0c]++',
- 'STRING': '(?:"(?:[^"\\\\\n\\0]++|\\\\[0-7abfnrtv?\\\\\'"]|\\\\[xX][0-9A-Fa-f]|\\\\u[0-9A-Fa-f]{4}|\\\\U00(?:0[0-9A-Fa-f]|10)[0-9A-Fa-f]{4}|(?!))*+"|\'(?:[^\'\\\\\n\\0]++|\\\\[0-7abfnrtv?\\\\\'"]|\\\\[xX][0-9A-Fa-f]|\\\\u[0-9A-Fa-f]{4}|\\\\U00(?:0[0-9A-Fa-f]|10)[0-9A-Fa-f]{4}|(?!))*+\')',
- 'TEMPLATE': '%(?:[^%"\'\n]++|"(?:[^"\\\\\n]|\\\\.|(?!))*+"|\'(?:[^\'\\\\\n]|\\\\.|(?!))*+\'|(?!))*+%'}
+ 'STRING': '(?:"(?:[^"\\\\\n\\0]++|\\\\[0-7abfnrtv?\\\\\'"]|\\\\[xX][0-9A-Fa-f]|\\\\u[0-9A-Fa-f]{4}|\\\\U00(?:0[0-9A-Fa-f]|10)[0-9A-Fa-f]{4}|(?!))*+"|\'(?:[^\'\\\\\n\\0]++|\\\\[0-7abfnrtv?\\\\\'"]|\\\\[xX][0-9A-Fa-f]|\\\\u[0-9A-Fa-f]{4}|\\\\U00(?:0[0-9A-Fa-f]|10)[0-9A-Fa-f]{4}|(?!))*+\'|"[^"\\\\\n\\0]*+")',
+ 'TEMPLATE': '%(?:[^%"\'\n]++|"(?:[^"\\\\\n]|\\\\.|(?!))*+"|\'(?:[^\'\\\\\n]|\\\\.|(?!))*+\'|(?!))*+%',
+ 'TYPE_NAME_REST': '(?:[A-Za-z0-9_. \t\r\n\\v\x0c]++|#[^\n\\0]*+|(?!))*+',
+ 'URL_PREFIX': '(?:(?:[-A-Za-z0-9_.~!$&()*+,;=% \t\r\n\\v\x0c]++|#[^\n\\0]*+|(?!))*+\\/|(?!))++(?:[ \t\r\n\\v\x0c]++|#[^\n\\0]*+|(?!))*+'}
+
+# The terminals that are one fixed text.
+LITERALS: dict[str, str] = {'COLON': ':',
+ 'COMMA': ',',
+ 'LANGLE': '<',
+ 'LBRACE': '{',
+ 'LSQUARE': '[',
+ 'MINUS': '-',
+ 'RANGLE': '>',
+ 'RBRACE': '}',
+ 'RSQUARE': ']',
+ 'SEMICOLON': ';'}
+
+# The terminals that the parser is given, in the order in which they are tried.
+TOKENS: tuple[str, ...] = ('HEREDOC', 'PLACEHOLDER', 'COLON', 'COMMA', 'EXTENSION', 'LANGLE', 'LBRACE', 'LSQUARE', 'MINUS', 'NAME', 'NUMBER', 'RANGLE', 'RBRACE', 'RSQUARE', 'SEMICOLON', 'STRING', 'TEMPLATE')
+
+SEPARATORS: tuple[str, ...] = (',', ';')
+COMMENT = '(?:#[^\n\\0]*+)'
+COMMENT_MARKS: tuple[str, ...] = ('#',)
 
 # For each state: the state that a symbol leads to.
 SHIFTS: list[dict[str, int]] = [{'fields': 1, 'start': 2},

@@ -5,22 +5,28 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from pbtxt.syntax.tables import TERMINALS
+from pbtxt.syntax.tables import COMMENT, SEPARATORS, TERMINALS, TOKENS
 
 # Kind, start and end. A token that recovery made up is empty.
 Token = tuple[str, int, int]
 
-GAP = f"(?:{TERMINALS['SPACE']}|{TERMINALS['COMMENT']})*+"
-LINE_REST = rf"(?:[ \t\r]*+(?:\n|{TERMINALS['COMMENT']}(?:\n|\Z)))?"
+
+def part(terminal: str) -> str:
+    """A terminal as one part of a larger pattern."""
+    return f"(?:{TERMINALS[terminal]})"
+
+
+GAP = f"(?:{part('SPACE')}|{COMMENT})*+"
+LINE_REST = rf"(?:[ \t\r]*+(?:\n|{COMMENT}(?:\n|\Z)))?"
+SEPARATOR = f"[{re.escape(''.join(SEPARATORS))}]"
 
 # An extension name starts like a list, so the parser asks for it only where no list can stand.
-_KINDS = [kind for kind in TERMINALS if kind not in ("SPACE", "COMMENT", "EXTENSION")]
-_ALTERNATIVES = "|".join(f"(?P<{kind}>{TERMINALS[kind]})" for kind in _KINDS)
+_ALTERNATIVES = "|".join(f"(?P<{kind}>{TERMINALS[kind]})" for kind in TOKENS if kind != "EXTENSION")
 
 # JUNK matches nothing where no token does; `mistakes` says how far it goes.
 TOKEN = re.compile(rf"{GAP}(?:{_ALTERNATIVES}|(?P<END>\Z)|(?P<JUNK>))")
 REST_OF_LINE = re.compile(LINE_REST)
-ITEM_TRAIL = re.compile(f"(?:{GAP},)?{LINE_REST}")
+ITEM_TRAIL = re.compile(f"(?:{GAP}{part('COMMA')})?{LINE_REST}")
 CLOSERS = {"{": "RBRACE", "<": "RANGLE", "[": "RSQUARE"}
 TRIPLE_QUOTES = ('"""', "'''")
 
@@ -49,11 +55,6 @@ def pieces(value: str) -> Iterator[tuple[str, str]]:
         done = end
 
 
-def comments_in(gap: str) -> list[str]:
-    """The comments in text that holds no strings."""
-    return re.findall(TERMINALS["COMMENT"], gap) if "#" in gap else []
-
-
 def bare_name(name: str) -> str:
     """A field name without the white space and comments that brackets may hold."""
-    return re.sub(f"{TERMINALS['SPACE']}|{TERMINALS['COMMENT']}", "", name) if name[:1] == "[" else name
+    return re.sub(f"{part('SPACE')}|{COMMENT}", "", name) if name[:1] == "[" else name

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
-from typing import Any
 
 from pbtxt.diagnostics import Diagnostic
 
@@ -13,8 +12,9 @@ MAX_DEPTH = 100
 # Longer fields are not shared, and no guess at an end looks further ahead, so wrong guesses stay linear.
 WINDOW = 8192
 
-# A name that stands for what varies in the template of a `Variant`. Text that holds it gets no variants.
-HOLE = "_0hole0_"
+# A node's bytes, after what they are valid for: the field that the binder took it for, or `bytes` for a string's value.
+Encoded = tuple[object, bytes]
+NOT_ENCODED: Encoded = (None, b"")
 
 
 class Element:
@@ -24,7 +24,7 @@ class Element:
     the rest of the line if that is only a comment. Text that the parser had to skip lies in these too.
     """
 
-    __slots__ = ("flawed", "joint", "lead", "memo", "name", "trail", "width")
+    __slots__ = ("encoded", "flawed", "joint", "lead", "name", "trail", "width")
     lead: str
     name: str
     joint: str
@@ -32,11 +32,8 @@ class Element:
     width: int
     # Whether the parser reported anything inside it. Only a node that is not flawed parses alike in every context.
     flawed: bool
-    # One result derived from this node alone, after the key that it is valid for. It dies with the node.
-    memo: tuple[Any, Any]
-
-
-NO_MEMO = (None, None)
+    # Kept here because it dies with the node, and survives any edit that the node does.
+    encoded: Encoded
 
 
 class Scalar(Element):
@@ -53,7 +50,7 @@ class Scalar(Element):
         self.trail = trail
         self.width = width
         self.flawed = False
-        self.memo = NO_MEMO
+        self.encoded = NOT_ENCODED
 
     def with_value(self, value: str) -> Scalar:
         width = self.width - len(self.value) + len(value)
@@ -79,7 +76,7 @@ class Block(Element):
     The root has no brackets; its `opener` holds the byte order mark, if there is one.
     """
 
-    __slots__ = ("_offsets", "closer", "gap", "height", "items", "opener")
+    __slots__ = ("_offsets", "closer", "gap", "height", "items", "opener", "varying")
 
     def __init__(
         self, lead: str, name: str, joint: str, opener: str, items: Sequence[Item], gap: str, closer: str, trail: str
@@ -93,8 +90,10 @@ class Block(Element):
         self.closer = closer
         self.trail = trail
         self.flawed = False
-        self.memo = NO_MEMO
+        self.encoded = NOT_ENCODED
         self._offsets: list[int] | None = None
+        # In a template: the indexes of the items that have holes, once those are needed.
+        self.varying: list[int] | None = None
         width = len(lead) + len(name) + len(joint) + len(opener) + len(gap) + len(closer) + len(trail)
         height = 0
         for item in items:
@@ -117,128 +116,55 @@ class Block(Element):
             self._offsets = list(accumulate([item.width for item in self.items], initial=first))
         return self._offsets
 
-    def without_runs(self) -> Block:
-        if Run not in set(map(type, self.items)):
-            return self
-        items = [each for item in self.items for each in (item.scalars() if isinstance(item, Run) else [item])]
-        return Block(self.lead, self.name, self.joint, self.opener, items, self.gap, self.closer, self.trail)
-
     def fields(self) -> list[Scalar | Block]:
-        """The items with variants and runs spelled out."""
-        fields: list[Scalar | Block] = []
-        for item in self.items:
-            if isinstance(item, Run):
-                fields += item.scalars()
-            else:
-                fields.append(item.block() if isinstance(item, Variant) else item)
-        return fields
+        """The items, with shorthands spelled out."""
+        return [each for item in self.items for each in (item.fields() if isinstance(item, Shorthand) else [item])]
 
 
-class Variant:
-    """A block that is a shared template with `holes` filled in. Most nodes of a graph are such.
+class Shorthand:
+    """Stands for `count` fields that are spelled like `template` but for their `values`. See `fast/`.
 
-    A hole is a whole number or double-quoted string, or the text of a comment. `comments` indexes the latter.
+    Work that is done once for the template holds for them all: `fill` puts the values into its result.
     """
 
-    __slots__ = ("comments", "height", "holes", "memo", "name", "template", "width")
+    __slots__ = ("encoded", "height", "name", "template", "width")
+    template: Scalar | Block
+    name: str
+    width: int
+    height: int
+    encoded: Encoded
+    count: int
     flawed = False
-
-    def __init__(self, template: Block, comments: frozenset[int], holes: tuple[str, ...], width: int) -> None:
-        self.template = template
-        self.comments = comments
-        self.holes = holes
-        self.width = width
-        self.name = template.name
-        self.height: int = template.height
-        self.memo: tuple[Any, Any] = NO_MEMO
 
     @property
     def lead(self) -> str:
-        return filled(self.template.lead, iter(self.holes))
+        raise NotImplementedError
 
     @property
-    def values(self) -> tuple[str, ...]:
-        """The holes that are not comments."""
-        if not self.comments:
-            return self.holes
-        return tuple([hole for at, hole in enumerate(self.holes) if at not in self.comments])
+    def values(self) -> Sequence[str]:
+        raise NotImplementedError
 
-    def block(self) -> Block:
-        return _filled_block(self.template, iter(self.holes))
+    def fill(self, pattern: str) -> str:
+        """`pattern` is `fast.pattern_of` a text that has the template's values and comments from its name on."""
+        raise NotImplementedError
 
-    def leading_string(self, name: str) -> tuple[int, str] | None:
-        """The offset and literal of a plain string among the values that open the block."""
-        block = self.template
-        offset = len(block.lead) + len(block.name) + len(block.joint) + len(block.opener)
-        for item, value in zip(() if self.comments else block.items, self.holes, strict=False):
-            if not isinstance(item, Scalar) or item.value != HOLE:
-                break
-            offset += item.width - len(HOLE) + len(value)
-            if item.name == name and value[0] == '"' and "\\" not in value:
-                return offset - len(item.trail) - len(value), value
-        return None
+    def fill_comments(self, comments: list[str]) -> list[str]:
+        """Its own comments, given those of the template."""
+        raise NotImplementedError
+
+    def fields(self) -> list[Scalar | Block]:
+        raise NotImplementedError
+
+    def text(self) -> str:
+        raise NotImplementedError
 
 
-def holes_to_pattern(text: str) -> str:
-    """Text made from a template, as a pattern for the `%` operator."""
-    return text.replace("%", "%%").replace(HOLE, "%s")
-
-
-def filled(text: str, holes: Iterator[str]) -> str:
-    if HOLE not in text:
-        return text
-    first, *rest = text.split(HOLE)
-    return first + "".join([next(holes) + piece for piece in rest])
-
-
-def _filled_block(block: Block, holes: Iterator[str]) -> Block:
-    lead, name, joint, opener = [filled(part, holes) for part in (block.lead, block.name, block.joint, block.opener)]
-    items: list[Item] = []
-    for item in block.items:
-        if isinstance(item, Block):
-            item = _filled_block(item, holes)
-        elif isinstance(item, Scalar) and HOLE in spell(item):
-            parts = [filled(part, holes) for part in (item.lead, item.name, item.joint, item.value, item.trail)]
-            item = type(item)(parts[0], parts[1], parts[2], parts[3], parts[4], sum(map(len, parts)))
-        items.append(item)
-    return Block(lead, name, joint, opener, items, filled(block.gap, holes), block.closer, filled(block.trail, holes))
-
-
-class Run:
-    """Scalars that are all spelled like `first` but for their decimal numbers, which are `values`."""
-
-    __slots__ = ("first", "memo", "name", "values", "width")
-    flawed = False
-    height = 0
-
-    def __init__(self, first: Scalar, values: list[str], width: int) -> None:
-        self.first = first
-        self.values = values
-        self.width = width
-        self.name = first.name
-        self.memo: tuple[Any, Any] = NO_MEMO
-
-    @property
-    def lead(self) -> str:
-        return self.first.lead
-
-    def scalars(self) -> list[Scalar]:
-        return [self.first.with_value(value) for value in self.values]
-
-    def fill(self, text: str) -> str:
-        """Repeat something made from `first.with_value(HOLE)` for every value."""
-        before, after = text.split(HOLE)
-        return before + (after + before).join(self.values) + after
-
-
-Item = Scalar | Block | Variant | Run
+Item = Scalar | Block | Shorthand
 
 
 def exterior(item: Item) -> Scalar | Block:
-    """What has the item's lead, name and trail."""
-    if isinstance(item, Variant):
-        return item.template
-    return item.first if isinstance(item, Run) else item
+    """What has the item's name and punctuation, if perhaps not its values."""
+    return item.template if isinstance(item, Shorthand) else item
 
 
 def spell(item: Item) -> str:
@@ -248,9 +174,7 @@ def spell(item: Item) -> str:
     if isinstance(item, Block):
         inner = "".join([spell(each) for each in item.items])
         return item.lead + item.name + item.joint + item.opener + inner + item.gap + item.closer + item.trail
-    if isinstance(item, Variant):
-        return filled(spell(item.template), iter(item.holes))
-    return item.fill(spell(item.first.with_value(HOLE)))
+    return item.text()
 
 
 class Tree:

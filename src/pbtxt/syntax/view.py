@@ -6,9 +6,10 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import cast
 
+from pbtxt.syntax.fast import Run, Variant
 from pbtxt.syntax.literals import LiteralError, is_string, string_bytes, word
 from pbtxt.syntax.tokens import bare_name
-from pbtxt.syntax.tree import Block, Garbled, Scalar, Variant
+from pbtxt.syntax.tree import Block, Garbled, Scalar
 from pbtxt.text import decode
 
 
@@ -38,7 +39,7 @@ class SyntaxNode:
     @property
     def _exterior(self) -> Scalar | Block:
         """The field, but perhaps with holes in its items."""
-        return self.item.template if isinstance(self.item, Variant) and not self.item.comments else self.field
+        return self.item.template if isinstance(self.item, Variant) and not self.item.comment_holes else self.field
 
     @property
     def name(self) -> str:
@@ -87,7 +88,7 @@ class SyntaxNode:
 
     def items(self) -> Sequence[Scalar | Block | Variant]:
         if self._items is None:
-            block = self.field.without_runs() if isinstance(self.field, Block) else None
+            block = _without_runs(self.field) if isinstance(self.field, Block) else None
             self._items = cast("Sequence[Scalar | Block | Variant]", block.items if block else ())
             self._starts = block.offsets if block else []
         return self._items
@@ -192,3 +193,11 @@ class SyntaxNode:
             return found[1][1:-1]
         child = self.get(name)
         return child.scalar() if child else ""
+
+
+def _without_runs(block: Block) -> Block:
+    """Each field needs a node of its own. A variant is one field, and is spelled out only if it is entered."""
+    if Run not in set(map(type, block.items)):
+        return block
+    items = [each for item in block.items for each in (item.scalars() if isinstance(item, Run) else [item])]
+    return Block(block.lead, block.name, block.joint, block.opener, items, block.gap, block.closer, block.trail)

@@ -1,32 +1,27 @@
-"""Ways to take whole fields at once. Each gives just what the tables would, which a property test holds them to."""
+"""Taking whole fields at once: by looking their text up, as a variant of a template, or as a run of numbers."""
 
 from __future__ import annotations
 
 import re
+from functools import cached_property
 
+from pbtxt.syntax.comments import has_comment
+from pbtxt.syntax.fast import patterns
+from pbtxt.syntax.fast.patterns import BLOCK_ON_LINES, ESCAPED_STRING, FIELD_TRAIL, PLAIN_SCALAR, RBRACE, SHORTEST_RUN
+from pbtxt.syntax.fast.shorthands import HOLE, Run
 from pbtxt.syntax.fast.templates import Templates
-from pbtxt.syntax.literals import string_end
-from pbtxt.syntax.tables import TERMINALS
-from pbtxt.syntax.tokens import GAP, LINE_REST, end_of
-from pbtxt.syntax.tree import HOLE, WINDOW, Item, Run, Scalar
+from pbtxt.syntax.literals import unescape_in_c
+from pbtxt.syntax.tokens import end_of, token_at
+from pbtxt.syntax.tree import WINDOW, Item, Scalar
 
-_NAME = TERMINALS["NAME"]
-_TRAIL = f"[,;]?{LINE_REST}"
-_HEAD = re.compile(
-    rf"({GAP})({_NAME})(?:([ \t]*+:[ \t]*+)"
-    rf'(?:("[^"\\\n\0]*+"|-?{TERMINALS["NUMBER"]}|{_NAME})({_TRAIL})|("))'
-    rf"|[ \t]*+:?[ \t]*+(?:(\{{)\r?\n|(\{{)))"
-)
-_PLAIN_SCALAR, _ESCAPED_STRING, _BLOCK = 5, 6, 7
-_FIELD_TRAIL = re.compile(_TRAIL)
-_CANNOT_CONTINUE = re.compile(rf"{GAP}(?:[A-Za-z_}}>\[]|\Z)")
-_DECIMAL = r"-?(?:0|[1-9][0-9]*+)(?:\.[0-9]*+)?(?:[eE][-+]?[0-9]++)?(?![A-Za-z0-9_.])"
-_SHORTEST_RUN = 8
-_FIELD_RUN = rf"([ \t]*+{_NAME} *+: *+){_DECIMAL}(,?(?:\r?\n)?)(?:\1{_DECIMAL}\2){{{_SHORTEST_RUN},4096}}"
-_LIST_RUN = rf"([ \t]*+){_DECIMAL}(,(?:\r?\n)?)(?:\1{_DECIMAL}\2){{{_SHORTEST_RUN},4096}}"
-_BALANCED = r"[^{}]*+\}"
-for _ in range(9):
-    _BALANCED = rf"[^{{}}]*+(?:\{{{_BALANCED}[^{{}}]*+|(?!))*+\}}"
+# A run is tried after this many like fields, and again every SHORTEST_RUN, so that failing costs little.
+_LIKE_BEFORE_RUN = 2
+# After this many blocks of one name, those that follow are cut into templates in bulk.
+_LIKE_BEFORE_BULK = 4
+# A variant this short is likely to come again just as it is.
+_SHORT_VARIANT = 200
+# Beyond this length, C's escape decoder checks a string sooner than the grammar's regular expression does.
+_LONG_STRING = 1000
 
 
 class Shortcuts:
@@ -35,28 +30,26 @@ class Shortcuts:
     def __init__(self, templates: Templates | None = None) -> None:
         self.known: dict[str, Item] = {}
         self._templates = templates
-        self._balanced: re.Pattern[str] | None = None
 
     def take_fields(self, text: str, start: int, stop: int, room: int, items: list[Item]) -> int:
         """Append the fields from `start` that end by `stop` and are at most `room` high. Returns where they end."""
-        known = self.known
-        head_at = _HEAD.match
+        known, head_at = self.known, patterns.HEAD.match
         position = start
         item: Item | None
         name, repeats = "", 0
         while head := head_at(text, position):
             form = head.lastindex
-            if form == _PLAIN_SCALAR:
-                key = head[0]
-                end = head.end()
+            if form == PLAIN_SCALAR:
+                key, end = head[0], head.end()
                 if (item := known.get(key)) is None:
                     item = known[key] = Scalar(head[1], head[2], head[3], head[4], head[5], end - position)
                 if item.name != name:
                     name, repeats = item.name, 0
-                elif (repeats := repeats + 1) % _SHORTEST_RUN == 2 and (run := _run(_FIELD_RUN, text, position, item)):
-                    item, end, repeats = run, position + run.width, 1
+                elif (repeats := repeats + 1) % SHORTEST_RUN == _LIKE_BEFORE_RUN:
+                    if run := _run(patterns.FIELD_RUN, text, position, item):
+                        item, end, repeats = run, position + run.width, _LIKE_BEFORE_RUN - 1
             else:
-                item = self._string(text, head) if form == _ESCAPED_STRING else self._block(text, head)
+                item = self._string(text, head) if form == ESCAPED_STRING else self._block(text, head)
                 if item is None or item.height > room:
                     break
                 end = position + item.width
@@ -64,24 +57,35 @@ class Shortcuts:
                 break
             items.append(item)
             position = end
-            if form == _BLOCK and self._templates and len(items) > 3 and items[-4].name == item.name:
-                position = self._templates.take_variants(text, position, stop, room, items)
+            if form == BLOCK_ON_LINES and self._templates and len(items) >= _LIKE_BEFORE_BULK:
+                if items[-_LIKE_BEFORE_BULK].name == item.name:
+                    position = self._templates.take_variants(text, position, stop, room, items)
         else:
             # A separator or another string may yet belong to the last field, so let the tables have it.
-            if position > start and not _CANNOT_CONTINUE.match(text, position):
+            if position > start and not patterns.NEXT_FIELD.match(text, position):
                 position -= items.pop().width
         return position
 
+    def take_numbers(self, text: str, start: int, items: list[Item]) -> int:
+        """In a list, append the numbers from `start` that are laid out like the last item. Returns where they end."""
+        if len(items) % SHORTEST_RUN == _LIKE_BEFORE_RUN:
+            like = items[-1]
+            while run := _run(patterns.LIST_RUN, text, start, like.template if isinstance(like, Run) else like):
+                items.append(run)
+                start += run.width
+        return start
+
     def _string(self, text: str, head: re.Match[str]) -> Item | None:
         start, quote = head.start(), head.end() - 1
-        value_end, value = string_end(text, quote)
+        value_end, value = _string_end(text, quote)
+        # The parser has a notice for a Windows path.
         if not value_end or text.startswith(":\\", quote + 2):
             return None
-        end = end_of(_FIELD_TRAIL, text, value_end)
+        end = end_of(FIELD_TRAIL, text, value_end)
         scalar = Scalar(head[1], head[2], head[3], text[quote:value_end], text[value_end:end], end - start)
         if value is None:
             return self.known.setdefault(text[start:end], scalar)
-        scalar.memo = (bytes, value)
+        scalar.encoded = (bytes, value)
         return scalar
 
     def _block(self, text: str, head: re.Match[str]) -> Item | None:
@@ -89,42 +93,59 @@ class Shortcuts:
         end = -1
         indent = head[1].rpartition("\n")[2]
         # Where the next line is indented further, the closing brace most likely stands under the name.
-        if head.lastindex == _BLOCK and text[inside + len(indent) : inside + len(indent) + 1] in " \t":
-            end = text.find(f"\n{indent}}}", inside, start + WINDOW)
+        if head.lastindex == BLOCK_ON_LINES and text[inside + len(indent) : inside + len(indent) + 1] in " \t":
+            closing = f"\n{indent}{RBRACE}"
+            end = text.find(closing, inside, start + WINDOW)
         if end >= 0:
-            end += len(indent) + 2
-        else:
-            self._balanced = self._balanced or re.compile(_BALANCED)
-            if not (body := self._balanced.match(text, inside, start + WINDOW)):
-                return None
+            end += len(closing)
+        elif body := self._rest_of_block.match(text, inside, start + WINDOW):
             end = body.end()
-        end = end + 1 if text[end : end + 1] == "\n" else end_of(_FIELD_TRAIL, text, end)
+        else:
+            return None
+        end = end + 1 if text[end : end + 1] == "\n" else end_of(FIELD_TRAIL, text, end)
         key = text[start:end]
         # The brace may have been in a comment, which the key would then cut short.
-        if key[-1] != "\n" and "#" in key.rpartition("\n")[2]:
+        if key[-1] != "\n" and has_comment(key.rpartition("\n")[2]):
             return None
         if (item := self.known.get(key)) is not None or self._templates is None:
             return item
-        if (item := self._templates.variant(key)) and len(key) < 200:
+        if (item := self._templates.variant(key)) and len(key) < _SHORT_VARIANT:
             self.known[key] = item
         return item
 
+    @cached_property
+    def _rest_of_block(self) -> re.Pattern[str]:
+        return patterns.rest_of_block()
 
-def _run(pattern: str, text: str, start: int, first: Item) -> Run | None:
-    if type(first) is not Scalar or first.flawed or first.value[0] not in "-0123456789":
+
+def _run(pattern: str, text: str, start: int, like: Item) -> Run | None:
+    if type(like) is not Scalar or like.flawed or HOLE in like.name:
         return None
-    if HOLE in first.name:
+    if like.value != HOLE and not like.value.lstrip("-")[:1].isdigit():
         return None
     match = re.compile(pattern).match(text, start)
-    if not match or match[2] != first.trail or match[1] != first.lead + first.name + first.joint:
+    if not match or match[2] != like.trail or match[1] != like.lead + like.name + like.joint:
         return None
-    before = match[1]
+    before, after = match[1], match[2]
     # The last one is left, since what follows it may still be part of it.
-    values = text[start + len(before) : match.end() - len(match[2])].split(match[2] + before)[:-1]
-    width = sum(map(len, values)) + len(values) * (first.width - len(first.value))
-    return Run(first, values, width)
+    numbers = text[start + len(before) : match.end() - len(after)].split(after + before)[:-1]
+    return Run(like, numbers, sum(map(len, numbers)) + len(numbers) * (like.width - len(like.value)))
 
 
-def list_run(text: str, start: int, like: Item) -> Run | None:
-    """The numbers from `start` in a list, each with its comma, that are laid out `like` the item before."""
-    return _run(_LIST_RUN, text, start, like)
+def _string_end(text: str, start: int) -> tuple[int, bytes | None]:
+    """The end of the valid double-quoted string at `start`, or 0; and its bytes, if finding out produced them."""
+    end = text.find('"', start + 1)
+    while end > 0 and text[end - 1] == "\\":
+        first = end - 1
+        while text[first - 1] == "\\":
+            first -= 1
+        # An even number of backslashes escape each other, and not the quote.
+        if (end - first) % 2 == 0:
+            break
+        end = text.find('"', end + 1)
+    if end - start > _LONG_STRING and text.find("\n", start, end) < 0 and text.find("\0", start, end) < 0:
+        value = unescape_in_c(text[start + 1 : end])
+        if value is not None:
+            return end + 1, value
+    kind, _, end = token_at(text, start)
+    return end if kind == "STRING" else 0, None

@@ -2,43 +2,47 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
 
-from pbtxt.syntax.tree import HOLE, WINDOW, Block, Item, Scalar, Variant
+from pbtxt.syntax.comments import has_comment
+from pbtxt.syntax.fast import patterns
+from pbtxt.syntax.fast.shorthands import HOLE, Variant
+from pbtxt.syntax.tables import COMMENT_MARKS, SEPARATORS
+from pbtxt.syntax.tree import WINDOW, Block, Item, Scalar
 
-# Map keys stay in the template, since they decide what an entry means. So does what the parser has a notice for.
-_PLAIN = r'[^"\\\n\0\ud800-\udfff]*+'
-_STRING = rf""""(?:{_PLAIN}"|(?!.:\\)(?:{_PLAIN}\\[0-7nrt\\'"]){{1,64}}{_PLAIN}")"""
-_NUMBER = r"-?(?:0|[1-9][0-9]*+)(?:\.[0-9]*+)?(?:e[-+]?[0-9]++)?"
-_VALUE = rf"(?<!key: )(?:{_STRING}|{_NUMBER})(?=[ \r\n,;}}])"
-_VALUES = re.compile(f": ({_VALUE})")
-_VALUES_AND_COMMENTS = rf"([:#](?:(?<=:) |(?<=#)))((?<= ){_VALUE}|(?<=#)(?![^\n]*txtpbfmt)[^\r\n\0]++(?!\r.))"
 _LONGEST_STRETCH = 8 * WINDOW
+_value_and_comment_holes = cache(patterns.value_and_comment_holes)
 
-# A template, its comments' holes, how many holes it has, and its width without them.
-_Entry = tuple[Block, frozenset[int], int, int]
+
+class _Template(NamedTuple):
+    block: Block
+    comment_holes: frozenset[int]
+    hole_count: int
+    width_without_holes: int
 
 
 def _cut(text: str) -> tuple[str, tuple[str, ...]]:
-    """The text with HOLE for whatever may vary, and what stood there."""
-    if "#" in text:
-        parts = re.split(_VALUES_AND_COMMENTS, text)
+    """The skeleton, which is the text with HOLE for whatever may vary; and what stood there."""
+    if has_comment(text):
+        # Splitting gives text, mark and hole in turn.
+        parts = _value_and_comment_holes().split(text)
         holes = tuple(parts[2::3])
         parts[2::3] = [HOLE] * len(holes)
         return "".join(parts), holes
-    parts = _VALUES.split(text)
-    return f": {HOLE}".join(parts[::2]), tuple(parts[1::2])
+    parts = patterns.VALUE_HOLES.split(text)
+    return f"{patterns.COLON} {HOLE}".join(parts[::2]), tuple(parts[1::2])
 
 
 class Templates:
     def __init__(self, parse_block: Callable[[str], Block | None], text_length: int) -> None:
         self._parse_block = parse_block
-        self._entries: dict[str, _Entry | None] = {}
+        self._by_skeleton: dict[str, _Template | None] = {}
         # The same, for each closing line, by the text before it.
-        self._by_closing: dict[str, dict[str, _Entry]] = {}
+        self._by_closing: dict[str, dict[str, _Template]] = {}
         self._value_holes: dict[Block, int] = {}
-        # How much text may be parsed in vain.
+        # How much text may still be parsed as a template in vain, which keeps the time linear.
         self._allowance = text_length
 
     def variant(self, text: str) -> Variant | None:
@@ -46,11 +50,14 @@ class Templates:
         if HOLE in text:
             return None
         skeleton, holes = _cut(text)
-        entry = self._entry(skeleton) if holes else None
-        return entry and Variant(entry[0], entry[1], holes, len(text))
+        entry = self._template(skeleton) if holes else None
+        return entry and Variant(entry.block, entry.comment_holes, holes, len(text))
 
     def take_variants(self, text: str, start: int, stop: int, room: int, items: list[Item]) -> int:
-        """Append the blocks from `start` that close as the last item does. C cuts many of them at a time."""
+        """Append the blocks from `start` whose closing line is that of the last item. Returns where they end.
+
+        One regex split takes the holes out of a long stretch of text, which is then divided at the closing lines.
+        """
         last = items[-1]
         if not isinstance(last, Variant) or last.template.trail not in ("\n", "\r\n"):
             return start
@@ -67,7 +74,7 @@ class Templates:
             done = 0
             for skeleton in skeletons.split(closing)[:-1]:
                 if (entry := entries.get(skeleton)) is None:
-                    if len(skeleton) > WINDOW or (entry := self._entry(skeleton + closing)) is None:
+                    if len(skeleton) > WINDOW or (entry := self._template(skeleton + closing)) is None:
                         return start
                     entries[skeleton] = entry
                 template, comments, count, width = entry
@@ -83,20 +90,22 @@ class Templates:
             size = min(2 * size, _LONGEST_STRETCH)
         return start
 
-    def _entry(self, skeleton: str) -> _Entry | None:
-        if skeleton not in self._entries and self._allowance >= 0:
+    def _template(self, skeleton: str) -> _Template | None:
+        if skeleton not in self._by_skeleton and self._allowance >= 0:
             block = self._parse_block(skeleton)
-            self._entries[skeleton] = entry = self._checked(block, skeleton) if block else None
+            self._by_skeleton[skeleton] = entry = self._checked(block, skeleton) if block else None
             self._allowance -= 0 if entry else len(skeleton)
-        return self._entries.get(skeleton)
+        return self._by_skeleton.get(skeleton)
 
-    def _checked(self, block: Block, skeleton: str) -> _Entry | None:
+    def _checked(self, block: Block, skeleton: str) -> _Template | None:
         """Filling gives the same tokens only if each hole is a whole value or comment."""
         pieces = skeleton.split(HOLE)[:-1]
-        comments = frozenset([at for at, piece in enumerate(pieces) if piece[-1:] == "#"] if "#" in skeleton else ())
-        if self._count_values(block) + len(comments) != len(pieces) or (HOLE in block.trail and block.trail[0] in ",;"):
+        comments = frozenset([at for at, piece in enumerate(pieces) if piece.endswith(COMMENT_MARKS)])
+        if self._count_values(block) + len(comments) != len(pieces) or (
+            HOLE in block.trail and block.trail.startswith(SEPARATORS)
+        ):
             return None
-        return block, comments, len(pieces), len(skeleton) - len(pieces) * len(HOLE)
+        return _Template(block, comments, len(pieces), len(skeleton) - len(pieces) * len(HOLE))
 
     def _count_values(self, block: Block) -> int:
         count = 0

@@ -107,6 +107,6 @@ def _new_names(snapshot: Snapshot, node: SyntaxNode) -> list[str]:
     if node.parent is None or (snapshot.report and snapshot.report.source.tree is snapshot.tree):
         return []
     # The binder leaves its result on each node that it has seen.
-    unseen = [index for index, item in enumerate(node.parent.items()) if item.memo[0] is None]
+    unseen = [index for index, item in enumerate(node.parent.items()) if item.encoded[0] is None]
     unseen = sorted(unseen, key=lambda index: (index > node.index, abs(index - node.index)))[: 5 * LIMIT]
     return [each.text_of("name") for each in map(node.parent.child, unseen) if each.name == node.name]

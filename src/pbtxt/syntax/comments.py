@@ -1,0 +1,61 @@
+"""Finding comments. Nothing else knows how one starts: that comes from the grammar. A comment ends with its line."""
+
+from __future__ import annotations
+
+import re
+
+from pbtxt.syntax.tables import COMMENT, COMMENT_MARKS
+from pbtxt.syntax.tokens import pieces
+from pbtxt.syntax.tree import Block, Compound, Item, Scalar, Shorthand
+
+_COMMENT = re.compile(COMMENT)
+# What a comment starts with when it speaks of the whole file, rather than of the field below it.
+_ABOUT_FILE = r"\W[ \t]*(?:!|proto-|txtpbfmt|pbtxt:(?![ \t]*ignore\[))"
+
+
+def has_comment(gap: str) -> bool:
+    """A gap is text that holds no strings. Of any other text, False is sure and True is not."""
+    for mark in COMMENT_MARKS:  # noqa: SIM110 (several times as fast as `any`)
+        if mark in gap:
+            return True
+    return False
+
+
+def comments_in(gap: str) -> list[str]:
+    return _COMMENT.findall(gap) if has_comment(gap) else []
+
+
+def comment_spans(text: str, start: int, end: int) -> list[tuple[int, int]]:
+    """Those in the gap from `start` to `end`."""
+    return [found.span() for found in _COMMENT.finditer(text, start, end)]
+
+
+def blanked(gap: str) -> str:
+    """With spaces in place of the comments, so that the punctuation keeps its offsets."""
+    return _COMMENT.sub(lambda found: " " * len(found[0]), gap) if has_comment(gap) else gap
+
+
+def is_about_file(comment: str) -> bool:
+    return re.match(_ABOUT_FILE, comment) is not None
+
+
+def comments_in_value(field: Scalar | Block, known: dict[Item, list[str]] | None = None) -> list[str]:
+    """Those between a block's brackets, or between the pieces of a scalar."""
+    if isinstance(field, Scalar):
+        return comments_in("".join([gap for gap, _ in pieces(field.value)])) if isinstance(field, Compound) else []
+    known = {} if known is None else known
+    found = comments_in(field.opener)
+    for item in field.items:
+        found += all_comments(item, known)
+    return found + comments_in(field.gap)
+
+
+def all_comments(item: Item, known: dict[Item, list[str]] | None = None) -> list[str]:
+    """Those above, in and beside an item, in order. `known` spares the work for a node that is shared."""
+    known = {} if known is None else known
+    if isinstance(item, Shorthand):
+        return item.fill_comments(all_comments(item.template, known))
+    if (found := known.get(item)) is None:
+        before = comments_in(item.lead + item.name + item.joint)
+        found = known[item] = before + comments_in_value(item, known) + comments_in(item.trail)
+    return found

@@ -1,0 +1,59 @@
+"""The shortcuts' regular expressions. Whatever they accept as a token is one of the grammar's terminals."""
+
+from __future__ import annotations
+
+import re
+
+from pbtxt.syntax.tables import COMMENT, COMMENT_MARKS, LITERALS, TERMINALS
+from pbtxt.syntax.tokens import GAP, LINE_REST, SEPARATOR, part
+
+COLON, LBRACE, RBRACE = (LITERALS[name] for name in ("COLON", "LBRACE", "RBRACE"))
+_COLON, _LBRACE, _RBRACE, _COMMA, _MINUS = map(part, ("COLON", "LBRACE", "RBRACE", "COMMA", "MINUS"))
+_NAME, _PLAIN_STRING = part("NAME"), part("PLAIN_STRING")
+_DECIMAL = f"{_MINUS}?{part('DECIMAL')}{part('NUMBER_END')}"
+_BLANKS = r"[ \t]*+"
+_LINE_END = r"\r?\n"
+
+FIELD_TRAIL = re.compile(f"{SEPARATOR}?{LINE_REST}")
+# The start of a field: its lead and name, and then one of four endings, which `lastindex` tells apart.
+HEAD = re.compile(
+    f"({GAP})({_NAME})(?:({_BLANKS}{_COLON}{_BLANKS})"
+    f'(?:({_PLAIN_STRING}|{_MINUS}?{part("NUMBER")}|{_NAME})({FIELD_TRAIL.pattern})|("))'
+    f"|{_BLANKS}{_COLON}?{_BLANKS}(?:({_LBRACE}){_LINE_END}|({_LBRACE})))"
+)
+PLAIN_SCALAR, ESCAPED_STRING, BLOCK_ON_LINES, BLOCK_IN_LINE = 5, 6, 7, 8
+# What shows that the field before it is finished: neither a separator nor another string follows.
+NEXT_FIELD = re.compile(rf"{GAP}(?:{_NAME}|{_RBRACE}|{part('RANGLE')}|{part('LSQUARE')}|\Z)")
+
+# Numbers in a row. Group 1 is what stands before each, and group 2 what stands after it.
+SHORTEST_RUN, _LONGEST_RUN = 8, 4096
+_MORE = rf"(?:\1{_DECIMAL}\2){{{SHORTEST_RUN},{_LONGEST_RUN}}}"
+FIELD_RUN = f"({_BLANKS}{_NAME} *+{_COLON} *+){_DECIMAL}({SEPARATOR}?(?:{_LINE_END})?){_MORE}"
+LIST_RUN = f"({_BLANKS}){_DECIMAL}({_COMMA}(?:{_LINE_END})?){_MORE}"
+
+# What becomes a hole of a template. A map's key stays in the template, since it decides what the entry means. So do
+# strings that the parser has a notice for, such as "C:\temp", and those with so many escapes that they are a tensor.
+_FEW_ESCAPES = r'(?="(?!.:\\)(?:[^"\\]*+\\.){1,64}[^"\\]*+")'
+_VALUE = (
+    f"(?<!key{_COLON} )(?:{_PLAIN_STRING}|{_FEW_ESCAPES}{part('STRING')}|{_DECIMAL})(?=[ \r\n]|{SEPARATOR}|{_RBRACE})"
+)
+VALUE_HOLES = re.compile(f"{_COLON} ({_VALUE})")
+
+
+def value_and_comment_holes() -> re.Pattern[str]:
+    """Group 1 is the colon or the comment's mark, and group 2 the hole. A directive stays in the template."""
+    marks = [(re.escape(mark[0]), re.escape(mark[1:])) for mark in (f"{COLON} ", *COMMENT_MARKS)]
+    # Starting with one class of characters lets the search skip ahead in C.
+    start = f"[{''.join(first for first, _ in marks)}](?:{'|'.join(f'(?<={first}){rest}' for first, rest in marks)})"
+    after_mark = "|".join(rf"(?<=(?={COMMENT}(?:\n|\Z)){re.escape(mark)})" for mark in COMMENT_MARKS)
+    return re.compile(rf"({start})((?<={_COLON} ){_VALUE}|(?:{after_mark})(?![^\n]*txtpbfmt)[^\r\n]++(?!\r.))")
+
+
+def rest_of_block(depth: int = 10) -> re.Pattern[str]:
+    """A guess at a block's end by counting braces, blind to strings and comments."""
+    other = f"[^{TERMINALS['LBRACE']}{TERMINALS['RBRACE']}]*+"
+    pattern = other + _RBRACE
+    for _ in range(depth - 1):
+        # The branch that cannot match works around a fault of Python before 3.11.5; see `compile._portable`.
+        pattern = f"{other}(?:{_LBRACE}{pattern}{other}|(?!))*+{_RBRACE}"
+    return re.compile(pattern)

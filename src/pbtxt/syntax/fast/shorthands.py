@@ -1,0 +1,139 @@
+"""Nodes that stand for many like fields: one template, and the values that differ."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from pbtxt.syntax.tree import NOT_ENCODED, Block, Item, Scalar, Shorthand, spell
+
+# In a template, this name stands for what varies. Text that holds it already gets no shorthand.
+HOLE = "_0hole0_"
+
+
+def pattern_of(text: str) -> str:
+    """Text that was made from a template, as a pattern for `Shorthand.fill`."""
+    return text.replace("%", "%%").replace(HOLE, "%s")
+
+
+class Variant(Shorthand):
+    """A block that is a shared template with its `holes` filled in. Most nodes of a graph are such.
+
+    A hole is a whole number or double-quoted string, or the text of a comment. `comment_holes` indexes the latter.
+    """
+
+    __slots__ = ("comment_holes", "holes")
+    template: Block
+    count = 1
+
+    def __init__(self, template: Block, comment_holes: frozenset[int], holes: tuple[str, ...], width: int) -> None:
+        self.template = template
+        self.comment_holes = comment_holes
+        self.holes = holes
+        self.width = width
+        self.name = template.name
+        self.height = template.height
+        self.encoded = NOT_ENCODED
+
+    @property
+    def lead(self) -> str:
+        return _filled(self.template.lead, iter(self.holes))
+
+    @property
+    def values(self) -> tuple[str, ...]:
+        if not self.comment_holes:
+            return self.holes
+        return tuple([hole for at, hole in enumerate(self.holes) if at not in self.comment_holes])
+
+    def fill(self, pattern: str) -> str:
+        # The comments above the block are no part of the pattern.
+        return pattern % (self.holes[self.template.lead.count(HOLE) :] if self.comment_holes else self.holes)
+
+    def fill_comments(self, comments: list[str]) -> list[str]:
+        texts = iter([self.holes[at] for at in sorted(self.comment_holes)])
+        return [_filled(comment, texts) for comment in comments]
+
+    def fields(self) -> list[Scalar | Block]:
+        return [self.block()]
+
+    def block(self) -> Block:
+        return _filled_block(self.template, iter(self.holes))
+
+    def text(self) -> str:
+        return _filled(spell(self.template), iter(self.holes))
+
+    def leading_string(self, name: str) -> tuple[int, str] | None:
+        """The offset and literal of a plain string among the values that open the block, such as a node's name."""
+        block = self.template
+        offset = len(block.lead) + len(block.name) + len(block.joint) + len(block.opener)
+        for item, value in zip(() if self.comment_holes else block.items, self.holes, strict=False):
+            if not isinstance(item, Scalar) or item.value != HOLE:
+                break
+            offset += item.width - len(HOLE) + len(value)
+            if item.name == name and value[0] == '"' and "\\" not in value:
+                return offset - len(item.trail) - len(value), value
+        return None
+
+
+class Run(Shorthand):
+    """Scalars in a row that are spelled alike but for their decimal numbers, as the values of a tensor are."""
+
+    __slots__ = ("_numbers",)
+    template: Scalar
+
+    def __init__(self, like: Scalar, numbers: list[str], width: int) -> None:
+        self.template = like.with_value(HOLE)
+        self._numbers = numbers
+        self.width = width
+        self.name = like.name
+        self.height = 0
+        self.encoded = NOT_ENCODED
+
+    @property
+    def count(self) -> int:  # type: ignore[override]
+        return len(self._numbers)
+
+    @property
+    def lead(self) -> str:
+        return self.template.lead
+
+    @property
+    def values(self) -> list[str]:
+        return self._numbers
+
+    def fill(self, pattern: str) -> str:
+        before, after = (pattern % HOLE).split(HOLE)
+        return before + (after + before).join(self._numbers) + after
+
+    def fill_comments(self, comments: list[str]) -> list[str]:
+        return []
+
+    def fields(self) -> list[Scalar | Block]:
+        return [*self.scalars()]
+
+    def scalars(self) -> list[Scalar]:
+        return [self.template.with_value(number) for number in self._numbers]
+
+    def text(self) -> str:
+        return self.fill(pattern_of(spell(self.template)))
+
+
+def _filled(text: str, holes: Iterator[str]) -> str:
+    if HOLE not in text:
+        return text
+    first, *rest = text.split(HOLE)
+    return first + "".join([next(holes) + piece for piece in rest])
+
+
+def _filled_block(block: Block, holes: Iterator[str]) -> Block:
+    lead, name = _filled(block.lead, holes), _filled(block.name, holes)
+    joint, opener = _filled(block.joint, holes), _filled(block.opener, holes)
+    if block.varying is None:
+        block.varying = [at for at, item in enumerate(block.items) if HOLE in spell(item)]
+    items: list[Item] = list(block.items)
+    for at in block.varying:
+        if isinstance(item := items[at], Block):
+            items[at] = _filled_block(item, holes)
+        elif isinstance(item, Scalar):
+            parts = [_filled(part, holes) for part in (item.lead, item.name, item.joint, item.value, item.trail)]
+            items[at] = type(item)(parts[0], parts[1], parts[2], parts[3], parts[4], sum(map(len, parts)))
+    return Block(lead, name, joint, opener, items, _filled(block.gap, holes), block.closer, _filled(block.trail, holes))
