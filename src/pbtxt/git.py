@@ -79,6 +79,8 @@ class Revision:
         # The present name of each file that was moved, as far as git can tell.
         self.moved: dict[str, str] = {}
         self.changed: set[str] = set()
+        # Those that are gone from the work tree or from the index.
+        self.deleted: set[str] = set()
         if self._tree:
             self._list_files(self._tree)
             self._list_changes(self._tree)
@@ -120,10 +122,26 @@ class Revision:
             self.changed.add(path)
             if status.startswith("R"):
                 self.moved[path] = next(records)
+            elif status in ("D", "T"):
+                self.deleted.add(path)
 
     def read(self, path: str) -> bytes:
         """As a checkout would write it, which for Git LFS is the file and not its pointer."""
-        return self._ask("cat-file", "--filters", f"--path={path}", self.files[path])
+        return self._filtered(path, self.files[path])
+
+    def read_staged(self, path: str) -> bytes:
+        """For a file that a sparse checkout leaves out."""
+        return self._filtered(path, f":0:{path}")
+
+    def _filtered(self, path: str, blob: str) -> bytes:
+        result = _git(self.top, "cat-file", "--filters", f"--path={path}", blob, trusted=True)
+        # Unless a filter is marked as required, git goes on with what it could not filter.
+        if b"external filter" in result.stderr:
+            raise CannotRun(f"git cat-file: {' '.join(decode(result.stderr).split())}")
+        return result.stdout
+
+    def has_filter(self, path: str) -> bool:
+        return _records(self._ask("check-attr", "-z", "filter", "--", path))[2] not in ("unspecified", "unset")
 
     def present_files(self, *, untracked: bool) -> list[str]:
         return _records(self._ask("ls-files", "-z", *(["--others", "--exclude-standard"] if untracked else [])))

@@ -148,6 +148,40 @@ def test_a_branch_is_compared_with_where_it_forked(against, write, git, tmp_path
     assert against("origin/main", cwd=shallow) == (2, [])
 
 
+@pytest.mark.parametrize("smudge", ["false", None])
+def test_a_filter_that_fails_or_is_not_set_up_is_not_clean(against, write, git, smudge):
+    git("config", "filter.wrap.clean", "base64")
+    git("add", "--renormalize", write(".gitattributes", "*.pbtxt filter=wrap").parent)
+    git("commit", "-qm", "Filter")
+    if smudge:
+        git("config", "filter.wrap.smudge", smudge)
+    write("ops/all.pbtxt", BROKEN)
+    assert against() == (2, [])
+    os.remove("ops/all.pbtxt")
+    assert against() == (2, [])
+
+
+def test_the_hook_sees_a_deletion_that_leaves_the_file_on_disk(against, git):
+    git("rm", "-q", "--cached", "ops/all.pbtxt")
+    assert (against("HEAD", "--deleted"), against()) == (ALL_REMOVED, CLEAN)
+
+
+def test_ops_do_not_move_to_a_list_that_had_them_all_along(against, write, git):
+    git("add", write("copy.pbtxt", OPS))
+    git("commit", "-qm", "Copy")
+    git("rm", "-q", "ops/all.pbtxt")
+    write("copy.pbtxt", OPS + "# changed\n")
+    assert against() == ALL_REMOVED
+
+
+@pytest.mark.parametrize(("text", "expected"), [(OPS + "# changed\n", CLEAN), (BROKEN, BREAK)], ids=["same", "broken"])
+def test_what_a_sparse_checkout_leaves_out_is_read_from_the_index(against, write, git, text, expected):
+    git("checkout", "-qb", "topic")
+    git("commit", "-qm", "Change", write("ops/all.pbtxt", text))
+    git("sparse-checkout", "set", "elsewhere")
+    assert (os.path.exists("ops"), against("main")) == (False, expected)
+
+
 def test_submodules_are_left_out(against, git):
     git("submodule", "add", "-q", Path.cwd().as_uri(), "library")
     git("commit", "-qm", "Add a submodule")

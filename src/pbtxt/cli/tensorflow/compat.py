@@ -72,7 +72,7 @@ def _against_git(pair: Pair, history: History, arguments: Namespace) -> Iterator
     try:
         settings = settings_of(pair.new or pair.old_path, arguments)
         with naming(pair.new or pair.old_path):
-            new = None if pair.new is None else open_source(read_bytes(pair.new), pair.new)
+            new = None if pair.new is None else open_source(pair.read_new(), pair.new)
             is_op_list = new is not None and _is_op_list(new, settings)
             if not is_op_list and pair.old not in pair.revision.changed:
                 return
@@ -99,9 +99,12 @@ def _old_ops(pair: Pair, settings: Settings, is_op_list_now: bool) -> tuple[Sequ
     revision = pair.revision.name
     source = open_source(pair.revision.read(pair.old), pair.old_path)
     tree = source.tree
-    if tree and tree.foreign and (is_op_list_now or tree.text.startswith("version https://git-lfs")):
-        raise CannotRun(f"cannot compare, since at {revision} {tree.faults[0]}")
-    if not _is_op_list(source, settings) and not (is_op_list_now and tree and tree.errors):
+    if not _is_op_list(source, settings):
+        is_unreadable = tree is None or bool(tree.errors)
+        is_pointer = tree is not None and tree.text.startswith("version https://git-lfs")
+        if is_pointer or (is_unreadable and (is_op_list_now or pair.revision.has_filter(pair.old))):
+            reason = tree.errors[0].message if tree else "it is binary of no known type"
+            raise CannotRun(f"cannot compare, since at {revision} {reason}. If it needs a git filter, set that up")
         return [], []
     try:
         return load_as(source, "OpList").op, []
@@ -115,8 +118,12 @@ def _old_ops(pair: Pair, settings: Settings, is_op_list_now: bool) -> tuple[Sequ
 def _follow_ops(old: Sequence[Proto], pair: Pair, history: History, arguments: Namespace) -> Iterator[Result]:
     """The ops of a file that is gone are compared wherever they went. The rest were removed."""
     left, is_wanted = list(old), pair.is_wanted
-    for path in possible_successors(pair):
+    for successor in possible_successors(pair):
+        path = successor.old_path
         source, names = _ops_in(path)
+        if source and successor.old in pair.revision.files:
+            # An op that was there before did not move there.
+            names = names - {op.name for op in _old_ops(successor, Settings(), is_op_list_now=True)[0]}
         if source and (arrived := [op for op in left if op.name in names]):
             left = [op for op in left if op.name not in names]
             if pair.is_wanted or history.is_found(path):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pbtxt.cli.search import Found, find_files, is_excluded
 from pbtxt.diagnostics import CannotRun
-from pbtxt.files import TEXT_SUFFIXES, relative, repository_of
+from pbtxt.files import TEXT_SUFFIXES, read_bytes, relative, repository_of
 from pbtxt.git import Revision
 
 
@@ -26,6 +26,12 @@ class Pair(NamedTuple):
     @property
     def old_path(self) -> str:
         return _local(self.revision, self.old)
+
+    def read_new(self) -> bytes:
+        assert self.new is not None
+        if _is_missing(self.new):
+            return self.revision.read_staged(self.revision.moved.get(self.old, self.old))
+        return read_bytes(self.new)
 
 
 def _local(revision: Revision, name: str) -> str:
@@ -49,9 +55,11 @@ class History:
             self._given.setdefault(revision, []).append(name)
             if not os.path.exists(path) and not any(_is_within(old, name) for old in revision.files):
                 raise CannotRun(f"{path}: there is no such file, here or at {revision.name}")
-        for path in filter(os.path.exists, self.found.paths):
+        for path in self.found.paths:
             revision, name = self._place(path)
-            self._files.setdefault(revision, {})[name] = path
+            # A file that is taken out of the index is gone from the next commit, though it is still here.
+            if not _is_missing(path) and not (arguments.deleted and name in revision.deleted):
+                self._files.setdefault(revision, {})[name] = path
 
     def _place(self, path: str) -> tuple[Revision, str]:
         real = os.path.realpath(path)
@@ -76,7 +84,14 @@ class History:
         has_new_files = not files.keys() <= revision.files.keys()
         for old in sorted(revision.changed & revision.files.keys()):
             path, new = _local(revision, old), revision.moved.get(old)
-            if not (old.endswith(TEXT_SUFFIXES) or old in given) or new in files or _is_plain_file(path):
+            if not (old.endswith(TEXT_SUFFIXES) or old in given) or (new or old) in files:
+                continue
+            if new is None and old not in revision.deleted:
+                # It has only changed. If it is not here, a sparse checkout leaves it out.
+                if not _is_missing(path):
+                    continue
+                new = old
+            elif new is None and _is_plain_file(path) and not self._arguments.deleted:
                 continue
             is_wanted = any(_is_within(old, each) for each in given) and not is_excluded(path, self._arguments)
             if new is not None and is_wanted:
@@ -89,7 +104,7 @@ class History:
         return name in self._files.get(revision, {})
 
 
-def possible_successors(pair: Pair) -> list[str]:
+def possible_successors(pair: Pair) -> list[Pair]:
     """The files that may have taken over the content of one that is gone: those that are new or changed."""
     revision, tracked = pair.revision, pair.revision.present_files(untracked=False)
     names = [name for name in tracked if name in revision.changed or name not in revision.files]
@@ -97,7 +112,17 @@ def possible_successors(pair: Pair) -> list[str]:
     if pair.old in tracked:
         names += revision.present_files(untracked=True)
     suffixes = (*TEXT_SUFFIXES, os.path.splitext(pair.old)[1] or os.path.basename(pair.old))
-    return list(filter(_is_plain_file, [_local(revision, name) for name in names if name.endswith(suffixes)]))
+    pairs = [Pair(revision, name, _local(revision, name)) for name in names if name.endswith(suffixes)]
+    return [each for each in pairs if _is_plain_file(each.old_path)]
+
+
+def _is_missing(path: str) -> bool:
+    """Not merely out of reach."""
+    try:
+        os.lstat(path)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False
 
 
 def _is_plain_file(path: str) -> bool:
