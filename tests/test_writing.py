@@ -184,3 +184,8 @@ def test_workers_stay_within_what_windows_allows_and_need_no_server(monkeypatch)
     monkeypatch.setattr(workers, "ProcessPoolExecutor", record)
     with pytest.raises(LookupError, match=r"61, '(fork|spawn)'"), workers.in_workers(str, ["a"] * 200, 128):
         pass
+
+
+def test_the_schema_that_a_header_names_is_not_overwritten(run, write):
+    schema, config = (write(name, example(name)) for name in ("pipeline.proto", "pipeline.txtpb"))
+    assert (run("convert", config, schema, "--to", "json").returncode, schema.read_text()) == (2, example(schema.name))

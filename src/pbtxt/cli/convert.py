@@ -12,7 +12,7 @@ from pbtxt.cli import console
 from pbtxt.cli.batch import progress
 from pbtxt.cli.flags import CommandLine, settings_of
 from pbtxt.cli.inputs import STDIN, explain, read_input, real_path, shown_path
-from pbtxt.cli.outputs import is_same_file, is_terminal, refuse_to_overwrite, write_output
+from pbtxt.cli.outputs import is_same_file, is_terminal, refuse_to_overwrite, schema_files, write_output
 from pbtxt.diagnostics import CannotRun, Diagnostic, Error
 from pbtxt.files import TEXT_SUFFIXES, model_file, naming
 from pbtxt.kinds.tensorflow.bundled import short_name
@@ -55,8 +55,6 @@ def run(arguments: Namespace) -> int:
     name = shown_path(arguments.input, arguments)
     settings = settings_of(real_path(arguments.input, arguments), arguments)
     in_place = is_same_file(arguments.output, arguments.input)
-    if not in_place:
-        refuse_to_overwrite(arguments.output, [], settings)
     warnings: list[Diagnostic] = []
     with naming(name), progress(lambda: f"converting {name}"):
         original = read_input(arguments.input) if in_place else None
@@ -105,6 +103,8 @@ def _converted(
     if original is not None and source.tree and target != "txtpb":
         raise CannotRun("it is the input too, and would lose its comments and layout; name another output")
     choice = require_type(source, settings.request)
+    if original is None:
+        refuse_to_overwrite(arguments.output, schema_files(choice), settings)
     explain(shown_path(arguments.input, arguments), choice, arguments)
     change = partial(_change_defaults, arguments, settings)
     if source.tree and target == "txtpb":

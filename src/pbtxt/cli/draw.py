@@ -8,7 +8,7 @@ from pbtxt.cli import console
 from pbtxt.cli.batch import progress
 from pbtxt.cli.flags import CommandLine, settings_of
 from pbtxt.cli.inputs import STDIN, explain, read_input, real_path, shown_path
-from pbtxt.cli.outputs import refuse_to_overwrite, write_output
+from pbtxt.cli.outputs import refuse_to_overwrite, schema_files, write_output
 from pbtxt.diagnostics import CannotRun, Error
 from pbtxt.draw.dot import draw, to_svg
 from pbtxt.files import model_file, naming
@@ -37,13 +37,13 @@ def run(arguments: Namespace) -> int:
         raise CannotRun(f"cannot tell the format from the name `{arguments.output}`; use .svg or .dot, or give `--to`")
     name, path = shown_path(arguments.graph, arguments), real_path(arguments.graph, arguments)
     settings = settings_of(path, arguments)
-    refuse_to_overwrite(arguments.output, [arguments.graph], settings)
     with naming(name), progress(lambda: f"drawing {name}"):
         report = check_source(open_source(read_input(arguments.graph), path, None, settings.format), settings)
         explain(name, report.choice, arguments)
         if errors := [each for each in report.diagnostics if each.rule in ("syntax", "schema")]:
             raise Error(diagnostics=report.located(errors))
         picture = draw(report, arguments.around, arguments.radius, arguments.function)
+    refuse_to_overwrite(arguments.output, [arguments.graph, *schema_files(report.choice)], settings)
     if (arguments.to or (named[0] if named else "svg")) == "svg":
         picture = to_svg(picture)
     write_output(arguments.output, [picture.encode()])

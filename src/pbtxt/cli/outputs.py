@@ -6,10 +6,14 @@ import os
 import stat
 import sys
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from pbtxt.cli import console
 from pbtxt.diagnostics import CannotRun
 from pbtxt.settings import Settings
+
+if TYPE_CHECKING:
+    from pbtxt.schema.choose import Choice
 
 STDOUT = "-"
 
@@ -37,6 +41,11 @@ def refuse_to_overwrite(output: str, inputs: Iterable[str], settings: Settings) 
     """The files that the settings name are inputs too."""
     if any(is_same_file(output, each) for each in [*inputs, *settings.schema, *settings.ops, settings.weights]):
         raise CannotRun(f"{output}: it is an input of this command, so it is not overwritten")
+
+
+def schema_files(choice: Choice) -> list[str]:
+    """Those that a header leads to are known only once the file has been read."""
+    return list(choice.schema.paths.values()) if choice.schema else []
 
 
 def is_terminal(path: str) -> bool:
