@@ -6,7 +6,7 @@ import pytest
 from messages import found
 
 import pbtxt
-from pbtxt.kinds.tensorflow.rules.examples import FLOAT, X, function, library, node, source
+from pbtxt.kinds.tensorflow.rules.examples import FLOAT, X, dims, function, library, node, source
 from pbtxt.syntax.parse import parse
 
 NESTED = 'func { name: "f" attr { key: "g" value { placeholder: "g" } } }'
@@ -51,6 +51,10 @@ RUNAWAYS = {
     + "".join(node(f"s{at}", "Unpack", "x", T=FLOAT, num=f"i: {99999 - at}") for at in range(99)),
     "one large output, many shapes": "".join(
         source(f"x{at}", 90000, at) + node(f"s{at}", "Unpack", f"x{at}", T=FLOAT, num="i: 90000") for at in range(99)
+    ),
+    "one large attr, many shapes": library(
+        function(node("n", "EnsureShape", "a", field="node_def", T=FLOAT, shape=f"shape {dims(*[1] * 9000)}"), RETURN),
+        call="".join(source(f"x{at}", at) + node(f"c{at}", "f", f"x{at}") for at in range(900)),
     ),
     "one list, many takers": shared_list(300),
     "many calls that lack many attrs": wide_calls(3000),

@@ -32,15 +32,15 @@ class Found(NamedTuple):
 
     @property
     def remark(self) -> str:
-        if not self.links:
+        if self.links:
+            count = plural(len(self.links), "link")
+            return f"{count} not followed, such as {flat(self.links[0])}: name a link to follow it."
+        if self.searched and not self.paths:
             return (
-                ""
-                if self.paths or not self.searched
-                else f"Folders are searched for {', '.join(TEXT_SUFFIXES)}: name any other file."
+                f"Folders are searched for {', '.join(TEXT_SUFFIXES)}, leaving out submodules and what git "
+                "ignores or the settings exclude: name any other file."
             )
-        return (
-            f"{plural(len(self.links), 'link')} not followed, such as {flat(self.links[0])}: name a link to follow it."
-        )
+        return ""
 
 
 def given_paths(arguments: Namespace) -> list[str]:

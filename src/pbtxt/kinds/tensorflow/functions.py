@@ -54,7 +54,7 @@ class Function:
         sizes: dict[str, int] = {name: value.ByteSize() for name, value in bindings.items()}
         generic = [spec for spec in self.specs if spec.placeholders] if self.placeholders & sizes.keys() else []
         filled = sum(sizes.get(name, 0) for spec in generic for _, name in spec.placeholders)
-        return sum(sizes.values()) + filled + sum(spec.proto.ByteSize() for spec in generic)
+        return sum(sizes.values()) + filled + sum(spec.size for spec in generic)
 
     def bound_nodes(self, bindings: dict[str, Proto]) -> list[Node]:
         """The nodes with the caller's attrs in place of placeholders."""

@@ -30,6 +30,7 @@ _DEEPEST_CALL = 16
 _DEEPEST_BINDING = 30
 # What it costs to evaluate a function's body once more, and each node in it.
 _STEPS_PER_BODY, _STEPS_PER_NODE = 16, 8
+_BYTES_PER_STEP = 16
 
 # A function, the attrs that its caller binds, and the tensors of an outright call.
 _Use = tuple[Function, dict[str, Proto] | None, tuple[Tensor, ...] | None]
@@ -160,6 +161,8 @@ class Graph:
     def _evaluation(self, wiring: Wiring, producers: Sequence[Outputs]) -> Evaluation:
         call = self.scope.call(wiring.spec)
         steps = call.signature.width if call.signature else 0
+        # A node without inputs, such as a large constant, is evaluated only once.
+        steps += wiring.spec.size // _BYTES_PER_STEP if producers else 0
         for port, producer in zip(wiring.ports, producers, strict=True):
             # In a function, one input can stand for a whole list.
             if isinstance(port, str):

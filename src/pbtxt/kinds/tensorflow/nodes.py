@@ -36,6 +36,10 @@ class NodeSpec:
         self.colocations = [(at, each[5:].decode(errors="replace")) for at, each in entries if each[:5] == b"loc:@"]
 
     @cached_property
+    def size(self) -> int:
+        return int(self.proto.ByteSize())
+
+    @cached_property
     def placeholders(self) -> list[tuple[str, str]]:
         """Each placeholder's name, after the key of the attr that holds it."""
         values = [(key, each) for key, value in self.attrs.items() for each in nested_values(value)]
