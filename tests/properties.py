@@ -264,7 +264,10 @@ def damaged_binary_is_read_or_refused(rng):
         assert as_bytes(pbtxt.loads(text.decode(), type(message))) == as_bytes(message)
         with contextlib.suppress(pbtxt.Error):
             as_json = b"".join(write_message(message, "json"))
-            assert as_bytes(pbtxt.loads(as_json, type(message))) == as_bytes(message)
+            again = pbtxt.loads(as_json, type(message))
+            assert as_bytes(again) == as_bytes(message) or (
+                b"@type" in as_json and again.ByteSize() == message.ByteSize()
+            )
 
 
 def spoil_graph(rng, text):

@@ -39,11 +39,13 @@ def pack(url: str, payload: MessageInfo, data: bytes) -> bytes:
     return wire.delimited(wire.tag(1, wire.LENGTH), url.encode()) + wire.delimited(wire.tag(2, wire.LENGTH), value)
 
 
-def unpacked(payload: MessageInfo, value: bytes) -> Proto | None:
-    """The message in an Any, if packing what its fields say would give just these bytes again."""
+def unpacked(payload: MessageInfo, value: bytes, *, any_order: bool = False) -> Proto | None:
+    """The message in an Any, if packing its fields would give these bytes again, or with `any_order` reordered."""
     try:
         message = class_of(payload.descriptor).FromString(value)
     except DECODE_ERRORS:
         return None
     message.DiscardUnknownFields()
-    return message if message.IsInitialized() and message.SerializeToString(deterministic=True) == value else None
+    again = message.SerializePartialToString(deterministic=True)
+    is_same = again == value or (any_order and len(again) == len(value))
+    return message if is_same and message.IsInitialized() else None

@@ -104,7 +104,8 @@ def _any(message: Proto, margin: str) -> str:
     if not message.ListFields():
         return "{}"
     payload = anys.payload_type(message_info(message.DESCRIPTOR), url) if url[:1] != "/" else None
-    held = payload and anys.unpacked(payload, message.value)
+    # JSON has no way to keep the bytes, and most programs write the entries of a map in no fixed order.
+    held = payload and anys.unpacked(payload, message.value, any_order=True)
     if payload is None or held is None or len(margin) > MAX_DEPTH * len(_INDENT):
         reason = "is not known" if payload is None else "would not read back as the same bytes"
         raise Unprintable(f"an Any of `{shorten(url)}`, which {reason}")
