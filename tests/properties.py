@@ -11,6 +11,7 @@ from pathlib import Path
 from unittest import mock
 
 import lark
+from change_cases import random_changes, restyled
 from lsprotocol import types
 from messages import PROTOS, graph_texts, random_sink, sink_class
 from texts import NAMES, SCALARS, SHRAPNEL, random_edit, spoiled_text, structure, valid_text
@@ -29,7 +30,12 @@ from pbtxt.layout.layout import lay_out
 from pbtxt.layout.options import LayoutOptions
 from pbtxt.lint.engine import Report
 from pbtxt.lsp.documents import TextDocument
+from pbtxt.message.binder import bind
 from pbtxt.message.bridge import write_message
+from pbtxt.message.change_message import change_message
+from pbtxt.message.change_text import text_edits
+from pbtxt.message.changes import Remove
+from pbtxt.message.locate import Locator
 from pbtxt.message.source import Source
 from pbtxt.schema.choose import Choice
 from pbtxt.schema.compiler import protoc_command, well_known_root
@@ -248,6 +254,61 @@ def canonical_form_keeps_comments(rng):
     assert all_comments(parse(pbtxt.format(formatted)).root) == all_comments(parse(formatted).root)
 
 
+def text_and_message_change_alike(rng):
+    message = random_sink(rng)
+    text, changes = restyled(rng, message), list(random_changes(rng, message))
+    edits = sorted(text_edits(Locator(parse(text), message.DESCRIPTOR), changes), key=lambda edit: edit[:2])
+    assert all(first.end <= second.start for first, second in pairwise(edits))
+    changed = parse(apply_edits(text, edits))
+    assert not changed.errors
+    change_message(message, changes)
+    data, faults = bind(changed, message.DESCRIPTOR)
+    assert {fault.rule for fault in faults} <= {"missing-field"}
+    assert as_bytes(sink_class().FromString(data)) == as_bytes(message)
+    if not any(isinstance(change, Remove) for change in changes):
+        assert len(all_comments(changed.root)) == len(all_comments(parse(text).root))
+    assert "\r\n" not in text or not re.search("(?<!\r)\n", changed.text)
+
+
+def document_reads_as_its_text_does(rng):
+    """However many edits are still to be written into it."""
+    message = random_sink(rng)
+    document = pbtxt.parse(restyled(rng, message), rng.choice([sink_class(), None]))
+    paths = ["numbers", "texts", "children", "inner", "by_name", "by_number", "i32", "tap"]
+    holders, fields = [document], []
+    for _ in range(30):
+        with contextlib.suppress(pbtxt.Error):
+            holder = rng.choice(holders)
+            fields += holder.find_all(rng.choice(paths))
+            holders += holder.find_all(rng.choice(["children", "inner"]))
+            match rng.randrange(6):
+                case 0:
+                    holder.add("children", {"numbers": [1, 2], "inner": {"i32": 3}})
+                case 1:
+                    holder["numbers"] = list(range(rng.randrange(4)))
+                case 2:
+                    holder["inner.inner.i32"] = rng.randrange(9)
+                case 3 if fields:
+                    rng.choice(fields).delete()
+                case 4 if fields:
+                    field = rng.choice(fields)
+                    field.value = field.value
+                case 5 if fields:
+                    field = rng.choice(fields)
+                    assert str(field).partition("\n")[0] in document.text.split("\n")[field.line - 1]
+    fresh = pbtxt.parse(document.text, sink_class() if document.type else None)
+    assert not parse(document.text).errors
+    assert repr([sorted_keys(document.get(path)) for path in paths]) == repr(
+        [sorted_keys(fresh.get(path)) for path in paths]
+    )
+
+
+def sorted_keys(value):
+    if isinstance(value, dict):
+        return {key: sorted_keys(value[key]) for key in sorted(value)}
+    return list(map(sorted_keys, value)) if isinstance(value, list) else value
+
+
 def damaged_binary_is_read_or_refused(rng):
     is_graph = rng.random() < 0.6
     data = bytearray(as_bytes(pbtxt.loads(rng.choice(graph_texts())) if is_graph else random_sink(rng)))
@@ -427,6 +488,8 @@ QUICK = [
     directives_are_stable_and_keep_comments,
     messages_survive_text_and_binary,
     canonical_form_keeps_comments,
+    text_and_message_change_alike,
+    document_reads_as_its_text_does,
     damaged_binary_is_read_or_refused,
     edited_document_equals_a_fresh_one,
     server_and_command_agree_across_calls,

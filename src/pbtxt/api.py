@@ -150,5 +150,8 @@ def parse(
 ) -> Document:
     """A lossless, editable view of any text: `str(parse(text)) == text`."""
     from pbtxt.document.document import Document
+    from pbtxt.message.source import choose_type
 
-    return Document(_source(text, path), _settings(type, schema, import_paths).request)
+    source = _source(text, path)
+    assert source.tree
+    return Document(source.tree, choose_type(source, _settings(type, schema, import_paths).request).descriptor)

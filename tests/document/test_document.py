@@ -68,6 +68,24 @@ EDITS = [
     ('i:1 s:"a"l:3', ("remove", "s"), "i:1 l:3"),
     ("i:1 m{}l:3", ("remove", "m"), "i:1 l:3"),
     ('m { key: "k" } n: 1 m { key: "k" }', ("remove", 'm["k"]'), "n: 1"),
+    ("a: 1\n\n# section\n\n# about b\nb: 2\nc: 3\n", ("remove", "b"), "a: 1\n\n# section\n\nc: 3\n"),
+    ("a: 1\n\nb: 2\n\nb: 2\n\nc: 3\n", ("remove", "b"), "a: 1\n\nc: 3\n"),
+    ("a: 1\n# txtpbfmt: off\nb: 2\n", ("remove", "b"), "a: 1\n# txtpbfmt: off\n"),
+    ("r: [1,  # one\n 2]\n", ("remove", "r[0]"), "r: [\n 2]\n"),
+    ("r: [\n  1,\n  2,  # two\n  3\n]\n", ("remove", "r[2]"), "r: [\n  1,\n  2  # two\n]\n"),
+    ("a: t\n", ("set", "a", "hello"), 'a: "hello"\n'),
+    ('a:"x"b:1', ("set", "a", 5), "a:5 b:1"),
+    ("m {\n  a { k: 1 }\n}\n", ("add", "m.a", {"k": 2}), "m {\n  a { k: 1 }\n  a { k: 2 }\n}\n"),
+    (
+        "m {\n  a: < k: 'x' >\n}\nm {\n  n: 1\n}\n",
+        ("add", "m[1].a", {"k": "y"}),
+        "m {\n  a: < k: 'x' >\n}\nm {\n  n: 1\n  a: < k: 'y' >\n}\n",
+    ),
+    (
+        "a {\n    k: 1\n    v { i: 1 }\n}\n",
+        ("add", "a", {"k": 2, "v": {"f": 2}}),
+        "a {\n    k: 1\n    v { i: 1 }\n}\na {\n    k: 2\n    v { f: 2 }\n}\n",
+    ),
     ("a: ${x}\n", ("set", "a", 8), "a: 8\n"),
 ]
 
@@ -153,6 +171,25 @@ def test_a_field_follows_later_edits():
     assert graph["node[-1].op"] == "Sigmoid"
     with pytest.raises(pbtxt.Error, match="removed"):
         first["op"] = "Const"
+
+
+def test_a_field_is_found_by_its_new_name_among_many():
+    document = pbtxt.parse("".join(f'node {{ name: "n{at}" }}\n' for at in range(40)))
+    document['node["n3"].name'] = "three"
+    document.add("node", {"name": "n3", "op": "New"})
+    del document['node["n4"]']
+    assert [document.get(f'node["{name}"]') for name in ("three", "n3", "n4")] == [
+        {"name": "three"},
+        {"name": "n3", "op": "New"},
+        None,
+    ]
+    assert document.find('node["n3"]').line == 40
+
+
+def test_a_field_newer_than_the_schema_can_still_be_set():
+    document = pbtxt.parse("newer: 1\n", sink_class())
+    document["newer"] = 2
+    assert str(document) == "newer: 2\n"
 
 
 def run_example(script, *arguments):

@@ -120,9 +120,10 @@ def _converted(
 def _change_defaults(arguments: Namespace, settings: Settings, message: Proto) -> None:
     if arguments.strip_default_attrs or arguments.add_default_attrs:
         from pbtxt.kinds.tensorflow import containers
+        from pbtxt.message.change_message import change_message
         from pbtxt.project import catalogue_for
 
         if short_name(message.DESCRIPTOR) not in containers.GRAPH_TYPES:
             raise CannotRun(f"{message.DESCRIPTOR.full_name} has no nodes whose attrs could change")
         change = containers.strip_default_attrs if arguments.strip_default_attrs else containers.add_default_attrs
-        change(message, containers.catalogue_for(message, catalogue_for(settings)))
+        change_message(message, change(message, containers.catalogue_for(message, catalogue_for(settings))))

@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import zip_longest
 from typing import Any
 
 from pbtxt.diagnostics import Diagnostic, Error, located
 from pbtxt.document import values
-from pbtxt.document.paths import Step, parse_path, show_path
+from pbtxt.document.fit import count_faults, value_faults
+from pbtxt.document.live import LiveNode
+from pbtxt.document.paths import Step, entries_with_key, key_of, parse_path, show_path
 from pbtxt.document.values import Enum as Enum
 from pbtxt.message.binder import bind
 from pbtxt.message.fields import MessageInfo, message_info
-from pbtxt.message.locate import append_field, entry_key, expanded, inner_type
-from pbtxt.message.source import Source, choose_type
-from pbtxt.schema.choose import Request
-from pbtxt.syntax import edit
-from pbtxt.syntax.comments import all_comments, comments_in
-from pbtxt.syntax.parse import reparse
+from pbtxt.message.locate import Locator, inner_type
+from pbtxt.schema.pool import Descriptor
+from pbtxt.syntax.parse import collector_paused, reparse
+from pbtxt.syntax.tree import Tree
 from pbtxt.syntax.view import SyntaxNode
-from pbtxt.text import Edit, apply_edits, positions
+from pbtxt.text import apply_edits, positions
 
 _ABSENT: Any = object()
 
@@ -29,10 +31,10 @@ class _Message:
 
     _document: Document
 
-    def _node(self) -> SyntaxNode:
+    def _node(self) -> LiveNode:
         raise NotImplementedError
 
-    def _walk(self, steps: Sequence[Step]) -> tuple[SyntaxNode, Sequence[Step]]:
+    def _walk(self, steps: Sequence[Step]) -> tuple[LiveNode, Sequence[Step]]:
         """The one message that the steps lead to as far as they can, and the steps that are left."""
         node = self._node()
         for done, step in enumerate(steps):
@@ -48,16 +50,17 @@ class _Message:
 
     def find_all(self, path: str) -> list[Field]:
         """Every field that the path matches, through repeated fields too."""
-        return self._find_all(path, shadowed=False)
+        return [Field(self._document, node) for node in self._find_all(path, shadowed=False)]
 
-    def _find_all(self, path: str, shadowed: bool) -> list[Field]:
+    def _find_all(self, path: str, shadowed: bool) -> list[LiveNode]:
         *way, last = parse_path(path)
         nodes = [self._node()]
-        for step in way:
-            nodes = [found for node in nodes for found in self._select(step, node)]
-        return [Field(self._document, found) for node in nodes for found in self._select(last, node, shadowed)]
+        with collector_paused():
+            for step in way:
+                nodes = [found for node in nodes for found in self._select(step, node)]
+            return [found for node in nodes for found in self._select(last, node, shadowed)]
 
-    def _select(self, step: Step, message: SyntaxNode, shadowed: bool = False) -> list[SyntaxNode]:
+    def _select(self, step: Step, message: LiveNode, shadowed: bool = False) -> list[LiveNode]:
         return step.select(message, self._document._type_of(message), shadowed)
 
     def find(self, path: str) -> Field | None:
@@ -72,7 +75,7 @@ class _Message:
         if not found:
             return default
         info = self._document._type_of(message)
-        return values.read_field(found, last.name, info) if last.which is None else values.read(found[0], info)
+        return values.read_field(message, last.name, info) if last.which is None else values.read(found[0], info)
 
     def set(self, path: str, value: Any) -> None:
         """Change a field, or add it and the messages on the way to it. A list sets all of a repeated field."""
@@ -83,7 +86,7 @@ class _Message:
         self._put(path, value, replace=False)
 
     def remove(self, path: str) -> None:
-        """Remove every field that the path matches, with the comments in and beside it."""
+        """Remove every field that the path matches, with its comments."""
         # An older entry of a map's key would else come to light.
         found = self._find_all(path, shadowed=True)
         if not found:
@@ -115,15 +118,8 @@ class _Message:
         if replace and len(old) > 1 and not isinstance(value, list | tuple) and new == [value]:
             raise Error(f"`{path}` has {len(old)} values; pick one by index or key, or give a list")
         bare = bool(old) and values.holds_enum(old[0])
-        fields = [Field(document, node) for node in old] if replace else []
-        holder = Field(document, message) if message.parent else document
-        with document._transaction():
-            for field, each in zip(fields, new, strict=False):
-                document._replace(field._node(), values.spell(last.name, each, info, bare))
-            for field in reversed(fields[len(new) :]):
-                document._apply(edit.remove(document.text, field._node()))
-            if spelled := [values.spell_field(last.name, each, info, bare) for each in new[len(fields) :]]:
-                document._apply(append_field(document.text, holder._node(), *spelled))
+        fields = [values.spell_field(last.name, each, info, bare) for each in new]
+        document._write(message, last.name, old if replace and not left else [], fields)
 
 
 def _nested(steps: Sequence[Step], value: Any, info: MessageInfo | None) -> Any:
@@ -141,24 +137,19 @@ def _nested(steps: Sequence[Step], value: Any, info: MessageInfo | None) -> Any:
 class Field(_Message):
     """One field of a document. It follows the field through later edits. If it is a message, paths start from it."""
 
-    def __init__(self, document: Document, node: SyntaxNode) -> None:
+    def __init__(self, document: Document, node: LiveNode) -> None:
         self._document = document
-        self._offset = node.name_start
-        self._version = len(document._history)
+        self._live = node
 
-    def _node(self) -> SyntaxNode:
-        offset = self._offset
-        for edits in self._document._history[self._version :]:
-            # A list item starts where its value does, and lives on when that is replaced.
-            if any(start <= offset < end and (start < offset or not text) for start, end, text in edits):
-                raise Error("this field has been removed from the document")
-            offset += sum(len(text) - (end - start) for start, end, text in edits if end <= offset)
-        node = self._document._root
-        while node.parent is None or node.name_start != offset:
-            if (child := node.child_at(offset)) is None:
-                raise Error("this field has been removed from the document")
-            node = child
-        return node
+    def _node(self) -> LiveNode:
+        if any(each.is_removed for each in self._live.way()):
+            raise Error("this field has been removed from the document")
+        return self._live
+
+    def _owner(self) -> LiveNode:
+        owner = self._node().owner
+        assert owner
+        return owner
 
     @property
     def name(self) -> str:
@@ -167,52 +158,56 @@ class Field(_Message):
     @property
     def line(self) -> int:
         """Counted from 1."""
-        start = self._node().name_start
+        start = self._document._syntax_of(self._node()).name_start
         return positions(self._document.text, [start])[start][0]
 
     @property
     def value(self) -> Any:
-        node = self._node()
-        return values.read(node, self._document._type_of(node.owner))
+        return values.read(self._live, self._document._type_of(self._owner()))
 
     @value.setter
     def value(self, value: Any) -> None:
-        node, document = self._node(), self._document
-        bare = not node.is_block and isinstance(self.value, Enum)
-        with document._transaction():
-            document._replace(node, values.spell(node.name, value, document._type_of(node.owner), bare))
+        node, owner = self._live, self._owner()
+        field = values.spell_field(node.name, value, self._document._type_of(owner), values.holds_enum(node))
+        self._document._write(owner, node.name, [node], [field])
 
     def delete(self) -> None:
-        node, document = self._node(), self._document
-        assert node.owner
-        info = document._type_of(node.owner)
+        node, owner = self._live, self._owner()
+        info = self._document._type_of(owner)
         field = info and info.find(node.name)
-        doomed = [self]
-        if field and field.is_map and node.is_block:
-            key = entry_key(node, field)
-            earlier = [each for each in node.owner.all(node.name) if each.start < node.start and each.is_block]
-            doomed[:0] = [Field(document, each) for each in earlier if entry_key(each, field) == key]
-        document._remove(doomed)
+        # An older entry of a map's key would else come to light.
+        entries = entries_with_key(owner, field, key_of(node, field)) if field and field.is_map else [node]
+        self._document._remove(entries[: entries.index(node) + 1])
 
     def __str__(self) -> str:
-        node = self._node()
+        node = self._document._syntax_of(self._node())
         return self._document.text[node.name_start : node.value_end]
 
 
 class Document(_Message):
     """Made by `pbtxt.parse`. An edit that does not fit the schema raises Error and changes nothing."""
 
-    def __init__(self, source: Source, request: Request) -> None:
-        assert source.tree
+    def __init__(self, tree: Tree, descriptor: Descriptor | None) -> None:
         self._document = self
-        self._tree = source.tree
-        self._root = SyntaxNode(self._tree.root)
-        self._descriptor = choose_type(source, request).descriptor
-        self._history: list[list[Edit]] = []
+        self._descriptor = descriptor
+        self._info = message_info(descriptor) if descriptor else None
+        self._first_tree = self._tree = tree
+        self._locator = Locator(tree, None)
+        self._root = LiveNode(self._locator.root)
+        # The text runs ahead of the tree, which is made only if it is needed. They differ in this span of the tree.
+        self._text = tree.text
+        self._unparsed: tuple[int, int] | None = None
 
     @property
     def text(self) -> str:
-        return self._tree.text
+        if self._root.is_edited:
+            with collector_paused():
+                self._parse_edited()
+                edits = self._root.take_edits(self._locator)
+            if edits:
+                self._text = apply_edits(self._text, edits)
+                self._unparsed = min(each.start for each in edits), max(each.end for each in edits)
+        return self._text
 
     def __str__(self) -> str:
         return self.text
@@ -225,55 +220,64 @@ class Document(_Message):
     @property
     def diagnostics(self) -> list[Diagnostic]:
         """The faults of syntax and schema."""
-        return located(self.text, self._faults())
+        text = self.text
+        self._parse_edited()
+        return located(text, self._faults(self._tree))
 
-    def _faults(self) -> list[Diagnostic]:
-        return self._tree.faults + (bind(self._tree, self._descriptor)[1] if self._descriptor else [])
+    def _faults(self, tree: Tree) -> list[Diagnostic]:
+        return tree.faults + (bind(tree, self._descriptor)[1] if self._descriptor else [])
 
-    def _node(self) -> SyntaxNode:
+    def _node(self) -> LiveNode:
         return self._root
 
-    def _type_of(self, message: SyntaxNode | None) -> MessageInfo | None:
-        if message is None or message.parent is None:
-            return message_info(self._descriptor) if self._descriptor else None
-        return inner_type(self._type_of(message.owner), message.name)
+    def _type_of(self, message: LiveNode) -> MessageInfo | None:
+        return message.type_within(self._info)
 
-    @contextmanager
-    def _transaction(self) -> Iterator[None]:
-        if self._tree.errors:
-            raise Error(diagnostics=located(self.text, self._tree.errors))
-        before = (self._tree, self._root, len(self._history))
-        known = [fault.message for fault in self._faults()]
-        try:
-            yield
-            faults = [fault for fault in self._faults() if fault.severity == "error"]
-            if new := [fault for fault in faults if fault.message not in known]:
-                raise Error(f"the edit does not fit: {new[0]}", located(self.text, new))
-        except Error:
-            self._tree, self._root = before[:2]
-            del self._history[before[2] :]
-            raise
+    def _parse_edited(self) -> None:
+        if self._unparsed:
+            start, end = self._unparsed
+            self._tree = reparse(self._tree, self._text, start, end, end + len(self._text) - len(self._tree.text))
+            self._locator, self._unparsed = Locator(self._tree, None), None
 
-    def _remove(self, fields: list[Field]) -> None:
-        with self._transaction():
-            for field in reversed(fields):
-                self._apply(edit.remove(self.text, field._node()))
+    def _syntax_of(self, node: LiveNode) -> SyntaxNode:
+        """Where a field is in the text as it is now."""
+        if self.text is not self._tree.text:
+            self._parse_edited()
+        found = self._locator.node(node.place)
+        assert found
+        return found
 
-    def _replace(self, node: SyntaxNode, spelled: str) -> None:
-        old = self.text[node.value_start : node.value_end]
-        if spelled[0] == "{" and node.is_block and "\n" in old:
-            spelled = expanded(f"a {spelled}")[2:]
-        elif spelled[0] == '"' and old[0] == "'" and '\\"' not in spelled:
-            spelled = f"'{spelled[1:-1]}'"
-        edits = [edit.replace_value(self.text, node, spelled)]
-        field = node.field
-        before, after = comments_in(field.lead + field.name + field.joint), comments_in(field.trail)
-        inside = all_comments(field)[len(before) : -len(after) or None]
-        self._apply(edits + edit.comments_above(self.text, node, inside))
+    def _write(self, message: LiveNode, name: str, old: list[LiveNode], fields: list[str]) -> None:
+        """Put fields in place of some of a field's values. Those that are left over are added, or removed."""
+        info, pairs = self._type_of(message), list(zip_longest(old, fields))
+        faults = [each for node, field in pairs if field for each in value_faults(message, info, field, node)]
+        if len(fields) != len(old):
+            faults += count_faults(message, info, name, len(message.all(name)) + len(fields) - len(old))
+        self._refuse(faults)
+        for node, field in pairs:
+            if node is None:
+                message.add(name, field)
+            elif field is None:
+                node.remove()
+            else:
+                node.replace(field)
 
-    def _apply(self, edits: list[Edit]) -> None:
-        text = apply_edits(self.text, edits)
-        start, end = min(each.start for each in edits), max(each.end for each in edits)
-        self._tree = reparse(self._tree, text, start, end, end + len(text) - len(self.text))
-        self._root = SyntaxNode(self._tree.root)
-        self._history.append(edits)
+    def _remove(self, nodes: list[LiveNode]) -> None:
+        faults: list[Diagnostic] = []
+        for (owner, name), count in Counter((node.owner, node.name) for node in nodes).items():
+            if owner and (info := self._type_of(owner)) and info.required:
+                faults += count_faults(owner, info, name, len(owner.all(name)) - count)
+        self._refuse(faults)
+        for node in nodes:
+            node.remove()
+
+    def _refuse(self, faults: list[Diagnostic]) -> None:
+        """A fault that the text came with, such as a field newer than the schema, does not count."""
+        if errors := self._first_tree.errors:
+            raise Error(diagnostics=located(self._text, errors))
+        if new := [fault for fault in faults if fault.message not in self._first_faults]:
+            raise Error(f"the edit does not fit: {new[0]}", new)
+
+    @cached_property
+    def _first_faults(self) -> frozenset[str]:
+        return frozenset(fault.message for fault in self._faults(self._first_tree))

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from pbtxt.diagnostics import Error
+from pbtxt.document.live import LiveNode
 from pbtxt.document.values import key_value
-from pbtxt.message.fields import MessageInfo
-from pbtxt.message.locate import entry_key
+from pbtxt.message.fields import FieldInfo, MessageInfo
+from pbtxt.message.locate import map_key
 from pbtxt.syntax.literals import token_bytes
-from pbtxt.syntax.view import SyntaxNode
 from pbtxt.text import decode
 
 _QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
@@ -29,34 +30,47 @@ class Step(NamedTuple):
 
     def __str__(self) -> str:
         which = f'"{self.which}"' if isinstance(self.which, str) else self.which
-        return self.name if which is None else f"{self.name}[{self.by}{'=' * bool(self.by)}{which}]"
+        by = f"{self.by}=" if self.by else ""
+        return self.name if which is None else f"{self.name}[{by}{which}]"
 
-    def select(self, message: SyntaxNode, info: MessageInfo | None, shadowed: bool = False) -> list[SyntaxNode]:
+    def select(self, message: LiveNode, info: MessageInfo | None, shadowed: bool = False) -> list[LiveNode]:
         """Of map entries with one key the last counts, and the others are given only if `shadowed` is asked for."""
-        if isinstance(self.which, int):
-            return list(filter(None, [message.get(self.name, self.which)]))
         if self.which is None:
             return list(message.all(self.name))
+        if isinstance(self.which, int):
+            values = message.all(self.name)
+            return [values[self.which]] if -len(values) <= self.which < len(values) else []
         field = info and info.find(self.name)
         if field and field.is_map and not self.by:
-            key = key_value(self.which, field)
-            found = [node for node in message.all(self.name) if node.is_block and entry_key(node, field) == key]
+            found = entries_with_key(message, field, key_value(self.which, field))
             return found if shadowed else found[-1:]
-        found = [node for node in message.all(self.name) if self._matches(node)]
-        is_map = field is None and found and found[-1].get("key") and not self.by
+        found = message.labelled(self.name, self.by, self._label, self.which)
+        is_map = field is None and found and found[-1].last("key") and not self.by
         return found[-1:] if is_map and not shadowed else found
 
-    def _matches(self, node: SyntaxNode) -> bool:
+    def _label(self, node: LiveNode) -> str:
         if not node.is_block:
-            return node.scalar() == self.which
+            return node.syntax.scalar()
         if self.by:
-            return node.text_of(self.by) == self.which
-        signature = node.get("signature")
-        label = node.text_of("name") or node.text_of("key") or (signature.text_of("name") if signature else "")
-        return label == self.which
+            return node.text_of(self.by)
+        if label := node.text_of("name") or node.text_of("key"):
+            return label
+        signature = node.last("signature")
+        return signature.text_of("name") if signature else ""
 
 
-def parse_path(path: str) -> list[Step]:
+def key_of(entry: LiveNode, field: FieldInfo) -> str | int | None:
+    if not entry.is_block:
+        return None
+    return map_key(entry.last_syntax("key"), field)
+
+
+def entries_with_key(message: LiveNode, field: FieldInfo, key: str | int | None) -> list[LiveNode]:
+    return message.labelled(field.name, "", lambda entry: key_of(entry, field), key)
+
+
+@lru_cache(maxsize=256)
+def parse_path(path: str) -> tuple[Step, ...]:
     steps: list[Step] = []
     done = 0
     while done < len(path) or not steps:
@@ -67,7 +81,7 @@ def parse_path(path: str) -> list[Step]:
             key = decode(token_bytes(key))
         steps.append(Step(name, key if index is None else int(index), by or ""))
         done = match.end()
-    return steps
+    return tuple(steps)
 
 
 def show_path(steps: Sequence[Step]) -> str:

@@ -9,13 +9,13 @@ from typing import Any
 from google.protobuf.message import Message
 
 from pbtxt.diagnostics import Error
+from pbtxt.document.live import LiveNode
 from pbtxt.message import fields as field_types
 from pbtxt.message.fields import FieldInfo, MessageInfo
 from pbtxt.message.locate import inner_type
 from pbtxt.message.printer import print_line
 from pbtxt.syntax.literals import LiteralError, floating, integer, is_string, quote, quote_bytes, string_bytes
 from pbtxt.syntax.tree import Garbled, Scalar
-from pbtxt.syntax.view import SyntaxNode
 
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 
@@ -26,16 +26,16 @@ class Enum(str):
     __slots__ = ()
 
 
-def read(node: SyntaxNode, info: MessageInfo | None) -> Any:
+def read(node: LiveNode, info: MessageInfo | None) -> Any:
     """`info` is the type of the message that `node` is a field of."""
     if node.is_block:
         return read_message(node, inner_type(info, node.name))
-    scalar, field = node.item, info.find(node.name) if info else None
+    scalar, field = node.syntax.item, info.find(node.name) if info else None
     assert isinstance(scalar, Scalar)
     if isinstance(scalar, Garbled):
         raise Error(f"the value of `{node.name}` has a syntax error")
     try:
-        return _string(scalar, field) if is_string(scalar.value) else word_value(node.scalar(), field)
+        return _string(scalar, field) if is_string(scalar.value) else word_value(node.syntax.scalar(), field)
     except LiteralError as error:
         raise Error(f"cannot read `{node.name}`: {error}") from None
 
@@ -71,13 +71,10 @@ def key_value(written: str, field: FieldInfo) -> Any:
         return written
 
 
-def holds_enum(node: SyntaxNode) -> bool:
-    """Whether a field of no known type holds an enum value, rather than a word such as `true` or `inf`."""
-    return (
-        isinstance(node.item, Scalar)
-        and node.item.value[:1].isalpha()
-        and isinstance(word_value(node.scalar(), None), Enum)
-    )
+def holds_enum(node: LiveNode) -> bool:
+    """Whether a field of no known type holds an enum value, rather than a word such as `true`, `t` or `inf`."""
+    word = node.syntax.item.value if isinstance(node.syntax.item, Scalar) else ""
+    return re.fullmatch(_NAME, word) is not None and word not in ("t", "f") and isinstance(word_value(word, None), Enum)
 
 
 def _zero(field: FieldInfo) -> Any:
@@ -88,25 +85,20 @@ def _zero(field: FieldInfo) -> Any:
     return Enum(field.enum_names[default]) if field.type == field_types.ENUM else default
 
 
-def is_repeated(nodes: list[SyntaxNode], name: str, info: MessageInfo | None) -> bool:
-    field = info and info.find(name)
-    return field.repeated if field else len(nodes) != 1 or bool(nodes[0].parent and nodes[0].parent.is_list)
-
-
-def read_field(nodes: list[SyntaxNode], name: str, info: MessageInfo | None) -> Any:
+def read_field(message: LiveNode, name: str, info: MessageInfo | None) -> Any:
     """All the values of a field: a dict for a map, a list if it is repeated, and else the one."""
-    values = [read(node, info) for node in nodes]
+    values = [read(node, info) for node in message.all(name)]
     field = info and info.find(name)
     if field and field.is_map:
         no_key, no_value = (field.message.fields[part] for part in ("key", "value"))
         entries = [each for each in values if isinstance(each, dict)]
         return {each.get("key", _zero(no_key)): each.get("value", _zero(no_value)) for each in entries}
-    return values if is_repeated(nodes, name, info) else values[-1]
+    is_repeated = field.repeated if field else len(values) != 1 or message.has_list(name)
+    return values if is_repeated or not values else values[-1]
 
 
-def read_message(node: SyntaxNode, info: MessageInfo | None) -> dict[str, Any]:
-    names = dict.fromkeys(child.name for child in node.children() if child.name)
-    return {name: read_field(list(node.all(name)), name, info) for name in names}
+def read_message(node: LiveNode, info: MessageInfo | None) -> dict[str, Any]:
+    return {name: read_field(node, name, info) for name in node.names()}
 
 
 def each_value(name: str, value: Any, info: MessageInfo | None) -> list[Any]:

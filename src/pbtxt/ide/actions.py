@@ -13,11 +13,10 @@ from pbtxt.kinds.tensorflow.body import Body
 from pbtxt.kinds.tensorflow.editor.mentions import is_named_in_bytes
 from pbtxt.kinds.tensorflow.graph import resolve
 from pbtxt.kinds.tensorflow.nodes import split_input
-from pbtxt.message.locate import append_field
-from pbtxt.syntax import edit
+from pbtxt.message.change_text import text_edits
+from pbtxt.message.changes import Append, Change, Remove, Replace
 from pbtxt.syntax.literals import quote
 from pbtxt.syntax.view import SyntaxNode
-from pbtxt.text import Edit
 
 _PASS_THROUGH = (
     *("Identity", "RefIdentity", "Snapshot", "StopGradient", "PreventGradient", "GuaranteeConst", "DeepCopy"),
@@ -39,11 +38,12 @@ def actions(snapshot: Snapshot, start: int, end: int) -> Iterator[Action]:
     yield from (Action(each.fix, each) for each in report.with_fixes(touched) if each.fix)
     path = snapshot.path_to(start)
     node = snapshot.enclosing(path[-1], "NodeDef") if path else None
-    if node and node.parent and node.text_of("op") in _PASS_THROUGH and (edits := _bypass(snapshot, node)):
+    if node and node.parent and node.text_of("op") in _PASS_THROUGH and (changes := _bypass(snapshot, node)):
+        edits = text_edits(snapshot.locator, changes)
         yield Action(Fix(f"Remove `{node.text_of('name')}` and rewire its consumers", tuple(edits)))
 
 
-def _bypass(snapshot: Snapshot, node: SyntaxNode) -> list[Edit]:
+def _bypass(snapshot: Snapshot, node: SyntaxNode) -> list[Change]:
     """Empty where the graph would not mean the same without the node."""
     label, body = node.get("name"), snapshot.body_at(node)
     inputs = [each.scalar() for each in node.all("input")]
@@ -59,7 +59,7 @@ def _bypass(snapshot: Snapshot, node: SyntaxNode) -> list[Edit]:
         return []
     source, _ = split_input(data[0], body.function is not None)
     is_branch = source in body.index and "Switch" in body.nodes[body.index[source]].spec.op
-    edits = edit.remove_with_comments(snapshot.text, node)
+    changes: list[Change] = [Remove(snapshot.place_of(node))]
     given_controls = set()
     for use in [each for each in found if not node.start <= each.span[0] < node.end]:
         by_node, consumer = _names_node(use), use.node.owner
@@ -67,15 +67,12 @@ def _bypass(snapshot: Snapshot, node: SyntaxNode) -> list[Edit]:
         if (by_node and is_branch and use.node.name != "s") or (controls and use.node.name not in ("input", "s")):
             return []
         tensor = data[0] + ":0" * (use.node.name not in ("input", "value") and ":" not in data[0])
-        edits.append(
-            Edit(use.node.value_start, use.node.value_end, quote(use.mention.before + source if by_node else tensor))
-        )
+        changes.append(Replace(use.mention.place, quote(use.mention.before + source if by_node else tensor)))
         if consumer and use.node.name == "input" and consumer.start not in given_controls:
             given_controls.add(consumer.start)
             has = [each.scalar() for each in consumer.all("input")]
-            if lacking := [f"input: {quote(each)}" for each in controls if each not in has]:
-                edits += append_field(snapshot.text, consumer, *lacking)
-    return edits
+            changes += [Append(use.mention.place[:-2], f"input: {quote(each)}") for each in controls if each not in has]
+    return changes
 
 
 def _is_fed_by_name(snapshot: Snapshot, uses: list[Occurrence]) -> bool:

@@ -11,6 +11,8 @@ from pbtxt.kinds.tensorflow.editor.mentions import Mention, Symbol, is_named_in_
 from pbtxt.kinds.tensorflow.nodes import is_valid_body_name, is_valid_name, split_input
 from pbtxt.kinds.tensorflow.rules.ops import DTYPE_NAMES, is_valid_op_name
 from pbtxt.message import fields as field_types
+from pbtxt.message.change_text import text_edits
+from pbtxt.message.changes import Replace
 from pbtxt.schema.sources import Declaration, declaration
 from pbtxt.syntax.literals import quote
 from pbtxt.syntax.view import SyntaxNode
@@ -23,14 +25,6 @@ class Occurrence(NamedTuple):
     mention: Mention
     node: SyntaxNode
     span: Span
-
-    @property
-    def is_plain(self) -> bool:
-        return self.span[0] > self.node.value_start
-
-    def edit(self, name: str) -> Edit:
-        mention = self.mention
-        return Edit(*self.span, quote(name)[1:-1] if self.is_plain else quote(mention.before + name + mention.after))
 
 
 class OpInFile(NamedTuple):
@@ -112,7 +106,10 @@ def rename(snapshot: Snapshot, offset: int, name: str) -> list[Edit]:
         found = [each for each in definitions if each.node.value_start <= offset <= each.node.value_end]
         if not found:
             raise Error(f"`{symbol.name}` is defined twice; rename one of the definitions first")
-    return [each.edit(name) for each in found]
+    renamed = [each.mention for each in found]
+    return text_edits(
+        snapshot.locator, [Replace(each.place, quote(each.before + name + each.after)) for each in renamed]
+    )
 
 
 def _is_valid(symbol: Symbol, name: str) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from pbtxt.diagnostics import Error
+from pbtxt.diagnostics import Error, Fix
 from pbtxt.lint.engine import Report
 from pbtxt.text import Edit, apply_edits
 
@@ -13,8 +13,17 @@ _ROUNDS = 50
 
 
 def safe_edits(report: Report) -> tuple[list[Edit], int]:
-    """The edits of as many safe fixes as do not overlap, and how many those are."""
-    fixes = [each.fix for each in report.with_fixes(filter(report.is_fixable, report.diagnostics)) if each.fix]
+    """The edits of one round of safe fixes, and how many fixes those are. The syntax is mended first."""
+    fixable = list(filter(report.is_fixable, report.diagnostics))
+    if fixes := [each.fix for each in fixable if each.fix]:
+        return _without_overlaps(fixes)
+    if report.placer is None:
+        return [], 0
+    changes = [change for each in fixable for change in report.placer.repairs[each].changes]
+    return report.placer.edits(changes), len(fixable)
+
+
+def _without_overlaps(fixes: list[Fix]) -> tuple[list[Edit], int]:
     edits: list[Edit] = []
     count = reached = 0
     for fix in sorted(fixes, key=lambda fix: min(fix.edits)[:2]):

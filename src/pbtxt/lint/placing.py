@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from bisect import bisect_left
+from collections.abc import Iterable
 from functools import cached_property
 
 from pbtxt.diagnostics import Diagnostic, Fix, Related
 from pbtxt.lint.rule import Finding, Repair
+from pbtxt.message.change_text import NoSuchPlace, text_edits
+from pbtxt.message.changes import Change
 from pbtxt.message.locate import Locator, headline
 from pbtxt.message.source import Source
 from pbtxt.schema.pool import Descriptor
 from pbtxt.syntax.view import SyntaxNode
+from pbtxt.text import Edit
 
 _UNITS = ("node", "node_def", "op", "function")
 
@@ -34,7 +38,7 @@ class Placer:
             return plain._replace(start=start, end=end)
         if self._locator is None:
             return plain
-        nodes, _ = self._locator.trail(finding.place)
+        nodes = self._locator.trail(finding.place)
         if self._errors:
             unit = next((node for node in reversed(nodes[1:]) if node.name in _UNITS and self._is_unit(node)), nodes[0])
             in_damage = bisect_left(self._errors, unit.start) < bisect_left(self._errors, unit.value_end)
@@ -67,5 +71,12 @@ class Placer:
 
     def with_fix(self, diagnostic: Diagnostic) -> Diagnostic:
         repair = self.repairs.get(diagnostic)
-        edits = repair and self._locator and self._locator.edits(repair.changes)
+        edits = repair and self.edits(repair.changes)
         return diagnostic._replace(fix=Fix(repair.title, tuple(edits), repair.safe)) if repair and edits else diagnostic
+
+    def edits(self, changes: Iterable[Change]) -> list[Edit]:
+        """Empty if the text lacks a place that the changes need."""
+        try:
+            return text_edits(self._locator, changes) if self._locator else []
+        except NoSuchPlace:
+            return []

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from pbtxt.diagnostics import Severity
-from pbtxt.message.place import Change, Place, moved
+from pbtxt.message.changes import Change
+from pbtxt.message.place import Place
 
 # What a rule's function is given. Places in its findings start from there.
 #   text:   nothing; the parser, the binder or the engine reports it
@@ -49,7 +50,7 @@ class Finding(NamedTuple):
             return prefix + place[dropping:]
 
         repair = self.repair and self.repair._replace(
-            changes=tuple([moved(each, move) for each in self.repair.changes])
+            changes=tuple([each._replace(place=move(each.place)) for each in self.repair.changes])
         )
         message = f"{about}: {self.message}" if about else self.message
         related = tuple([(move(place), note) for place, note in self.related])

@@ -14,7 +14,7 @@ from pbtxt.message.templates import EncodedTemplates
 from pbtxt.schema.pool import Descriptor
 from pbtxt.syntax.fast import HOLE, Run, Variant
 from pbtxt.syntax.literals import LiteralError, is_string
-from pbtxt.syntax.parse import collector_paused
+from pbtxt.syntax.parse import collector_paused, parse
 from pbtxt.syntax.tokens import bare_name
 from pbtxt.syntax.tree import NOT_ENCODED, WINDOW, Block, Garbled, Item, Scalar, Shorthand, Tree
 from pbtxt.syntax.view import SyntaxNode
@@ -31,13 +31,20 @@ def bind(tree: Tree, descriptor: Descriptor) -> tuple[bytes, list[Diagnostic]]:
         return b"".join(binder.message(tree.root, message_info(descriptor), 0)), binder.complain.faults
 
 
+def bind_field(text: str, info: MessageInfo) -> tuple[bytes, list[Diagnostic]]:
+    """The same for one field that is to join a message, with only its errors."""
+    tree, binder = parse(text), _Binder()
+    data = b"".join(binder.message(tree.root, info, 0, is_whole=False))
+    return data, [fault for fault in tree.faults + binder.complain.faults if fault.severity == "error"]
+
+
 class _Binder:
     def __init__(self, quiet: bool = False) -> None:
         self.complain = Complaints(quiet)
         self._templates: EncodedTemplates | None = None
         self._keys: dict[tuple[Item, FieldInfo], list[bytes]] = {}
 
-    def message(self, block: Block, info: MessageInfo, start: int) -> list[bytes]:
+    def message(self, block: Block, info: MessageInfo, start: int, is_whole: bool = True) -> list[bytes]:
         fields, parts = info.fields, []
         seen: Seen = {}
         at = start + len(block.lead) + len(block.name) + len(block.joint) + len(block.opener)
@@ -59,7 +66,7 @@ class _Binder:
                     self._note_key(item, field, encoded, at, seen)
                 parts.append(encoded)
             at += item.width
-        if info.required and not block.flawed:
+        if info.required and is_whole and not block.flawed:
             present = {info.find(bare_name(item.name)) for item in block.items}
             self.complain.missing(block, start, info, [field for field in info.required if field not in present])
         if block.width > WINDOW and len(block.items) < 64:

@@ -141,7 +141,7 @@ def _with_comments(text: str, comments: _Comments, descriptor: Descriptor) -> st
     locator = Locator(parse(text), descriptor)
     gathered: defaultdict[tuple[SyntaxNode, Side], list[str]] = defaultdict(list)
     for place, side, lines in comments.placed:
-        nodes, whole = locator.trail(place)
+        nodes, whole = locator.trail(place), locator.node(place) is not None
         # A field that is not printed, such as a zero, leaves its comments at the end of the message around it.
         gathered[nodes[-1], side if whole else "inside"] += lines
     for (node, side), lines in list(gathered.items()):

@@ -1,142 +1,206 @@
-"""Text edits that change one field and leave every other line as it is."""
+"""Text edits that change some fields and leave every other line as it is. A field's comments go where it goes."""
 
 from __future__ import annotations
 
 import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
-from pbtxt.syntax.comments import blanked, comments_in, is_about_file
-from pbtxt.syntax.tables import SEPARATORS
-from pbtxt.syntax.tree import Block
+from pbtxt.syntax.comments import blanked, comment_spans, comments_in, comments_in_value, is_about_file
+from pbtxt.syntax.style import (
+    Lines,
+    ends_line,
+    field_like,
+    has_own_lines,
+    indent_of,
+    is_on_one_line,
+    lines_at,
+    model_for,
+    starts_line,
+    value_like,
+)
+from pbtxt.syntax.tree import Block, Scalar
 from pbtxt.syntax.view import SyntaxNode
-from pbtxt.text import BYTE_ORDER_MARK, Edit, line_end_near, line_start
+from pbtxt.text import BYTE_ORDER_MARK, Edit, line_start
 
-# Two characters that would be one token without a space between them.
-_JOINED = re.compile(r"[\w.][\w$]")
-
-
-def indent_of(text: str, node: SyntaxNode) -> str | None:
-    """The indentation of a field that starts its line."""
-    # Going back only over blanks keeps this quick on a line that holds a whole graph.
-    start = end = node.name_start
-    while start and text[start - 1] in " \t":
-        start -= 1
-    return text[start:end] if text[start - 1 : start] in ("", "\n", BYTE_ORDER_MARK) else None
+# What may follow a value with no space between, or else the end of the text.
+_DELIMITER = re.compile(r"[\s,;\]}>]|\Z")
+_BLANKS = re.compile(r"[ \t]*")
+_BLANK_LINE_OR_CLOSER = re.compile(r"[ \t]*(?:[\r\n\]}>]|\Z)")
 
 
-def has_own_lines(text: str, node: SyntaxNode) -> bool:
-    return (node.field.trail.endswith("\n") or node.end == len(text)) and indent_of(text, node) is not None
+def replace(text: str, node: SyntaxNode, new: Scalar | Block) -> list[Edit]:
+    """Give a field the value of `new`. The comments in the old value move above the field."""
+    lines = None if not node.is_block or is_on_one_line(text, node) else lines_at(text, node)
+    value = value_like(text, new, node, lines)
+    if not _DELIMITER.match(text, node.value_end) and value[-1] not in "\"'}>":
+        value += " "
+    edits = [Edit(node.value_start, node.value_end, value)]
+    if isinstance(new, Scalar) and node.item.name and ":" not in blanked(node.field.joint):
+        edits.insert(0, Edit(node.name_end, node.name_end, ":"))
+    if comments := comments_in_value(node.field):
+        indent, _, line_end = lines_at(text, node)
+        above = "".join([comment.rstrip("\r") + line_end + indent for comment in comments])
+        edits.insert(0, Edit(node.name_start, node.name_start, above))
+    return edits
 
 
-def indent_step(text: str, node: SyntaxNode) -> str:
-    """What the file indents a level by, going by the nearest field that shows it."""
-    inner: SyntaxNode | None = node.child(0) if node.items() else node
-    while inner and inner.parent and inner.parent.parent:
-        deep, shallow = indent_of(text, inner), indent_of(text, inner.parent)
-        if deep and shallow is not None and deep.startswith(shallow) and deep != shallow:
-            return deep[len(shallow) :]
-        inner = inner.parent
-    first = next((child for child in node.children() if child.is_block), None) if node.parent is None else None
-    return (indent_of(text, first.child(0)) if first and first.items() else None) or "  "
-
-
-def reindented(lines: str, indent: str, step: str, line_end: str) -> str:
-    """Lines in the standard layout, fitted to the file. The first is taken to be indented already."""
-    first, *rest = lines.split("\n")
-    fitted = [indent + step * ((len(line) - len(line.lstrip(" "))) // 2) + line.lstrip(" ") for line in rest]
-    return line_end.join([first, *fitted])
-
-
-def replace_value(text: str, node: SyntaxNode, value: str) -> Edit:
-    colon = "" if value[0] in "{<" or ":" in blanked(node.field.joint) or not node.item.name else ":"
-    start = node.name_end if colon else node.value_start
-    if "\n" in value:
-        line = text[line_start(text, node.name_start) : node.name_start]
-        indent = line[: len(line) - len(line.lstrip(" \t"))]
-        value = reindented(value, indent, indent_step(text, node), line_end_near(text, node.value_start))
-    return Edit(start, node.value_end, colon + text[start : node.value_start] + value)
-
-
-def comments_above(text: str, node: SyntaxNode, comments: list[str]) -> list[Edit]:
-    indent = indent_of(text, node) or ""
-    lines = "".join([comment.rstrip("\r") + line_end_near(text, node.name_start) + indent for comment in comments])
-    return [Edit(node.name_start, node.name_start, lines)] if comments else []
-
-
-def insert(text: str, parent: SyntaxNode, after: SyntaxNode | None, short: list[str], long: list[str]) -> list[Edit]:
-    """Add fields after a sibling, or items at the end of a list. Each is given on one line and on many."""
-    comma = [Edit(after.value_end, after.value_end, ",")] if after and parent.is_list else []
-    between = "," if parent.is_list else ""
-    one_line, many_lines = f"{between} ".join(short), f"{between}\n".join(long)
-    block, step = parent.field, indent_step(text, parent)
-    assert isinstance(block, Block)
-    if after and has_own_lines(text, after):
-        at, indent = after.end, indent_of(text, after) or ""
-        if after.is_block and "\n" not in text[after.name_start : after.value_end]:
-            many_lines = f"{between}\n".join(short)
-    elif after:
-        at = after.value_end + after.field.trail.startswith(SEPARATORS)
-        return [*comma, Edit(at, at, " " + one_line)]
-    elif parent.parent is None:
-        at, indent = len(text), ""
-    elif block.opener.endswith("\n"):
-        at, indent = parent.body_end, (indent_of(text, parent) or "") + step
-    else:
-        padded = one_line if parent.is_list else f" {one_line}" + ("" if block.gap else " ")
-        return [Edit(parent.body_end, parent.body_end, padded)]
-    line_end = line_end_near(text, max(at - 1, 0))
-    lines = indent + reindented(many_lines, indent, step, line_end)
-    at_line_start = text[at - 1 : at] in ("", "\n", BYTE_ORDER_MARK)
-    return [*comma, Edit(at, at, lines + line_end if at_line_start else line_end + lines)]
-
-
-def remove(text: str, node: SyntaxNode) -> list[Edit]:
-    """Remove a field with the comments in and beside it. Those above it stay."""
+def reorder(text: str, nodes: Sequence[SyntaxNode], order: Sequence[int]) -> list[Edit]:
+    """Put the value of `nodes[order[at]]` where that of `nodes[at]` is."""
+    moves = [(nodes[at], nodes[source]) for at, source in enumerate(order) if at != source]
+    # On a shared line nothing says which value a comment is about.
+    spans_of = _spans_with_comments if all(has_own_lines(text, node) for node, _ in moves) else _value_span
     edits = []
-    previous, parent = node.previous(), node.parent
-    if previous and parent and parent.is_list and node.index == len(parent.items()) - 1:
-        comma = previous.value_end + _separator_end(previous.field.trail) - 1
-        edits.append(Edit(comma, comma + 1, ""))
-    if has_own_lines(text, node):
-        start = max(line_start(text, node.name_start), node.start)
-        return [*edits, Edit(start, node.end, "")]
-    start, end = node.name_start, node.value_end + _separator_end(node.field.trail)
-    if indent_of(text, node) is None and text[start - 1] != "[":
-        start = max(node.start, start - (len(node.field.lead) - len(node.field.lead.rstrip(" \t"))))
-    else:
-        end += text.startswith(" ", end)
-    would_join = start > 0 and end < len(text) and _JOINED.fullmatch(text[start - 1] + text[end])
-    return [*edits, Edit(start, end, " " if would_join else "")]
+    for target, source in moves:
+        for (start, end), span in zip(spans_of(text, target), spans_of(text, source), strict=True):
+            edits.append(Edit(start, end, text[slice(*span)]))
+        if not _DELIMITER.match(text, target.value_end) and not comments_in(target.field.trail):
+            edits.append(Edit(target.value_end, target.value_end, " "))
+    return edits
 
 
-def remove_with_comments(text: str, node: SyntaxNode) -> list[Edit]:
-    """Also remove the comments right above the field, which would else seem to be about the next one."""
-    *commas, removal = remove(text, node)
-    start = removal.start
-    if has_own_lines(text, node):
-        while start > node.start:
-            above = max(line_start(text, start - 1), node.start)
-            if all(map(is_about_file, comments_in(text[above:start]))):
-                break
-            start = above
-    return [*commas, removal._replace(start=start)]
+def _value_span(text: str, node: SyntaxNode) -> list[tuple[int, int]]:
+    return [(node.value_start, node.value_end)]
 
 
-def _separator_end(trail: str) -> int:
-    return len(blanked(trail).rstrip())
+def _spans_with_comments(text: str, node: SyntaxNode) -> list[tuple[int, int]]:
+    """The lines of comments above a field, its value, and the comment beside it."""
+    beside = _separator_end(node)
+    line_end = beside + len(text[beside : node.end].rstrip("\r\n"))
+    above = (_comments_start(text, node), _line_start(text, node))
+    return [above, *_value_span(text, node), (beside, line_end)]
 
 
-def move(text: str, node: SyntaxNode, after: SyntaxNode) -> list[Edit]:
-    """Move a field down to just after a sibling, with the comments above and beside it."""
-    own_lines = has_own_lines(text, node) and has_own_lines(text, after)
-    if own_lines and node.item.name and after.item.name:
-        moved = text[node.start : node.end]
-        if not after.field.trail.endswith("\n"):
-            moved = line_end_near(text, node.start) + moved.rstrip("\r\n")
-        return [Edit(node.start, node.end, ""), Edit(after.end, after.end, moved)]
-    owner = node.owner
-    assert owner
-    passed = [each for each in owner.all(node.name) if node.start <= each.start <= after.start]
-    values = [text[each.value_start : each.value_end] for each in passed]
-    return [
-        Edit(each.value_start, each.value_end, new) for each, new in zip(passed, [*values[1:], values[0]], strict=True)
-    ]
+def _separator_end(node: SyntaxNode) -> int:
+    """Where a field ends, with its comma or semicolon."""
+    return node.value_end + len(blanked(node.field.trail).rstrip())
+
+
+def _line_start(text: str, node: SyntaxNode) -> int:
+    return node.name_start - len(indent_of(text, node) or "")
+
+
+def _comments_start(text: str, node: SyntaxNode) -> int:
+    """Where the comments right above a field start. Those that open the file, or speak of it, are not the field's."""
+    start = own_line = _line_start(text, node)
+    while start > node.start:
+        above = max(line_start(text, start - 1), node.start)
+        if all(map(is_about_file, comments_in(text[above:start]))):
+            return start
+        start = above
+    return own_line if text[max(start - 2, 0) : start] in ("", BYTE_ORDER_MARK) else start
+
+
+class Items:
+    """Removals from one message or list, and additions to it. They share commas and spaces, so are made together."""
+
+    def __init__(self, text: str, holder: SyntaxNode) -> None:
+        self._text, self._holder = text, holder
+        self._removed: dict[int, SyntaxNode] = {}
+        self._added: dict[int, list[Scalar | Block]] = defaultdict(list)
+
+    def remove(self, child: SyntaxNode) -> None:
+        self._removed[child.index] = child
+
+    def add(self, new: Scalar | Block, after: int) -> None:
+        """`after` is the index of a child, or -1 in an empty holder."""
+        self._added[after].append(new)
+
+    def edits(self) -> list[Edit]:
+        # What is added after a removed child goes after the last one that stays, or to the start.
+        added: dict[int, list[Scalar | Block]] = defaultdict(list)
+        runs = list(self._runs())
+        before_run = {node.index: run[0].index - 1 for run in runs for node in run} if self._added else {}
+        for after in sorted(self._added):
+            added[before_run.get(after, after)] += self._added[after]
+        edits = [each for after in added if after >= 0 for each in self._after(self._holder.child(after), added[after])]
+        for run in runs:
+            removals = self._remove_run(run)
+            if run[0].index == 0 and -1 in added:
+                removals[0] = self._in_place_of(removals[0], run[0], added.pop(-1))
+            elif run[0].index - 1 not in added:
+                edits += self._dangling_comma(run)
+            edits += removals
+        return [*edits, self._into_empty(added[-1])] if -1 in added else edits
+
+    def _runs(self) -> Iterator[list[SyntaxNode]]:
+        """The removed children, with those in a row together."""
+        run: list[SyntaxNode] = []
+        for index in sorted(self._removed):
+            run.append(self._removed[index])
+            if index + 1 not in self._removed:
+                yield run
+                run = []
+
+    def _dangling_comma(self, run: list[SyntaxNode]) -> list[Edit]:
+        is_last_in_list = self._holder.is_list and run[-1].index == len(self._holder.items()) - 1
+        previous = run[0].previous() if is_last_in_list else None
+        end = _separator_end(previous) if previous else 0
+        return [Edit(end - 1, end, "")] if previous and end > previous.value_end else []
+
+    def _remove_run(self, run: list[SyntaxNode]) -> list[Edit]:
+        text, last = self._text, run[-1]
+        edits: list[Edit] = []
+        for first in reversed(run):
+            if first is not run[0] and not starts_line(text, first.start):
+                continue
+            if indent_of(text, first) is not None and ends_line(text, last):
+                start = _comments_start(text, first)
+                follows = edits[-1].end if edits and edits[-1].start == last.end else last.end
+                # Blank lines would else pile up.
+                if text[first.start : start].isspace() and _BLANK_LINE_OR_CLOSER.match(text, follows):
+                    start = first.start
+                edits.append(Edit(start, last.end, ""))
+            else:
+                edits.append(self._remove_within_line(first, last))
+            last = self._removed.get(first.index - 1, last)
+        return edits[::-1]
+
+    def _remove_within_line(self, first: SyntaxNode, last: SyntaxNode) -> Edit:
+        text, end = self._text, _separator_end(last)
+        if first.index == 0 and (beside := comment_spans(text, end, last.end)):
+            # No other field is on the line for the comment to be about.
+            end = beside[-1][0] + len(text[slice(*beside[-1])].rstrip("\r"))
+        if indent_of(text, first) is not None or text[first.name_start - 1] == "[":
+            blanks = _BLANKS.match(text, end)
+            return Edit(first.name_start, blanks.end() if blanks else end, "")
+        start = first.start + len(first.field.lead.rstrip(" \t"))
+        return Edit(start, end, "" if _DELIMITER.match(text, end) else " ")
+
+    def _spelled(self, fields: list[Scalar | Block], lines: Lines | None) -> str:
+        text, holder = self._text, self._holder
+        between = " " if lines is None else lines.end + lines.indent
+        if holder.is_list:
+            model = holder.child(len(holder.items()) - 1) if holder.items() else None
+            return f",{between}".join([value_like(text, each, model, lines) for each in fields])
+        is_message = {each.name: isinstance(each, Block) for each in fields}
+        models = {name: model_for(text, holder, name, is_message[name]) for name in is_message}
+        return between.join([field_like(text, each, models[each.name], lines) for each in fields])
+
+    def _as_lines(self, at: int, fields: list[Scalar | Block], lines: Lines) -> str:
+        spelled = lines.indent + self._spelled(fields, lines)
+        return spelled + lines.end if starts_line(self._text, at) else lines.end + spelled
+
+    def _after(self, anchor: SyntaxNode, fields: list[Scalar | Block]) -> list[Edit]:
+        text, at = self._text, _separator_end(anchor)
+        comma = [Edit(at, at, ",")] if self._holder.is_list and at == anchor.value_end else []
+        if has_own_lines(text, anchor):
+            return [*comma, Edit(anchor.end, anchor.end, self._as_lines(anchor.end, fields, lines_at(text, anchor)))]
+        return [*comma, Edit(at, at, " " + self._spelled(fields, None) + ("" if _DELIMITER.match(text, at) else " "))]
+
+    def _in_place_of(self, removal: Edit, first: SyntaxNode, fields: list[Scalar | Block]) -> Edit:
+        text, (start, end, _) = self._text, removal
+        if starts_line(text, start) and (starts_line(text, end) or end == len(text)):
+            return Edit(start, end, self._as_lines(start, fields, lines_at(text, first)))
+        before = text[start : first.name_start]
+        return Edit(start, end, before + self._spelled(fields, None) + ("" if _DELIMITER.match(text, end) else " "))
+
+    def _into_empty(self, fields: list[Scalar | Block]) -> Edit:
+        text, holder = self._text, self._holder
+        at = holder.body_end if holder.parent else len(text)
+        if holder.parent is None or starts_line(text, at):
+            lines = lines_at(text, holder)
+            indent = lines.indent + lines.step if holder.parent else ""
+            return Edit(at, at, self._as_lines(at, fields, lines._replace(indent=indent)))
+        spelled = self._spelled(fields, None)
+        return Edit(at, at, spelled if holder.is_list else f" {spelled}" + ("" if text[at : at + 1].isspace() else " "))

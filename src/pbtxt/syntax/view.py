@@ -9,7 +9,7 @@ from typing import cast
 from pbtxt.syntax.fast import Run, Variant
 from pbtxt.syntax.literals import LiteralError, is_string, string_bytes, word
 from pbtxt.syntax.tokens import bare_name
-from pbtxt.syntax.tree import Block, Garbled, Scalar
+from pbtxt.syntax.tree import Block, Garbled, Scalar, exterior
 from pbtxt.text import decode
 
 
@@ -145,6 +145,11 @@ class SyntaxNode:
     def _slots_in(self, index: int) -> list[tuple[SyntaxNode | None, int]]:
         child = self.child(index)
         return [(child, position) for position in range(len(child.items()))] if child.is_list else [(None, index)]
+
+    def has(self, name: str) -> bool:
+        """Quicker than `get`, since no variant is spelled out."""
+        block = exterior(self.item)
+        return isinstance(block, Block) and any(item.name == name for item in block.items)
 
     def count(self, name: str) -> int:
         return len(self._slots(name))

@@ -209,6 +209,14 @@ def test_fixes_keep_comments_and_layout():
     )
 
 
+def test_any_number_of_control_inputs_moves_down_at_once():
+    controls = [f"^c{at}" for at in range(60)]
+    others = X + "".join(node(each[1:], "NoOp") for each in controls)
+    assert fixed(others + node("y", "Neg", *controls, "x", T=FLOAT)) == others + node(
+        "y", "Neg", "x", *controls, T=FLOAT
+    )
+
+
 def test_fixes_reach_the_end_of_a_long_chain():
     chain = X.replace('"x"', '"n0"') + "".join(node(f"n{at + 1}", "Neg", f"n{at}") for at in range(700))
     assert pbtxt.check(fixed(chain)) == []

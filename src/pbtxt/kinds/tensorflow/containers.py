@@ -9,8 +9,11 @@ from pbtxt import wire
 from pbtxt.kinds.tensorflow.attrs import same_value
 from pbtxt.kinds.tensorflow.bundled import message_class, short_name
 from pbtxt.kinds.tensorflow.catalogue import Catalogue
+from pbtxt.message.changes import Append, Change, Remove
 from pbtxt.message.place import Place
+from pbtxt.message.printer import print_line
 from pbtxt.schema.pool import Proto, is_repeated
+from pbtxt.syntax.literals import quote
 
 GRAPH_TYPES = ("GraphDef", "MetaGraphDef", "SavedModel", "FunctionDefLibrary", "FunctionDef", "NodeDef")
 
@@ -60,27 +63,38 @@ def with_own_ops(catalogue: Catalogue, ops: bytes) -> Catalogue:
 
 def nodes_in(message: Proto) -> Iterator[Proto]:
     """Every node of a message of one of the GRAPH_TYPES, function bodies included."""
+    return (node for _, node in _placed_nodes(message))
+
+
+def _placed_nodes(message: Proto, place: Place = ()) -> Iterator[tuple[Place, Proto]]:
     if short_name(message.DESCRIPTOR) == "NodeDef":
-        yield message
+        yield place, message
         return
     for field, value in message.ListFields():
-        if field.message_type and short_name(field.message_type) in GRAPH_TYPES:
-            for each in value if is_repeated(field) else [value]:
-                yield from nodes_in(each)
+        if not field.message_type or short_name(field.message_type) not in GRAPH_TYPES:
+            continue
+        if not is_repeated(field):
+            yield from _placed_nodes(value, (*place, field.name))
+            continue
+        for index, each in enumerate(value):
+            yield from _placed_nodes(each, (*place, field.name, index))
 
 
-def strip_default_attrs(message: Proto, catalogue: Catalogue) -> None:
-    for node in nodes_in(message):
+def strip_default_attrs(message: Proto, catalogue: Catalogue) -> Iterator[Change]:
+    for place, node in _placed_nodes(message):
         for name, default in _defaults(node, catalogue):
             if name in node.attr and same_value(node.attr[name], default):
-                del node.attr[name]
+                yield Remove((*place, "attr", name))
 
 
-def add_default_attrs(message: Proto, catalogue: Catalogue) -> None:
-    for node in nodes_in(message):
+def add_default_attrs(message: Proto, catalogue: Catalogue) -> Iterator[Change]:
+    entries: dict[tuple[str, str], str] = {}
+    for place, node in _placed_nodes(message):
         for name, default in _defaults(node, catalogue):
             if name not in node.attr:
-                node.attr[name].MergeFromString(default.SerializeToString())
+                if (node.op, name) not in entries:
+                    entries[node.op, name] = f"attr {{ key: {quote(name)} value {{ {print_line(default)} }} }}"
+                yield Append(place, entries[node.op, name])
 
 
 def _defaults(node: Proto, catalogue: Catalogue) -> list[tuple[str, Proto]]:

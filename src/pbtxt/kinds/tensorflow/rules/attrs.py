@@ -14,7 +14,7 @@ from pbtxt.kinds.tensorflow.context import RuleContext
 from pbtxt.kinds.tensorflow.evaluation import Evaluation
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, INT, X, dims, node, relu, source
 from pbtxt.lint.rule import Finding, Repair, rule
-from pbtxt.message.place import Append, Remove, Replace
+from pbtxt.message.changes import Append, Remove, Replace
 from pbtxt.schema.pool import Proto
 from pbtxt.slips import nearest
 from pbtxt.syntax.literals import quote

@@ -12,7 +12,7 @@ from pbtxt.kinds.tensorflow.evaluation import Evaluation
 from pbtxt.kinds.tensorflow.nodes import CONTROL
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, INT, X, dims, function, library, node, relu, source
 from pbtxt.lint.rule import Finding, Repair, rule
-from pbtxt.message.place import Move, Remove, Replace
+from pbtxt.message.changes import Remove, Reorder, Replace
 
 Findings = Iterator[Finding]
 _FLOAT_SCALAR = f"shape {dims()}"
@@ -24,7 +24,7 @@ _FLOAT_SCALAR = f"shape {dims()}"
     reason="Control inputs, which start with `^`, come after all data inputs.",
     bad=relu("^x", "x"),
     good=relu("x", "^x"),
-    fix="`--fix` moves the control input to the end.",
+    fix="`--fix` moves the control inputs to the end.",
 )
 def control_input_order(evaluation: Evaluation, context: RuleContext) -> Findings:
     ports = evaluation.ports
@@ -32,7 +32,8 @@ def control_input_order(evaluation: Evaluation, context: RuleContext) -> Finding
         first = ports.index(CONTROL)
         last = max([position for position, port in enumerate(ports) if port != CONTROL], default=0)
         if first < last:
-            repair = Repair("Move the control input down", (Move(("input", first), ("input", last)),), safe=True)
+            order = tuple(sorted(range(len(ports)), key=lambda position: ports[position] == CONTROL))
+            repair = Repair("Move the control inputs down", (Reorder(("input",), order),), safe=True)
             yield Finding(("input", first), "a control input comes before a data input", repair=repair)
 
 

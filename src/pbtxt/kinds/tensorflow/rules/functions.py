@@ -17,7 +17,8 @@ from pbtxt.kinds.tensorflow.rules.examples import FLOAT, INT, function, library,
 from pbtxt.kinds.tensorflow.rules.wiring import about, repeated_names, suggestion
 from pbtxt.kinds.tensorflow.values import MISSING
 from pbtxt.lint.rule import Finding, Repair, rule
-from pbtxt.message.place import Place, Replace
+from pbtxt.message.changes import Replace
+from pbtxt.message.place import Place
 from pbtxt.syntax.literals import quote
 
 Findings = Iterator[Finding]

@@ -9,7 +9,8 @@ from pbtxt.diagnostics import shorten
 from pbtxt.kinds.tensorflow import attrs, dtypes
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, arg, attr, op
 from pbtxt.lint.rule import Finding, Repair, declare, rule
-from pbtxt.message.place import Append, Place, Replace
+from pbtxt.message.changes import Append, Replace
+from pbtxt.message.place import Place
 from pbtxt.schema.pool import Proto
 from pbtxt.slips import nearest
 from pbtxt.syntax.literals import quote

@@ -14,7 +14,8 @@ from pbtxt.kinds.tensorflow.nodes import Node, NodeSpec
 from pbtxt.kinds.tensorflow.release import GRAPH_DEF_VERSION
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, X, node, relu
 from pbtxt.lint.rule import Finding, Repair, rule
-from pbtxt.message.place import Place, Replace
+from pbtxt.message.changes import Replace
+from pbtxt.message.place import Place
 from pbtxt.slips import nearest
 from pbtxt.syntax.literals import quote
 
