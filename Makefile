@@ -27,7 +27,7 @@ tables: .venv/product
 	mv .venv/tables.py src/pbtxt/syntax/tables.py
 
 docs: .venv/tools
-	$(BIN)/python -m pbtxt.lint.manual >docs/rules.md
+	$(BIN)/python scripts/write_docs.py
 	$(BIN)/pbtxt draw examples/faulty.pbtxt -o docs/faulty.svg
 
 vsix:

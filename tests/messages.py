@@ -101,10 +101,15 @@ def random_sink(rng, ascii_only=False):
 @cache
 def graph_texts():
     """The examples and the rules' own examples, on few lines and on many."""
-    from pbtxt.lint.manual import all_rules
+    from pbtxt.kinds import all_rules
 
     texts = [example(name) for name in ("graph.pbtxt", "faulty.pbtxt", "ops.pbtxt")]
-    texts += [text for rule in all_rules().values() if rule.check for text in (rule.bad, rule.good)]
+    texts += [
+        text
+        for rule in all_rules().values()
+        if hasattr(rule, "check")
+        for text in (rule.manual["bad"], rule.manual["good"])
+    ]
     texts += [pbtxt.format("# txtpbfmt: expand_all_children\n" + text).partition("\n")[2] for text in texts]
     # Long enough for an edit to reuse parts of the tree.
     long = "".join(texts[0].replace('"dense/', f'"{index}/').partition("versions")[0] for index in range(12))

@@ -3,6 +3,7 @@
 import doctest
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -12,7 +13,6 @@ import pytest
 
 import pbtxt
 from pbtxt.layout.options import LayoutOptions
-from pbtxt.lint.manual import manual
 from pbtxt.settings import Settings
 
 PROJECT = Path(__file__).parent.parent
@@ -78,8 +78,9 @@ def test_every_setting_and_directive_is_documented():
     assert [name for name in LayoutOptions._fields if f"| `{name}" not in directives] == []
 
 
-def test_the_rules_page_is_current():
-    assert (PROJECT / "docs" / "rules.md").read_text(encoding="utf-8") == manual(), "run `make docs`"
+def test_the_generated_pages_are_current():
+    for path, text in runpy.run_path(str(PROJECT / "scripts" / "write_docs.py"))["pages"]().items():
+        assert path.read_text(encoding="utf-8") == text, "run `make docs`"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda each: each.name)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, NotRequired, TypedDict, Unpack
 
 from pbtxt.text import Edit, positions
 
@@ -54,6 +54,30 @@ class Diagnostic(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.prefix}{self.message}" + (f" ({self.hint})" if self.hint else "")
+
+
+class Manual(TypedDict):
+    """A rule's page. The examples are whole files, and run as tests."""
+
+    reason: str
+    bad: str
+    good: str
+    fix: str
+    # For a rule about a change: the version that both examples come after.
+    old: NotRequired[str]
+    severity: NotRequired[Severity]
+
+
+class Rule:
+    """A kind of fault. It is declared beside the code that finds it."""
+
+    def __init__(self, name: str, **manual: Unpack[Manual]) -> None:
+        self.name = name
+        self.manual = manual
+        self.severity: Severity = manual.get("severity", "error")
+
+    def at(self, message: str, start: int = 0, end: int = 0, hint: str = "", fix: Fix | None = None) -> Diagnostic:
+        return Diagnostic(self.name, message, start, end, self.severity, hint, fix)
 
 
 class Error(Exception):

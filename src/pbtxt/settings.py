@@ -163,7 +163,7 @@ def _fault(path: str, message: str) -> CannotRun:
 
 def require_rules(names: tuple[str, ...]) -> None:
     for name in names:
-        from pbtxt.lint.manual import all_rules
+        from pbtxt.kinds import all_rules
 
         if name not in all_rules():
             raise CannotRun(f"unknown rule `{name}`{did_you_mean(name, all_rules())}")

@@ -13,11 +13,12 @@ from pbtxt.cli.inputs import STDIN, explanation, read_input, real_path, shown_pa
 from pbtxt.cli.outputs import write_output
 from pbtxt.cli.reporting import Result, report
 from pbtxt.cli.search import find_files, is_excluded
-from pbtxt.diagnostics import CannotRun, Diagnostic, Error
+from pbtxt.diagnostics import CannotRun, Error
 from pbtxt.lint.engine import Report
 from pbtxt.message.source import Source, open_as_named
 from pbtxt.project import check_source, fix_source
 from pbtxt.settings import Settings
+from pbtxt.syntax.mistakes import SYNTAX
 from pbtxt.text import encoded_chunks
 
 EXAMPLE = "pbtxt check --ops custom_ops.pbtxt graph.pbtxt"
@@ -60,7 +61,7 @@ def _check_file(arguments: Namespace, path: str) -> Result:
     except CannotRun as error:
         return Result(failure=console.error_text(error))
     except Error as error:
-        return Result(render.prepare(name, None, error.diagnostics or [Diagnostic("syntax", str(error))], []))
+        return Result(render.prepare(name, None, error.diagnostics or [SYNTAX.at(str(error))], []))
     return result_of(checked, name, arguments)._replace(strict=settings.strict, fixed=fixed)
 
 

@@ -144,11 +144,15 @@ def as_json(findings: Sequence[Shown]) -> str:
 def sarif(findings: Sequence[Shown]) -> str:
     import json
 
-    from pbtxt.lint.manual import all_rules
+    from pbtxt.kinds import all_rules
 
     used = sorted({each.diagnostic.rule for each in findings} & all_rules().keys())
     rules = [
-        {"id": name, "shortDescription": {"text": all_rules()[name].reason}, "help": {"text": all_rules()[name].fix}}
+        {
+            "id": name,
+            "shortDescription": {"text": all_rules()[name].manual["reason"]},
+            "help": {"text": all_rules()[name].manual["fix"]},
+        }
         for name in used
     ]
     run = {

@@ -7,7 +7,8 @@ from argparse import Namespace
 from pbtxt.cli.console import CLEAN, say
 from pbtxt.cli.flags import CommandLine
 from pbtxt.diagnostics import shorten
-from pbtxt.lint.manual import all_rules, page
+from pbtxt.kinds import all_rules
+from pbtxt.lint.manual import page
 from pbtxt.settings import require_rules
 
 EXAMPLE = "pbtxt rule missing-attr"
@@ -20,7 +21,7 @@ def configure(parser: CommandLine) -> None:
 def run(arguments: Namespace) -> int:
     if arguments.name is None:
         for name, rule in all_rules().items():
-            say(f"{name:27}{rule.severity:8}{shorten(rule.reason.partition('. ')[0].rstrip('.'), 84)}")
+            say(f"{name:27}{rule.severity:8}{shorten(rule.manual['reason'].partition('. ')[0].rstrip('.'), 84)}")
     else:
         require_rules((arguments.name,))
         say(page(all_rules()[arguments.name]).rstrip("\n"))

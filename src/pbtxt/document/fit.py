@@ -9,6 +9,8 @@ from pbtxt.document.live import LiveNode
 from pbtxt.message.anys import any_payload
 from pbtxt.message.binder import bind_field
 from pbtxt.message.fields import MessageInfo
+from pbtxt.message.rules import DUPLICATE_FIELD, MISSING_FIELD, ONEOF_CONFLICT
+from pbtxt.syntax.mistakes import SYNTAX
 from pbtxt.syntax.style import parse_field
 from pbtxt.syntax.tree import MAX_DEPTH, Block
 
@@ -18,11 +20,11 @@ def value_faults(message: LiveNode, info: MessageInfo | None, field: str, old: L
     try:
         new = parse_field(field)
     except ValueError as error:
-        return [Diagnostic("syntax", str(error))]
+        return [SYNTAX.at(str(error))]
     if len(message.way()) + new.height > MAX_DEPTH:
-        return [Diagnostic("syntax", f"messages can be nested {MAX_DEPTH} deep")]
+        return [SYNTAX.at(f"messages can be nested {MAX_DEPTH} deep")]
     if old and old.is_block != isinstance(new, Block) and message.has_list(old.name):
-        return [Diagnostic("syntax", "a list holds either messages or scalars")]
+        return [SYNTAX.at("a list holds either messages or scalars")]
     return [fault._replace(start=0, end=0, fix=None) for fault in bind_field(field, info)[1]] if info else []
 
 
@@ -32,14 +34,14 @@ def count_faults(message: LiveNode, info: MessageInfo | None, name: str, count: 
         return
     field = info.find(name)
     if field and not count and field in info.required:
-        yield Diagnostic("missing-field", f"{info.name} lacks its required field `{name}`")
+        yield MISSING_FIELD.at(f"{info.name} lacks its required field `{name}`")
     if not count or not (slots := _slots(info, name)):
         return
     if count > 1:
-        yield Diagnostic("duplicate-field", f"`{name}` is set twice, but is not repeated")
+        yield DUPLICATE_FIELD.at(f"`{name}` is set twice, but is not repeated")
     for other in message.names():
         if other != name and slots & _slots(info, other):
-            yield Diagnostic("oneof-conflict", f"`{name}` cannot be set beside `{other}`: both are in one oneof")
+            yield ONEOF_CONFLICT.at(f"`{name}` cannot be set beside `{other}`: both are in one oneof")
 
 
 def _slots(info: MessageInfo, name: str) -> set[str]:

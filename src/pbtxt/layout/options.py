@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any, NamedTuple
 
-from pbtxt.diagnostics import Diagnostic, shorten
+from pbtxt.diagnostics import Diagnostic, Rule, shorten
 from pbtxt.slips import nearest
 from pbtxt.syntax.tables import COMMENT
 
@@ -45,6 +45,13 @@ class LayoutOptions(NamedTuple):
 
 
 DEFAULTS = LayoutOptions()
+DIRECTIVE = Rule(
+    "directive",
+    reason="A `# txtpbfmt:` or `# pbtxt:` comment that is misspelt would silently have no effect.",
+    bad="# txtpbfmt: smart_quotes\nid: 1\n",
+    good="# txtpbfmt: smartquotes\nid: 1\n",
+    fix="Correct the directive.",
+)
 
 
 def with_directives(text: str, options: LayoutOptions) -> tuple[LayoutOptions, list[Diagnostic]]:
@@ -62,7 +69,7 @@ def with_directives(text: str, options: LayoutOptions) -> tuple[LayoutOptions, l
             except ValueError as error:
                 near = None if key in LayoutOptions._fields else nearest(key, LayoutOptions._fields)
                 hint = f"did you mean `{near}`?" if near else ""
-                faults.append(Diagnostic("directive", str(error), *line.span(), hint=hint))
+                faults.append(DIRECTIVE.at(str(error), *line.span(), hint=hint))
     return options, faults
 
 

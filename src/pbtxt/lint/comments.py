@@ -36,7 +36,7 @@ class Directives:
     def _read(self, match: re.Match[str]) -> Iterator[tuple[str, bool]]:
         body = match[1].strip()
         if ignoring := re.match(r"ignore(-file)?\[([^\]]*)\]", body):
-            from pbtxt.lint.manual import all_rules
+            from pbtxt.kinds import all_rules
 
             for name in map(str.strip, ignoring[2].split(",")):
                 if name in all_rules():

@@ -10,9 +10,11 @@ from pbtxt.kinds.tensorflow.context import Context
 from pbtxt.kinds.tensorflow.saved_model import name_faults
 from pbtxt.layout.options import DEFAULTS, with_directives
 from pbtxt.lint.comments import Directives
+from pbtxt.message.rules import MISSING_FIELD
 from pbtxt.message.source import Source
 from pbtxt.schema import detect
-from pbtxt.schema.choose import Choice
+from pbtxt.schema.choose import SCHEMA, Choice
+from pbtxt.syntax.mistakes import SYNTAX
 
 if TYPE_CHECKING:
     from pbtxt.kinds.tensorflow.containers import EmbeddedGraph
@@ -79,7 +81,7 @@ class Report:
             other = detect.bundled_type(sketch)
             what = other.full_name if other else "another message type"
             message = f"this looks like {what}: none of its fields is in {descriptor.full_name}"
-            return [*faults, Diagnostic("schema", message, start, start + len(tree.root.items[0].name))]
+            return [*faults, SCHEMA.at(message, start, start + len(tree.root.items[0].name))]
         from pbtxt.message.binder import bind
 
         self.data, bound = bind(tree, descriptor)
@@ -100,9 +102,9 @@ class Report:
             message, has_unknown = read_known_fields(self.data, self.choice.descriptor)
         except Error as error:
             self.data = b""
-            return [Diagnostic("syntax", str(error))]
+            return [SYNTAX.at(str(error))]
         self.unread += [_UNKNOWN_FIELDS] if has_unknown else []
-        return [Diagnostic("missing-field", f"`{name}` is required") for name in message.FindInitializationErrors()]
+        return [MISSING_FIELD.at(f"`{name}` is required") for name in message.FindInitializationErrors()]
 
     def _is_tensorflows(self) -> bool:
         from pbtxt.kinds.tensorflow.bundled import is_bundled, message_class, short_name

@@ -2,22 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Literal, NamedTuple, TypeVar
+from collections.abc import Callable, Iterable
+from types import ModuleType
+from typing import Generic, NamedTuple, ParamSpec, Self, TypeVar
 
-from pbtxt.diagnostics import Severity
+from pbtxt.diagnostics import Rule, Severity
 from pbtxt.message.changes import Change
 from pbtxt.message.place import Place
 
-# What a rule's function is given. Places in its findings start from there.
-#   text:   nothing; the parser, the binder or the engine reports it
-#   call:   a node's op and attrs, and the RuleContext
-#   node:   those with the tensors that reach the node, and the RuleContext
-#   body:   the nodes of a graph or function, and the RuleContext
-#   graph:  a whole graph, and the RuleContext
-#   op:     an OpDef
-#   change: an old and a new OpDef
-Subject = Literal["text", "call", "node", "body", "graph", "op", "change"]
+_Subject = ParamSpec("_Subject")
+_R = TypeVar("_R", bound=Rule)
 
 
 class Repair(NamedTuple):
@@ -56,57 +50,25 @@ class Finding(NamedTuple):
         related = tuple([(move(place), note) for place, note in self.related])
         return self._replace(place=move(self.place), message=message, repair=repair, related=related)
 
-
-class Rule(NamedTuple):
-    """The examples are whole files, and run as tests. For a change to an op, both are new versions of `old`."""
-
-    name: str
-    subject: Subject
-    reason: str
-    bad: str
-    good: str
-    fix: str
-    severity: Severity = "error"
-    old: str = ""
-    check: Callable[..., Iterable[Finding]] | None = None
-
-    def run(self, *subjects: Any) -> Iterator[Finding]:
-        for finding in self.check(*subjects) if self.check else ():
-            yield self.stamp(finding)
-
-    def stamp(self, finding: Finding) -> Finding:
-        severity = self.severity if finding.severity == "error" else finding.severity
-        return finding._replace(rule=self.name, severity=severity)
+    def of(self, rule: Rule) -> Finding:
+        return self._replace(rule=rule.name, severity=rule.severity if self.severity == "error" else self.severity)
 
 
-RULES: dict[str, Rule] = {}
-_Check = TypeVar("_Check", bound=Callable[..., Iterable[Finding]])
+class CheckedRule(Rule, Generic[_Subject]):
+    """Decorates the function that finds the fault. A subclass says what that is given, and where the rule applies."""
+
+    check: Callable[_Subject, Iterable[Finding]]
+    # Whether its findings would be false if a file that the settings name could not be read.
+    needs_settings = False
+
+    def __call__(self, check: Callable[_Subject, Iterable[Finding]]) -> Self:
+        self.check = check
+        return self
+
+    def run(self, *subject: _Subject.args, **named: _Subject.kwargs) -> list[Finding]:
+        return [finding.of(self) for finding in self.check(*subject, **named)]
 
 
-def declare(
-    name: str,
-    subject: Subject,
-    *,
-    reason: str,
-    bad: str,
-    good: str,
-    fix: str,
-    severity: Severity = "error",
-    old: str = "",
-) -> Rule:
-    RULES[name] = Rule(name, subject, reason, bad, good, fix, severity, old)
-    return RULES[name]
-
-
-def rule(name: str, subject: Subject, **manual: Any) -> Callable[[_Check], _Check]:
-    """Declare a rule that the decorated function checks."""
-
-    def register(check: _Check) -> _Check:
-        RULES[name] = declare(name, subject, **manual)._replace(check=check)
-        return check
-
-    return register
-
-
-def rules_for(subject: Subject) -> list[Rule]:
-    return [each for each in RULES.values() if each.subject == subject]
+def rules_in(*modules: ModuleType, of_class: type[_R]) -> list[_R]:
+    """Those that the modules declare or import, in order."""
+    return list({each: None for module in modules for each in vars(module).values() if isinstance(each, of_class)})

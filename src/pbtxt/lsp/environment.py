@@ -8,19 +8,14 @@ from typing import NamedTuple
 
 from pbtxt import project
 from pbtxt.diagnostics import Diagnostic, Error
+from pbtxt.kinds import all_rules
 from pbtxt.kinds.tensorflow.context import Context
 from pbtxt.lint.engine import LIMIT
-from pbtxt.lint.manual import all_rules
+from pbtxt.lint.rule import CheckedRule
 from pbtxt.message.source import Source, choose_type
 from pbtxt.schema.choose import Choice
 from pbtxt.schema.pool import Proto
 from pbtxt.settings import Settings, nearest_file, settings_for
-
-# The rules about graphs that hold whatever the ops are.
-_HOLD_FOR_ANY_OPS = {
-    *("missing-op", "node-name", "duplicate-node", "unknown-input", "control-input-order"),
-    *("cycle", "colocation", "device-name", "versions"),
-}
 
 
 class Environment(NamedTuple):
@@ -61,8 +56,9 @@ def environment_for(source: Source) -> Environment:
     except Error as error:
         context = project.context_for(settings._replace(ops=(), weights="", bundled_ops=None), source.path)
         errors.append(error)
-        about_graphs = {name for name, rule in all_rules().items() if rule.subject in ("call", "node", "body", "graph")}
-        unfounded.update(about_graphs - _HOLD_FOR_ANY_OPS)
+        unfounded.update(
+            name for name, rule in all_rules().items() if isinstance(rule, CheckedRule) and rule.needs_settings
+        )
     try:
         prose = project.api_defs_for(settings)
     except Error as error:

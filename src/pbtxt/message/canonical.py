@@ -8,6 +8,7 @@ from typing import Literal
 
 from pbtxt.diagnostics import Diagnostic, Error, located
 from pbtxt.layout.entries import comment_groups
+from pbtxt.layout.options import DIRECTIVE
 from pbtxt.layout.standard import UNSAFE, with_line_end
 from pbtxt.message.binder import bind
 from pbtxt.message.bridge import from_binary, message_of
@@ -45,7 +46,7 @@ def format_canonical(tree: Tree, descriptor: Descriptor, change: Callable[[Proto
     if "# txtpbfmt: off" in comments:
         at = tree.text.index("# txtpbfmt: off")
         problem = "canonical form reorders fields, so it cannot keep this region as it is"
-        raise Error(diagnostics=located(tree.text, [Diagnostic("directive", problem, at, at + 15)]))
+        raise Error(diagnostics=located(tree.text, [DIRECTIVE.at(problem, at, at + 15)]))
     if comments:
         text = _with_comments(text, _Comments(tree, descriptor), descriptor)
     if text != tree.text:

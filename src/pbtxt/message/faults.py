@@ -5,11 +5,23 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
-from pbtxt.diagnostics import Diagnostic, Fix, Related, Severity, shorten
+from pbtxt.diagnostics import Diagnostic, Fix, Related, Rule, Severity, shorten
 from pbtxt.kinds.tensorflow.bundled import is_bundled
 from pbtxt.kinds.tensorflow.release import TENSORFLOW_VERSION
 from pbtxt.message import fields as field_types
 from pbtxt.message.fields import FieldInfo, MessageInfo
+from pbtxt.message.rules import (
+    DUPLICATE_FIELD,
+    DUPLICATE_KEY,
+    INVALID_UTF8,
+    MISSING_FIELD,
+    ONEOF_CONFLICT,
+    RESERVED_FIELD,
+    UNKNOWN_ENUM_VALUE,
+    UNKNOWN_FIELD,
+    VALUE_RANGE,
+    VALUE_TYPE,
+)
 from pbtxt.message.scalars import NotUtf8, OutOfRange, UnknownEnumValue, encode_scalar
 from pbtxt.schema.pool import Descriptor
 from pbtxt.slips import nearest
@@ -37,8 +49,8 @@ def _release(descriptor: Descriptor) -> str:
     return f" in TensorFlow {TENSORFLOW_VERSION}" if is_bundled(descriptor) else ""
 
 
-def rule_for(error: LiteralError) -> str:
-    return {OutOfRange: "value-range", NotUtf8: "invalid-utf8"}.get(type(error), "value-type")
+def rule_for(error: LiteralError) -> Rule:
+    return {OutOfRange: VALUE_RANGE, NotUtf8: INVALID_UTF8}.get(type(error), VALUE_TYPE)
 
 
 class Complaints:
@@ -69,30 +81,30 @@ class Complaints:
             return
         if name in info.reserved_names:
             message = f"`{name}` is a reserved name in {info.name}, so its value is ignored"
-            self._add(Diagnostic("reserved-field", message, *span, "warning"))
+            self._add(RESERVED_FIELD.at(message, *span))
         elif "/" in name and info.name == "google.protobuf.Any":
             message = f"`{shorten(name)}` must name a known message type, and be followed by a message"
-            self._add(Diagnostic("unknown-field", message, *span, hint="import its file with `# proto-import:`"))
+            self._add(UNKNOWN_FIELD.at(message, *span, hint="import its file with `# proto-import:`"))
         else:
             what = "extension" if name[0] == "[" else "field"
             message = f"{info.name} has no {what} `{shorten(name)}`{_release(info.descriptor)}"
             names = [field.name for field in [*info.declared, *info.extensions()]]
-            self._add(self._suggesting(Diagnostic("unknown-field", message, *span), name, info.name, names))
+            self._add(self._suggesting(UNKNOWN_FIELD.at(message, *span), name, info.name, names))
 
     def misfit(self, item: Scalar | Block, at: int, field: FieldInfo, expected: str) -> None:
         node = SyntaxNode(item, at)
         end = node.value_start + 1 if node.is_block else node.value_end
-        self._add(Diagnostic("value-type", f"`{field.name}` is {field.type_name}: {expected}", node.value_start, end))
+        self._add(VALUE_TYPE.at(f"`{field.name}` is {field.type_name}: {expected}", node.value_start, end))
 
     def bad_literal(self, scalar: Scalar, at: int, field: FieldInfo, error: LiteralError) -> None:
         node = SyntaxNode(scalar, at)
         span, value = (node.value_start, node.value_end), shorten(scalar.value, 60)
         if isinstance(error, UnknownEnumValue):
             message = f"`{value}` is not a value of {field.type_name}{_release(field.descriptor)}"
-            fault = Diagnostic("unknown-enum-value", message, *span)
+            fault = UNKNOWN_ENUM_VALUE.at(message, *span)
             self._add(self._suggesting_enum(fault, value, field))
             return
-        fault = Diagnostic(rule_for(error), f"`{field.name}` is {field.type_name}: {error}, found `{value}`", *span)
+        fault = rule_for(error).at(f"`{field.name}` is {field.type_name}: {error}, found `{value}`", *span)
         is_text = field.type in (field_types.STRING, field_types.BYTES)
         if is_text != is_string(scalar.value) and len(scalar.value) < 60:
             other = f'"{node.scalar()}"' if is_text else node.scalar()
@@ -107,7 +119,7 @@ class Complaints:
     def missing(self, block: Block, at: int, info: MessageInfo, fields: list[FieldInfo]) -> None:
         for field in fields:
             message = f"{info.name} lacks its required field `{field.name}`"
-            self._add(Diagnostic("missing-field", message, *_name_span(block, at)))
+            self._add(MISSING_FIELD.at(message, *_name_span(block, at)))
 
     def repeated(self, item: Item, at: int, field: FieldInfo, earlier: tuple[Item, int], other: FieldInfo) -> None:
         if isinstance(item, Garbled) or isinstance(earlier[0], Garbled):
@@ -115,18 +127,18 @@ class Complaints:
         related = (Related(*_name_span(*earlier), "first set here"),)
         if other is not field:
             message = f"`{field.name}` cannot be set beside `{other.name}`: both are in one oneof"
-            self._add(Diagnostic("oneof-conflict", message, *_name_span(item, at), related=related))
+            self._add(ONEOF_CONFLICT.at(message, *_name_span(item, at))._replace(related=related))
             return
         # Without presence, protobuf cannot tell that a zero was set, and lets it be replaced.
         severity: Severity = "warning" if not field.descriptor.has_presence and _is_zero(earlier[0], field) else "error"
         message = f"`{field.name}` is set twice, but is not repeated"
-        self._add(Diagnostic("duplicate-field", message, *_name_span(item, at), severity, related=related))
+        self._add(DUPLICATE_FIELD.at(message, *_name_span(item, at))._replace(severity=severity, related=related))
 
     def repeated_key(self, entry: Item, at: int, field: FieldInfo, earlier: tuple[Item, int]) -> None:
         key = shorten(_node(entry, at).text_of("key"))
         message = f"`{field.name}` has the key {f'`{key}` ' if key else ''}twice; the last entry wins"
         related = (Related(*_name_span(*earlier), "first set here"),)
-        self._add(Diagnostic("duplicate-key", message, *_name_span(entry, at), "warning", related=related))
+        self._add(DUPLICATE_KEY.at(message, *_name_span(entry, at))._replace(related=related))
 
 
 def _encoded(field: FieldInfo, scalar: Scalar) -> bytes | None:

@@ -5,17 +5,26 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from pbtxt.diagnostics import Diagnostic, shorten
+from pbtxt.diagnostics import Diagnostic, Rule, shorten
 from pbtxt.message import anys
 from pbtxt.message.faults import rule_for
 from pbtxt.message.fields import FieldInfo, MessageInfo, message_info
 from pbtxt.message.json_scalars import NULL_VALUE, encode_json_scalar, key_value
 from pbtxt.message.json_text import JsonPath, JsonText, Members, Number
 from pbtxt.message.place import Place
+from pbtxt.message.rules import (
+    DUPLICATE_FIELD,
+    MISSING_FIELD,
+    ONEOF_CONFLICT,
+    UNKNOWN_ENUM_VALUE,
+    UNKNOWN_FIELD,
+    VALUE_TYPE,
+)
 from pbtxt.message.scalars import UnknownEnumValue
 from pbtxt.schema.pool import Descriptor, class_of
 from pbtxt.slips import did_you_mean
 from pbtxt.syntax.literals import LiteralError
+from pbtxt.syntax.mistakes import SYNTAX
 from pbtxt.syntax.tree import MAX_DEPTH
 
 VALUE = "google.protobuf.Value"
@@ -55,8 +64,8 @@ class _Reader:
         self._json = json
         self.faults: list[Diagnostic] = []
 
-    def _fault(self, rule: str, message: str, path: JsonPath, of_key: bool = False) -> bytes:
-        self.faults.append(Diagnostic(rule, message, *self._json.span(path, of_key)))
+    def _fault(self, rule: Rule, message: str, path: JsonPath, of_key: bool = False) -> bytes:
+        self.faults.append(rule.at(message, *self._json.span(path, of_key)))
         return b""
 
     def _hint(self, name: str, candidates: list[str]) -> str:
@@ -64,7 +73,7 @@ class _Reader:
 
     def message(self, value: Any, info: MessageInfo, path: JsonPath, depth: int) -> bytes:
         if depth >= MAX_DEPTH:
-            return self._fault("syntax", f"messages nest more than {MAX_DEPTH} deep here", path)
+            return self._fault(SYNTAX, f"messages nest more than {MAX_DEPTH} deep here", path)
         if info.name in STRING_FORMS:
             return self._from_string(value, info, path)
         if info.name in WRAPPERS:
@@ -72,7 +81,7 @@ class _Reader:
         if info.name == VALUE:
             return self._field(value, info.fields[_VALUE_FIELDS[type(value)]], path, depth)
         if not isinstance(value, Members):
-            return self._fault("value-type", f"{info.name} is a message: expected an object", path)
+            return self._fault(VALUE_TYPE, f"{info.name} is a message: expected an object", path)
         members = list(enumerate(value))
         return (
             self._any(members, info, path, depth) if info.name == anys.ANY else self._object(members, info, path, depth)
@@ -88,20 +97,20 @@ class _Reader:
             here, field = (*path, position), info.json_field(key)
             if field is None:
                 hint = self._hint(key, [each.json_name for each in info.declared])
-                self._fault("unknown-field", f"{info.name} has no field `{shorten(key)}`{hint}", here, of_key=True)
+                self._fault(UNKNOWN_FIELD, f"{info.name} has no field `{shorten(key)}`{hint}", here, of_key=True)
             elif field in named:
                 problem = f"the key `{key}` twice" if named[field] == key else f"both `{named[field]}` and `{key}`"
-                self._fault("duplicate-field", f"this object has {problem}", here, of_key=True)
+                self._fault(DUPLICATE_FIELD, f"this object has {problem}", here, of_key=True)
             elif value is not None or (not field.repeated and field.type_name in (VALUE, NULL_VALUE)):
                 if field.slot and (other := slots.setdefault(field.slot, field)) is not field:
                     problem = f"`{field.name}` cannot be set beside `{other.name}`: both are in one oneof"
-                    self._fault("oneof-conflict", problem, here, of_key=True)
+                    self._fault(ONEOF_CONFLICT, problem, here, of_key=True)
                 parts.append(self._field(value, field, here, depth))
             if field:
                 named[field] = key
         for field in info.required:
             if field.slot not in slots:
-                self._fault("missing-field", f"{info.name} lacks its required field `{field.name}`", path)
+                self._fault(MISSING_FIELD, f"{info.name} lacks its required field `{field.name}`", path)
         return b"".join(parts)
 
     def _field(self, value: Any, field: FieldInfo, path: JsonPath, depth: int) -> bytes:
@@ -109,7 +118,7 @@ class _Reader:
             return self._value(value, field, path, depth)
         if type(value) is not (Members if field.is_map else list):
             expected = "a map: expected an object" if field.is_map else "repeated: expected an array"
-            return self._fault("value-type", f"`{field.name}` is {expected}", path)
+            return self._fault(VALUE_TYPE, f"`{field.name}` is {expected}", path)
         if isinstance(value, Members):
             return self._map(value, field, path, depth)
         return b"".join([self._value(each, field, (*path, at), depth) for at, each in enumerate(value)])
@@ -121,7 +130,7 @@ class _Reader:
             here = (*path, position)
             encoded = self._scalar(key_value(key_field, key), key_field, here, of_key=True)
             if encoded and encoded in entries:
-                self._fault("duplicate-field", f"`{field.name}` has the key `{shorten(key)}` twice", here, of_key=True)
+                self._fault(DUPLICATE_FIELD, f"`{field.name}` has the key `{shorten(key)}` twice", here, of_key=True)
             entries[encoded] = field.nested([encoded, self._value(value, value_field, here, depth + 1)])
         return b"".join(entries.values())
 
@@ -136,7 +145,7 @@ class _Reader:
         except UnknownEnumValue:
             hint = self._hint(value, list(field.enum_numbers))
             return self._fault(
-                "unknown-enum-value", f"`{shorten(value)}` is not a value of {field.type_name}{hint}", path
+                UNKNOWN_ENUM_VALUE, f"`{shorten(value)}` is not a value of {field.type_name}{hint}", path
             )
         except LiteralError as error:
             return self._fault(rule_for(error), f"`{field.name}` is {field.type_name}: {error}", path, of_key)
@@ -147,23 +156,23 @@ class _Reader:
                 return _encode_string_form(value, info)
             except (ValueError, OverflowError):
                 pass
-        return self._fault("value-type", f"expected a string that is a valid {info.name}", path)
+        return self._fault(VALUE_TYPE, f"expected a string that is a valid {info.name}", path)
 
     def _any(self, members: list[tuple[int, tuple[str, Any]]], info: MessageInfo, path: JsonPath, depth: int) -> bytes:
         urls = [(position, value) for position, (key, value) in members if key == "@type"]
         if len(urls) != 1:
-            return self._fault("value-type", "an Any needs one `@type`", path) if members else b""
+            return self._fault(VALUE_TYPE, "an Any needs one `@type`", path) if members else b""
         ((position, url),) = urls
         payload = anys.payload_type(info, url) if type(url) is str and url[:1] != "/" else None
         if payload is None:
-            return self._fault("unknown-field", "`@type` must be a URL that ends in a known type", (*path, position))
+            return self._fault(UNKNOWN_FIELD, "`@type` must be a URL that ends in a known type", (*path, position))
         rest = [member for member in members if member[0] != position]
         if payload.name not in SPECIAL_TYPES:
             data = self._object(rest, payload, path, depth + 1)
         elif [key for _, (key, _) in rest] == ["value"]:
             data = self.message(rest[0][1][1], payload, (*path, rest[0][0]), depth + 1)
         else:
-            return self._fault("value-type", f"an Any that holds {payload.name} needs just `@type` and `value`", path)
+            return self._fault(VALUE_TYPE, f"an Any that holds {payload.name} needs just `@type` and `value`", path)
         return anys.pack(url, payload, data)
 
 

@@ -6,8 +6,9 @@ import json
 import re
 from typing import Any
 
-from pbtxt.diagnostics import Diagnostic, Error, located
+from pbtxt.diagnostics import Error, located
 from pbtxt.schema import detect
+from pbtxt.syntax.mistakes import SYNTAX
 from pbtxt.text import BYTE_ORDER_MARK
 
 # From the top: the position of a member in its object, or of an item in its array.
@@ -39,7 +40,7 @@ class JsonText:
             # A space in place of the mark keeps the offsets.
             self.value = _DECODER.decode(" " + text[1:] if text.startswith(BYTE_ORDER_MARK) else text)
         except json.JSONDecodeError as error:
-            fault = Diagnostic("syntax", f"invalid JSON: {error.msg}", error.pos, error.pos + 1)
+            fault = SYNTAX.at(f"invalid JSON: {error.msg}", error.pos, error.pos + 1)
             raise Error(diagnostics=located(text, [fault])) from None
         except RecursionError:
             raise Error("the JSON nests too deeply") from None

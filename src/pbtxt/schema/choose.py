@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from pbtxt.diagnostics import CannotRun, Diagnostic, Error, shorten
+from pbtxt.diagnostics import CannotRun, Diagnostic, Error, Rule, shorten
 from pbtxt.files import folders_upward, read_bytes, relative, stamp
 from pbtxt.schema import detect
 from pbtxt.slips import nearest
@@ -17,6 +17,23 @@ if TYPE_CHECKING:
 
 _ASKED_FOR = "it was asked for by `--type` or a setting"
 _HEADER = r"^\ufeff?[ \t]*#[ \t]*proto-(file|message|import)[ \t]*:[ \t]*([^\s\0]+)"
+
+SCHEMA = Rule(
+    "schema",
+    reason="The file's schema does not compile, lacks the type that is named, or fits nothing in the file. Or the file "
+    "is named `saved_model.pb` or `saved_model.pbtxt`, and is not a whole SavedModel in that form.",
+    bad="# proto-message: google.protobuf.Duration\nitem { id: 1 }\nitem { id: 2 }\n",
+    good="# proto-message: google.protobuf.Duration\nseconds: 1\n",
+    fix="Correct the `.proto` file, or name the right type.",
+)
+SCHEMA_NOT_FOUND = Rule(
+    "schema-not-found",
+    reason="A header names a schema that is not here, so only the syntax is checked.",
+    bad="# proto-file: nowhere/pipeline.proto\n# proto-message: Pipeline\nid: 1\n",
+    good="# proto-message: google.protobuf.Duration\nseconds: 1\n",
+    fix="Give the folder that the path starts from with `-I`, or the `import-paths` setting.",
+    severity="warning",
+)
 
 
 class Request(NamedTuple):
@@ -137,8 +154,7 @@ def _is_bundled_name(name: str) -> bool:
 
 
 def _fault(message: str, header: _Header, is_error: bool = False, hint: str = "") -> Diagnostic:
-    rule = "schema" if is_error else "schema-not-found"
-    return Diagnostic(rule, message, header.start, header.end, "error" if is_error else "warning", hint)
+    return (SCHEMA if is_error else SCHEMA_NOT_FOUND).at(message, header.start, header.end, hint)
 
 
 def _header_schema(

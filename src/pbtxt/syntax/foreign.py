@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from pbtxt.diagnostics import Diagnostic
+from pbtxt.syntax.mistakes import SYNTAX
 from pbtxt.syntax.tables import COMMENT_MARKS
 from pbtxt.text import BYTE_ORDER_MARK
 
@@ -46,7 +47,7 @@ def identify(text: str, errors: list[Diagnostic]) -> Diagnostic | None:
         message, hint, start = "this file has merge conflict markers", "resolve the conflict", marker.start()
     else:
         return None
-    return Diagnostic("syntax", message, start, start + (7 if start else 1), hint=hint)
+    return SYNTAX.at(message, start, start + (7 if start else 1), hint=hint)
 
 
 def swallowed_lines(text: str) -> Diagnostic | None:
@@ -58,4 +59,4 @@ def swallowed_lines(text: str) -> Diagnostic | None:
         return None
     start = comment.start(1)
     message = "lines end with a lone carriage return, so this comment runs to the end of the file"
-    return Diagnostic("syntax", message, start, start + 1, hint="save the file with LF or CRLF line ends")
+    return SYNTAX.at(message, start, start + 1, hint="save the file with LF or CRLF line ends")

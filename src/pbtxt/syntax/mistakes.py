@@ -6,7 +6,7 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from pbtxt.diagnostics import Diagnostic, Fix, shorten
+from pbtxt.diagnostics import Diagnostic, Fix, Rule, shorten
 from pbtxt.syntax.notices import double_backslashes
 from pbtxt.syntax.tokens import TRIPLE_QUOTES, end_of, token_at
 from pbtxt.text import Edit
@@ -19,6 +19,14 @@ _WORD = re.compile(r"""[^\s{}<>\[\],;:#"']*""")
 _LINE = re.compile(r"[^\r\n]*")
 _INVISIBLE = re.compile(r"[\x85\xa0\u1680\u2000-\u200f\u2028-\u202f\u205f\u2060\u3000\ufeff]+")
 
+SYNTAX = Rule(
+    "syntax",
+    reason="The file is not text format, so no parser reads it. This rule cannot be turned off.",
+    bad='item { name: "x id: 1 }\n',
+    good='item { name: "x" id: 1 }\n',
+    fix="`--fix` mends typographic quotes, odd spaces, `//` comments and a comma at the end of a list.",
+)
+
 
 class Mistake(NamedTuple):
     """`kind` is the token to take the text for, and empty where it is to be passed over like a comment."""
@@ -29,7 +37,7 @@ class Mistake(NamedTuple):
 
 
 def error(message: str, start: int, end: int, hint: str = "", fix: Fix | None = None) -> Diagnostic:
-    return Diagnostic("syntax", message, start, end, hint=hint, fix=fix)
+    return SYNTAX.at(message, start, end, hint, fix)
 
 
 def explain(text: str, start: int, triple_quotes: bool) -> Mistake:

@@ -12,7 +12,7 @@ from pbtxt.cli.flags import CommandLine, settings_of
 from pbtxt.cli.inputs import read_input, real_path, shown_path
 from pbtxt.cli.reporting import Result, report
 from pbtxt.cli.tensorflow.history import History, Pair, possible_successors
-from pbtxt.diagnostics import CannotRun, Diagnostic, Error
+from pbtxt.diagnostics import CannotRun, Error
 from pbtxt.files import naming, read_bytes
 from pbtxt.kinds.tensorflow.bundled import message_class, short_name
 from pbtxt.kinds.tensorflow.check_op_lists import compare_op_lists
@@ -24,6 +24,7 @@ from pbtxt.project import load_as
 from pbtxt.schema.choose import Request
 from pbtxt.schema.pool import Proto
 from pbtxt.settings import Settings
+from pbtxt.syntax.mistakes import SYNTAX
 
 EXAMPLE = "pbtxt compat --against HEAD ops.pbtxt"
 _DAMAGED = "ops that had errors at {} were not compared; give a revision without them"
@@ -63,7 +64,7 @@ def _compare(old: Sequence[Proto], new: Source, name: str, arguments: Namespace)
         directives = new.tree and Directives(new.tree)
         found = [each for each in found if each.rule not in ignored and not (directives and directives.ignores(each))]
     except Error as error:
-        found = error.diagnostics or [Diagnostic("syntax", str(error))]
+        found = error.diagnostics or [SYNTAX.at(str(error))]
     found.sort(key=lambda each: each.start)
     return Result(render.prepare(name, new.text, found, [False] * len(found)))
 

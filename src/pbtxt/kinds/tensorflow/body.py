@@ -39,7 +39,6 @@ class Body:
         self.bindings: dict[str, Any] | None = None
         # Whether shapes flow in from a call, as they do on import.
         self.is_called_outright = False
-        self.findings: Any = None
 
     @cached_property
     def index(self) -> dict[str, int]:

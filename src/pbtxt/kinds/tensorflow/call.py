@@ -39,8 +39,6 @@ class Call:
         self.values: dict[str, Any] = dict(inferred or {})
         self.missing: list[str] = []
         self.problems: dict[str, tuple[str, str]] = {}
-        # What the rules found, which they keep here.
-        self.findings: Any = None
         for name, definition in signature.attrs.items() if signature else ():
             self._read_attr(name, definition)
         self.input_count: int | None = None
@@ -53,7 +51,7 @@ class Call:
     def for_spec(self, spec: NodeSpec) -> Call:
         """The same call for a spec that differs only in attrs that the op does not declare."""
         call = Call.__new__(Call)
-        vars(call).update(vars(self), spec=spec, findings=None)
+        vars(call).update(vars(self), spec=spec)
         vars(call).pop("functions", None)
         return call
 

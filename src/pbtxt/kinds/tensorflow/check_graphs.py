@@ -2,40 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeVar
 
-from pbtxt.diagnostics import shorten
+from pbtxt.diagnostics import Rule, shorten
 from pbtxt.kinds.tensorflow import dtypes
 from pbtxt.kinds.tensorflow.body import Body
 from pbtxt.kinds.tensorflow.budget import FREE_STEPS, LISTS
 from pbtxt.kinds.tensorflow.bundled import message_class
-from pbtxt.kinds.tensorflow.call import Slot
+from pbtxt.kinds.tensorflow.call import Call, Slot
 from pbtxt.kinds.tensorflow.containers import EmbeddedGraph
-from pbtxt.kinds.tensorflow.context import Context, RuleContext
+from pbtxt.kinds.tensorflow.context import Context
 from pbtxt.kinds.tensorflow.evaluation import Evaluation
 from pbtxt.kinds.tensorflow.graph import Graph, live_nodes, resolve
 from pbtxt.kinds.tensorflow.rules import attrs, edges, functions, wiring
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, X, node
+from pbtxt.kinds.tensorflow.rules.subjects import BodyRule, CallRule, GraphRule, NodeRule, RuleContext, RuleOfGraphs
 from pbtxt.kinds.tensorflow.values import MISSING
-from pbtxt.lint.rule import Finding, Rule, Subject, declare, rules_for
+from pbtxt.lint.rule import Finding, rules_in
 from pbtxt.message.place import Place
 from pbtxt.schema.pool import Proto
 
-# Importing these registers their rules.
-MODULES = (attrs, edges, functions, wiring)
-
-_OPENCV_RULES = {
-    *("missing-op", "unknown-op", "attr-type", "attr-allowed"),
-    *("duplicate-node", "unknown-input", "input-count", "cycle"),
-}
-_SHAPE_RULES = {"shape-rank", "shape-mismatch", "shape-argument", "resource-dtype", "output-shapes"}
-# In a function these show only when the node runs, which one that nothing depends on never does.
-_KERNEL_RULES = {
-    *("attr-allowed", "attr-minimum", "attr-type", "missing-attr"),
-    *("tensor-content", "const-dtype", "unknown-function", "call-signature"),
-}
-# A node on its own has nothing to connect to.
-_LONE_NODE_SKIPS = {"unknown-input", "colocation", "unknown-function", "opencv-graph"}
+_RULES: list[RuleOfGraphs[Any]] = rules_in(attrs, edges, functions, wiring, of_class=RuleOfGraphs)
+_BY_NAME = {rule.name: rule for rule in _RULES}
+_T = TypeVar("_T")
+_R = TypeVar("_R", bound=RuleOfGraphs[Any])
+# The findings of each evaluation, which an editor keeps from one version of a file to the next.
+Judged = dict[Evaluation, list[Finding]]
 
 
 def _served(name: str) -> str:
@@ -43,17 +36,15 @@ def _served(name: str) -> str:
     return "graph_def {\n" + X + "}\n" + entry
 
 
-signature_tensor = declare(
+signature_tensor = Rule(
     "signature-tensor",
-    "text",
     reason="A signature of a SavedModel or MetaGraphDef names a tensor that its graph lacks, so calling it fails.",
     bad=_served("x:1"),
     good=_served("x:0"),
     fix="Correct the name. The editor's rename keeps signatures in step.",
 )
-not_checked = declare(
+not_checked = Rule(
     "not-checked",
-    "text",
     reason="Following the whole graph would take far more work than its size warrants, so part of it was passed over.",
     bad=X + node("y", "Unpack", "x", T=FLOAT, num="i: 100000000"),
     good=X + node("y", "Unpack", "x", T=FLOAT, num="i: 100"),
@@ -62,74 +53,69 @@ not_checked = declare(
 )
 
 
-def check_graph(graph: Graph, held: EmbeddedGraph, context: Context) -> list[Finding]:
-    """Places start from the file's root."""
-    checker = _Checker(graph, context)
-    findings = checker.graph_findings()
+def check_graph(graph: Graph, held: EmbeddedGraph, context: Context, judged: Judged, earlier: Judged) -> list[Finding]:
+    """Places start from the file's root. `judged` is filled, with the help of what an earlier check put in its own."""
+    own, of_functions = (_Checker(RuleContext(graph, context, each), judged, earlier) for each in (False, True))
+    findings = own.graph_findings()
     # Of a library on its own, nothing says which functions go unused.
     all_called = held.wrapping[:1] == ("library",)
     seen = set()
     for body in graph.function_bodies:
-        for finding in checker.function_findings(body, all_called or body.function in graph.called):
+        for finding in of_functions.function_findings(body, all_called or body.function in graph.called):
             if (finding.rule, finding.place) not in seen:
                 seen.add((finding.rule, finding.place))
                 findings.append(finding)
     if held.wrapping[:1] == ("node",):
-        findings = [finding for finding in findings if finding.rule not in _LONE_NODE_SKIPS]
+        findings = [finding for finding in findings if _BY_NAME[finding.rule].lone_node]
     if held.wrapping or held.place:
         findings = [finding.below(held.place, dropping=len(held.wrapping)) for finding in findings]
     return [*findings, *_signature_findings(graph, held)]
 
 
 class _Checker:
-    def __init__(self, graph: Graph, context: Context) -> None:
-        self._graph = graph
-        self._context = context
-        subjects: tuple[Subject, ...] = ("call", "node", "body", "graph")
-        self._rules = {subject: [each for each in rules_for(subject) if self._applies(each)] for subject in subjects}
+    """Of a graph's own nodes, or of its functions."""
 
-    def _applies(self, rule: Rule) -> bool:
-        return self._context.dialect != "opencv" or rule.name in _OPENCV_RULES
+    def __init__(self, context: RuleContext, judged: Judged, earlier: Judged) -> None:
+        self._context, self._graph = context, context.graph
+        self._judged, self._earlier = judged, earlier
+        self._judged_calls: dict[Call, list[Finding]] = {}
+        self._call_rules, self._node_rules = self._rules(CallRule), self._rules(NodeRule)
+        self._body_rules = self._rules(BodyRule)
 
-    def _run(self, subject: Subject, value: object, context: RuleContext) -> list[Finding]:
-        return [
-            rule.stamp(finding) for rule in self._rules[subject] if rule.check for finding in rule.check(value, context)
-        ]
+    def _rules(self, of_class: type[_R]) -> list[_R]:
+        return [rule for rule in _RULES if isinstance(rule, of_class) and rule.applies(self._context)]
+
+    def _run(self, rules: Sequence[RuleOfGraphs[_T]], subject: _T) -> list[Finding]:
+        return [finding.of(rule) for rule in rules for finding in rule.check(subject, self._context)]
 
     def graph_findings(self) -> list[Finding]:
-        context = RuleContext(self._graph, self._context, in_function=False)
-        return self._run("graph", self._graph, context) + self._body_findings(self._graph.body, context)
+        return self._run(self._rules(GraphRule), self._graph) + self._body_findings(self._graph.body)
 
     def function_findings(self, body: Body, is_called: bool) -> Iterator[Finding]:
-        if body.findings is None:
-            body.findings = self._body_findings(body, RuleContext(self._graph, self._context, in_function=True))
-        for finding in body.findings:
+        for finding in self._body_findings(body):
             # TensorFlow never looks at an unused function, and infers shapes only through outright calls.
-            is_pruned = finding.rule in _KERNEL_RULES and _is_pruned(body, int(finding.place[1]))
-            if not is_called or is_pruned or (finding.rule in _SHAPE_RULES and not body.is_called_outright):
+            found_by = _BY_NAME[finding.rule].found_by
+            is_pruned = found_by == "kernel" and _is_pruned(body, int(finding.place[1]))
+            if not is_called or is_pruned or (found_by == "shape inference" and not body.is_called_outright):
                 finding = finding._replace(severity="warning")
             place = ("library", "function", self._graph.library.positions[body.function])
             yield finding.below(place, f"function `{shorten(body.function.name)}`")
 
-    def _evaluation_findings(self, evaluation: Evaluation, context: RuleContext) -> list[Finding]:
-        call = evaluation.call
-        if call.findings is None:
-            call.findings = self._run("call", call, context)
-        found: list[Finding] = call.findings + self._run("node", evaluation, context)
-        evaluation.findings = found
+    def _evaluation_findings(self, evaluation: Evaluation) -> list[Finding]:
+        if (found := self._judged.get(evaluation, self._earlier.get(evaluation))) is None:
+            call = evaluation.call
+            if call not in self._judged_calls:
+                self._judged_calls[call] = self._run(self._call_rules, call)
+            found = self._judged_calls[call] + self._run(self._node_rules, evaluation)
+        self._judged[evaluation] = found
         return found
 
-    def _body_findings(self, body: Body, context: RuleContext) -> list[Finding]:
-        def has_findings(evaluation: Evaluation) -> object:
-            return (
-                self._evaluation_findings(evaluation, context) if evaluation.findings is None else evaluation.findings
-            )
-
-        findings = self._run("body", body, context)
-        for index, _, evaluation in body.where(has_findings):
-            if len(evaluation.findings) > FREE_STEPS and not self._graph.budget.allows(len(evaluation.findings), LISTS):
-                continue
-            findings += [_linked(finding, body, index, context.node_field) for finding in evaluation.findings]
+    def _body_findings(self, body: Body) -> list[Finding]:
+        findings = self._run(self._body_rules, body)
+        for index, _, evaluation in body.where(self._evaluation_findings):
+            found = self._judged[evaluation]
+            if len(found) <= FREE_STEPS or self._graph.budget.allows(len(found), LISTS):
+                findings += [_linked(finding, body, index, self._context.node_field) for finding in found]
         return findings
 
 
@@ -176,7 +162,7 @@ def _signature_findings(graph: Graph, held: EmbeddedGraph) -> Iterator[Finding]:
                     # Without an index, the name may be that of an op to run.
                     if producer is MISSING or (":" in name and producer.tensors is not None and tensors is None):
                         message = f"signature `{shorten(key)}`: `{shorten(name, 200)}` is not in the graph"
-                        yield signature_tensor.stamp(Finding(place, message, absent=name.partition(":")[0]))
+                        yield Finding(place, message, absent=name.partition(":")[0]).of(signature_tensor)
 
 
 def _tensor_names(info: Proto, place: Place) -> Iterator[tuple[Place, str]]:

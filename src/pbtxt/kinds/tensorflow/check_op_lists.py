@@ -7,9 +7,12 @@ from collections.abc import Iterator, Sequence
 from pbtxt import wire
 from pbtxt.diagnostics import shorten
 from pbtxt.kinds.tensorflow.bundled import message_class
+from pbtxt.kinds.tensorflow.rules import changes as op_changes
+from pbtxt.kinds.tensorflow.rules import ops
 from pbtxt.kinds.tensorflow.rules.changes import op_removed, op_renamed
 from pbtxt.kinds.tensorflow.rules.ops import duplicate_op
-from pbtxt.lint.rule import Finding, rules_for
+from pbtxt.kinds.tensorflow.rules.subjects import ChangeRule, OpRule
+from pbtxt.lint.rule import Finding, rules_in
 from pbtxt.schema.pool import Proto
 from pbtxt.slips import nearest
 
@@ -17,6 +20,8 @@ from pbtxt.slips import nearest
 Known = dict[bytes, tuple[Proto, list[Finding]]]
 # How many new ops of a removed op's signature are tried as its new name.
 _MOST_ALIKE = 20
+_OP_RULES = rules_in(ops, of_class=OpRule)
+_CHANGE_RULES = rules_in(op_changes, of_class=ChangeRule)
 
 
 def _about(op: Proto) -> str:
@@ -24,7 +29,7 @@ def _about(op: Proto) -> str:
 
 
 def check_op(op: Proto) -> list[Finding]:
-    return [finding for rule in rules_for("op") for finding in rule.run(op)]
+    return [finding for rule in _OP_RULES for finding in rule.run(op)]
 
 
 def check_op_list(data: bytes, is_history: bool, earlier: Known) -> tuple[list[Finding], Known]:
@@ -48,7 +53,7 @@ def _repeated(index: int, op: Proto, earlier_index: int, earlier: Proto, is_hist
     place = ("op", earlier_index, "name")
     if not is_history:
         finding = Finding(("op", index, "name"), f"{_about(op)}: the name is taken")
-        return [duplicate_op.stamp(finding._replace(related=((place, "the first of this name"),)))]
+        return [finding._replace(related=((place, "the first of this name"),)).of(duplicate_op)]
     # A history records changed defaults on purpose, and a step that breaks is one finding.
     breaks = [finding for finding in changes(earlier, op) if not finding.rule.startswith("default-")]
     if not breaks:
@@ -59,7 +64,7 @@ def _repeated(index: int, op: Proto, earlier_index: int, earlier: Proto, is_hist
 
 
 def changes(old: Proto, new: Proto) -> list[Finding]:
-    return [finding for rule in rules_for("change") for finding in rule.run(old, new)]
+    return [finding for rule in _CHANGE_RULES for finding in rule.run(old, new)]
 
 
 def compare_op_lists(old: Sequence[Proto], new: Sequence[Proto]) -> Iterator[Finding]:
@@ -82,10 +87,10 @@ def compare_op_lists(old: Sequence[Proto], new: Sequence[Proto]) -> Iterator[Fin
         alike = added.get(_nameless(op), [])[:_MOST_ALIKE]
         if renamed := next((other for other in alike if _is_variation(name, other)), None):
             message = f"{_about(op)}: it was renamed to `{shorten(renamed)}`"
-            yield op_renamed.stamp(Finding(("op", after[renamed][0], "name"), message))
+            yield Finding(("op", after[renamed][0], "name"), message).of(op_renamed)
         else:
             hint = f"the new op `{shorten(alike[0])}` has the same arguments and attrs" if alike else ""
-            yield op_removed.stamp(Finding(("op", index + 1), f"{_about(op)}: it was removed", hint, is_gap=True))
+            yield Finding(("op", index + 1), f"{_about(op)}: it was removed", hint, is_gap=True).of(op_removed)
 
 
 def _is_variation(old: str, new: str) -> bool:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from pbtxt.kinds.tensorflow.catalogue import Catalogue
-    from pbtxt.kinds.tensorflow.graph import Graph
 
 DIALECTS = ("tensorflow", "opencv")
 
@@ -21,19 +20,3 @@ class Context(NamedTuple):
     ignore: frozenset[str] = frozenset()
     # The names of those above that a file's own header may not change.
     fixed: frozenset[str] = frozenset()
-
-
-class RuleContext(NamedTuple):
-    """What a rule about nodes may need to know besides them."""
-
-    graph: Graph
-    context: Context
-    in_function: bool
-
-    @property
-    def node_field(self) -> str:
-        return "node_def" if self.in_function else "node"
-
-    @property
-    def is_opencv(self) -> bool:
-        return self.context.dialect == "opencv"

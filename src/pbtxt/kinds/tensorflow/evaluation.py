@@ -37,7 +37,6 @@ class Evaluation:
         self.outputs = UNKNOWN_OUTPUTS
         # The body that shapes flowed through, if this calls a function.
         self.body: Any = None
-        self.findings: Any = None
 
     def _gather(self) -> None:
         for position, (port, producer) in enumerate(zip(self.ports, self.producers, strict=True)):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from pbtxt import wire
 from pbtxt.diagnostics import Diagnostic
 from pbtxt.message.source import Source
+from pbtxt.schema.choose import SCHEMA
 
 if TYPE_CHECKING:
     from pbtxt.schema.pool import Descriptor
@@ -27,4 +28,4 @@ def _misnamed_model(source: Source, descriptor: Descriptor, data: bytes) -> str 
 
 def name_faults(source: Source, descriptor: Descriptor, data: bytes) -> list[Diagnostic]:
     problem = _misnamed_model(source, descriptor, data)
-    return [Diagnostic("schema", problem, hint="rename the file, or export the model again")] if problem else []
+    return [SCHEMA.at(problem, hint="rename the file, or export the model again")] if problem else []

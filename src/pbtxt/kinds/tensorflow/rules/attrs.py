@@ -10,10 +10,10 @@ from pbtxt.diagnostics import shorten
 from pbtxt.kinds.tensorflow import attrs, dtypes, opencv, tensors
 from pbtxt.kinds.tensorflow.call import Call
 from pbtxt.kinds.tensorflow.catalogue import show_attr
-from pbtxt.kinds.tensorflow.context import RuleContext
 from pbtxt.kinds.tensorflow.evaluation import Evaluation
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, INT, X, dims, node, relu, source
-from pbtxt.lint.rule import Finding, Repair, rule
+from pbtxt.kinds.tensorflow.rules.subjects import CallRule, NodeRule, RuleContext
+from pbtxt.lint.rule import Finding, Repair
 from pbtxt.message.changes import Append, Remove, Replace
 from pbtxt.schema.pool import Proto
 from pbtxt.slips import nearest
@@ -30,9 +30,10 @@ def _constant(tensor: str, dtype: str = FLOAT) -> str:
     return node("k", "Const", dtype=dtype, value=f"tensor {{ {tensor} }}")
 
 
-@rule(
+@CallRule(
     "missing-op",
-    "call",
+    opencv=True,
+    any_ops=True,
     reason="Every node applies an op.",
     bad='node { name: "x" }\n',
     good='node { name: "x" op: "NoOp" }\n',
@@ -43,9 +44,9 @@ def missing_op(call: Call, context: RuleContext) -> Findings:
         yield Finding(("op",), "it has no op")
 
 
-@rule(
+@CallRule(
     "unknown-op",
-    "call",
+    opencv=True,
     reason="The op is neither registered nor a function of the graph's library. Case matters.",
     bad=X + node("y", "relu", "x", T=FLOAT),
     good=relu("x"),
@@ -63,16 +64,16 @@ def unknown_op(call: Call, context: RuleContext) -> Findings:
             yield Finding(("op",), f"OpenCV reads `{name}` only through a custom layer", severity="warning")
 
 
-@rule(
+@CallRule(
     "deprecated-op",
-    "call",
+    only_in="graph",
     reason="TensorFlow refuses an op in a graph whose `versions.producer` is at or past the op's removal.",
     bad=X + node("y", "BatchMatrixInverse", "x", T=FLOAT) + "versions { producer: 27 }\n",
     good=X + node("y", "MatrixInverse", "x", T=FLOAT) + "versions { producer: 27 }\n",
     fix="Use the op that replaced it.",
 )
 def deprecated_op(call: Call, context: RuleContext) -> Findings:
-    if call.signature and not context.in_function and not call.signature.is_function:
+    if call.signature and not call.signature.is_function:
         op, producer = call.signature.op, context.graph.versions.producer
         if op.HasField("deprecation") and producer >= op.deprecation.version:
             message = f"`{call.op}` was removed in GraphDef version {op.deprecation.version}; this graph is {producer}"
@@ -87,9 +88,9 @@ def _spell(value: Any, definition: Proto) -> str:
     return " ".join(["list {", *[f"type: {dtypes.ENUM_NAMES[each]}" for each in value], "}"])
 
 
-@rule(
+@NodeRule(
     "missing-attr",
-    "node",
+    found_by="kernel",
     reason="An attr without a default must be set. TensorFlow never infers `T` or `N` from the inputs.",
     bad=X + node("y", "Relu", "x"),
     good=relu("x"),
@@ -117,9 +118,8 @@ def _undeclared(call: Call) -> list[str]:
     return [key for key in call.spec.attrs if key not in declared and key[:1] != "_"]
 
 
-@rule(
+@CallRule(
     "unknown-attr",
-    "call",
     reason="The op does not declare the attr. TensorFlow 2 logs and ignores it, and 1.x refused it.",
     bad=relu("x", fast="b: true"),
     good=relu("x"),
@@ -150,9 +150,10 @@ def _problems(call: Call, context: RuleContext, kind: str) -> Iterator[tuple[Fin
             yield finding, value, call.signature.attrs[name]
 
 
-@rule(
+@CallRule(
     "attr-type",
-    "call",
+    opencv=True,
+    found_by="kernel",
     reason="The value is of another kind than the op declares, such as `i` for a float or a scalar for a list.",
     bad=X + node("y", "LeakyRelu", "x", alpha="i: 1"),
     good=X + node("y", "LeakyRelu", "x", alpha="f: 1"),
@@ -172,9 +173,8 @@ def attr_type(call: Call, context: RuleContext) -> Findings:
             yield Finding(("attr", key, "value", "placeholder"), message, severity="warning")
 
 
-@rule(
+@CallRule(
     "attr-dtype",
-    "call",
     reason="A type attr cannot hold `DT_INVALID`, a `_REF` type or an unknown number.",
     bad=relu("x", T="type: DT_FLOAT_REF"),
     good=relu("x"),
@@ -188,9 +188,10 @@ def attr_dtype(call: Call, context: RuleContext) -> Findings:
         yield finding
 
 
-@rule(
+@CallRule(
     "attr-allowed",
-    "call",
+    opencv=True,
+    found_by="kernel",
     reason="The op allows only certain types or strings in the attr.",
     bad=node("x", "Placeholder", dtype=INT) + node("y", "Sigmoid", "x", T=INT),
     good=X + node("y", "Sigmoid", "x", T=FLOAT),
@@ -204,9 +205,9 @@ def attr_allowed(call: Call, context: RuleContext) -> Findings:
         yield finding._replace(hint=f"`{call.op}` allows: {attrs.show_allowed(definition)}")
 
 
-@rule(
+@CallRule(
     "attr-minimum",
-    "call",
+    found_by="kernel",
     reason="An int, or the length of a list, is below the minimum that the op declares.",
     bad=node("y", "AddN", T=FLOAT, N="i: 0"),
     good=X + node("y", "AddN", "x", T=FLOAT, N="i: 1"),
@@ -216,9 +217,9 @@ def attr_minimum(call: Call, context: RuleContext) -> Findings:
     return (finding for finding, _, _ in _problems(call, context, "minimum"))
 
 
-@rule(
+@CallRule(
     "device-name",
-    "call",
+    any_ops=True,
     reason="A device is a run of `/job:NAME`, `/replica:N`, `/task:N`, `/device:TYPE:N`, `/cpu:N` and `/gpu:N`. "
     "One that only TensorFlow's Python importer or only its C++ one refuses is a warning.",
     bad=node("x", "NoOp", more=' device: "/gpu:first"'),
@@ -248,9 +249,8 @@ def _refused_by_python(device: str) -> str | None:
     return "it has two device types" if len(re.findall(r"(?i)/(?:device|[cg]pu):", device)) > 1 else None
 
 
-@rule(
+@CallRule(
     "shape-attr",
-    "call",
     reason="A shape has sizes of -1 or more, at most 254 dimensions and fewer than 2^63 elements.",
     bad=source("x", -2),
     good=source("x", -1),
@@ -273,9 +273,8 @@ def _tensor_of(call: Call) -> Proto | None:
 _TENSOR = ("attr", "value", "value", "tensor")
 
 
-@rule(
+@CallRule(
     "tensor-shape",
-    "call",
     reason="A constant's shape must be fully known, with at most 254 dimensions and fewer than 2^63 elements.",
     bad=_constant(f"dtype: DT_FLOAT tensor_shape {dims(-1)}"),
     good=_constant(f"dtype: DT_FLOAT tensor_shape {dims(2)}"),
@@ -294,9 +293,9 @@ def tensor_shape(call: Call, context: RuleContext) -> Findings:
         )
 
 
-@rule(
+@CallRule(
     "tensor-content",
-    "call",
+    found_by="kernel",
     reason="TensorFlow imports a constant whose bytes do not fit its shape and dtype, and fails when it runs.",
     bad=_constant(f'dtype: DT_FLOAT tensor_shape {dims(2)} tensor_content: "\\000\\000\\200?"'),
     good=_constant(f'dtype: DT_FLOAT tensor_shape {dims(1)} tensor_content: "\\000\\000\\200?"'),
@@ -320,9 +319,9 @@ def tensor_content(call: Call, context: RuleContext) -> Findings:
         yield Finding((*_TENSOR, "tensor_content"), "a bool's byte in `tensor_content` must be 0 or 1")
 
 
-@rule(
+@CallRule(
     "const-dtype",
-    "call",
+    found_by="kernel",
     reason="A constant's `dtype` attr and its tensor's `dtype` must agree, or it fails when it runs.",
     bad=_constant("dtype: DT_INT32 int_val: 1"),
     good=_constant("dtype: DT_INT32 int_val: 1", dtype=INT),

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from pbtxt.diagnostics import shorten
+from pbtxt.diagnostics import Rule, shorten
 from pbtxt.kinds.tensorflow import attrs, dtypes
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, INT, arg, attr, op
-from pbtxt.lint.rule import Finding, declare, rule
+from pbtxt.kinds.tensorflow.rules.subjects import ChangeRule
+from pbtxt.lint.rule import Finding
 from pbtxt.message.place import Place
 from pbtxt.schema.pool import Proto
 
@@ -16,18 +17,16 @@ Findings = Iterator[Finding]
 _DEFAULT_ONE = attr("int", "default_value { i: 1 }")
 _OUTPUT = arg(name="y", field="output_arg")
 
-op_removed = declare(
+op_removed = Rule(
     "op-removed",
-    "change",
     reason="Graphs that use the op no longer load.",
     old=op() + op(arg(), name="Shift"),
     bad=op(),
     good=op() + op(arg(), "deprecation { version: 30 }", name="Shift"),
     fix="Keep the op, and deprecate it.",
 )
-op_renamed = declare(
+op_renamed = Rule(
     "op-renamed",
-    "change",
     reason="Graphs name an op, so under a new name it is another op. This is reported where a new op has both a like "
     "name and the arguments and attrs of one that is gone.",
     old=op(arg()),
@@ -45,9 +44,8 @@ def _kept(old: Proto, new: Proto) -> Iterator[tuple[Place, Proto, Proto]]:
             yield ("attr", index), before[each.name], each
 
 
-@rule(
+@ChangeRule(
     "attr-removed",
-    "change",
     reason="Existing graphs set the attr, even if it has a default.",
     old=op(_DEFAULT_ONE),
     bad=op(),
@@ -59,9 +57,8 @@ def attr_removed(old: Proto, new: Proto) -> Findings:
     return (Finding((), f"attr `{shorten(each.name)}` was removed") for each in old.attr if each.name not in names)
 
 
-@rule(
+@ChangeRule(
     "attr-kind-changed",
-    "change",
     reason="Existing graphs hold a value of the old type.",
     old=op(attr("int")),
     bad=op(attr("float")),
@@ -80,9 +77,8 @@ def _allowing(*types: str) -> str:
     return op(attr("type", f"allowed_values {{ list {{ {' '.join(types)} }} }}"))
 
 
-@rule(
+@ChangeRule(
     "allowed-narrowed",
-    "change",
     reason="Existing graphs may use a type or string that is no longer allowed.",
     old=_allowing(FLOAT, INT),
     bad=_allowing(FLOAT),
@@ -108,9 +104,8 @@ def allowed_narrowed(old: Proto, new: Proto) -> Findings:
             yield Finding(place, f"attr `{name}` no longer allows {', '.join(gone)}")
 
 
-@rule(
+@ChangeRule(
     "minimum-raised",
-    "change",
     reason="Existing graphs may have a value below the new minimum.",
     old=op(attr("int", "has_minimum: true minimum: 1")),
     bad=op(attr("int", "has_minimum: true minimum: 2")),
@@ -130,9 +125,8 @@ def _added_without_default(old: Proto, new: Proto) -> list[int]:
     return [at for at, each in enumerate(new.attr) if each.name not in names and not each.HasField("default_value")]
 
 
-@rule(
+@ChangeRule(
     "attr-added-without-default",
-    "change",
     reason="Existing graphs do not set the new attr.",
     old=op(),
     bad=op(attr("int")),
@@ -177,9 +171,8 @@ def _signature_change(old: Proto, new: Proto, field: str) -> Findings:
         yield Finding(() if first is None else (field, first), message)
 
 
-@rule(
+@ChangeRule(
     "input-signature",
-    "change",
     reason="Existing nodes have the old inputs. New attrs count at their defaults, and inputs may be renamed.",
     old=op(arg()),
     bad=op(arg(INT)),
@@ -190,9 +183,8 @@ def input_signature(old: Proto, new: Proto) -> Findings:
     return _signature_change(old, new, "input_arg")
 
 
-@rule(
+@ChangeRule(
     "output-signature",
-    "change",
     reason="Existing nodes consume the old outputs, and function bodies name them.",
     old=op(_OUTPUT),
     bad=op(arg(name="z", field="output_arg")),
@@ -211,9 +203,8 @@ def _ref_changes(old: Proto, new: Proto, field: str, now_ref: bool) -> Iterator[
         yield from (((field, at), shorten(name)) for at, name in changed.items())
 
 
-@rule(
+@ChangeRule(
     "input-became-ref",
-    "change",
     reason="Existing graphs give the input a plain tensor.",
     old=op(arg()),
     bad=op(arg(f"{FLOAT} is_ref: true")),
@@ -224,9 +215,8 @@ def input_became_ref(old: Proto, new: Proto) -> Findings:
     return (Finding(at, f"input `{name}` became a reference") for at, name in _ref_changes(old, new, "input_arg", True))
 
 
-@rule(
+@ChangeRule(
     "output-lost-ref",
-    "change",
     reason="Existing graphs may assign to the output.",
     old=op(arg(f"{FLOAT} is_ref: true", "y", "output_arg")),
     bad=op(_OUTPUT),
@@ -238,9 +228,8 @@ def output_lost_ref(old: Proto, new: Proto) -> Findings:
     return (Finding(at, f"output `{name}` is no longer a reference") for at, name in changes)
 
 
-@rule(
+@ChangeRule(
     "default-removed",
-    "change",
     reason="Graphs that were saved without their default attrs no longer load.",
     old=op(_DEFAULT_ONE),
     bad=op(attr("int")),
@@ -253,9 +242,8 @@ def default_removed(old: Proto, new: Proto) -> Findings:
             yield Finding(place, f"attr `{shorten(after.name)}` lost its default of {attrs.show(before.default_value)}")
 
 
-@rule(
+@ChangeRule(
     "default-changed",
-    "change",
     reason="Graphs that were saved without their default attrs silently compute something else.",
     old=op(_DEFAULT_ONE),
     bad=op(attr("int", "default_value { i: 2 }")),

@@ -7,20 +7,20 @@ from collections.abc import Iterator
 from pbtxt.diagnostics import plural
 from pbtxt.kinds.tensorflow import dtypes, opencv
 from pbtxt.kinds.tensorflow.catalogue import show_arg
-from pbtxt.kinds.tensorflow.context import RuleContext
 from pbtxt.kinds.tensorflow.evaluation import Evaluation
 from pbtxt.kinds.tensorflow.nodes import CONTROL
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, INT, X, dims, function, library, node, relu, source
-from pbtxt.lint.rule import Finding, Repair, rule
+from pbtxt.kinds.tensorflow.rules.subjects import NodeRule, RuleContext
+from pbtxt.lint.rule import Finding, Repair
 from pbtxt.message.changes import Remove, Reorder, Replace
 
 Findings = Iterator[Finding]
 _FLOAT_SCALAR = f"shape {dims()}"
 
 
-@rule(
+@NodeRule(
     "control-input-order",
-    "node",
+    any_ops=True,
     reason="Control inputs, which start with `^`, come after all data inputs.",
     bad=relu("^x", "x"),
     good=relu("x", "^x"),
@@ -56,9 +56,9 @@ def _count(evaluation: Evaluation) -> Findings:
         yield Finding((), message)
 
 
-@rule(
+@NodeRule(
     "input-count",
-    "node",
+    opencv=True,
     reason="The data inputs must be as many as the op takes, once `N` and type lists are expanded.",
     bad=X + node("y", "Mul", "x", T=FLOAT),
     good=X + node("y", "Mul", "x", "x", T=FLOAT),
@@ -73,16 +73,16 @@ def input_count(evaluation: Evaluation, context: RuleContext) -> Findings:
         yield from _count(evaluation)
 
 
-@rule(
+@NodeRule(
     "function-input-count",
-    "node",
+    only_in="function",
     reason="A node in a function takes as many tensors as its op does. A reference to a list counts at its length.",
     bad=library(function(node("n", "Relu", "a", "a", field="node_def", T=FLOAT))),
     good=library(function()),
     fix="Add or remove inputs, or correct the attr that counts them.",
 )
 def function_input_count(evaluation: Evaluation, context: RuleContext) -> Findings:
-    return _count(evaluation) if context.in_function else iter(())
+    return _count(evaluation)
 
 
 def _types(evaluation: Evaluation) -> Findings:
@@ -112,33 +112,32 @@ def _types(evaluation: Evaluation) -> Findings:
         yield Finding(("input", evaluation.positions[at]), message, hint, repair)
 
 
-@rule(
+@NodeRule(
     "input-type",
-    "node",
+    only_in="graph",
     reason="The producer's output must have the dtype that the consumer's input takes.",
     bad=relu("x", T=INT),
     good=relu("x"),
     fix="Correct the type attr, or put a `Cast` between the two.",
 )
 def input_type(evaluation: Evaluation, context: RuleContext) -> Findings:
-    return iter(()) if context.in_function else _types(evaluation)
+    return _types(evaluation)
 
 
-@rule(
+@NodeRule(
     "function-input-type",
-    "node",
+    only_in="function",
     reason="In a function too, each input must have the dtype that the op takes.",
     bad=library(function(node("n", "Relu", "a", field="node_def", T=INT))),
     good=library(function()),
     fix="Correct the type attr, or put a `Cast` between the two.",
 )
 def function_input_type(evaluation: Evaluation, context: RuleContext) -> Findings:
-    return _types(evaluation) if context.in_function else iter(())
+    return _types(evaluation)
 
 
-@rule(
+@NodeRule(
     "ref-input",
-    "node",
     reason="An op that changes a variable needs the variable itself. `Identity` and `Switch` give only its value.",
     bad=X + node("set", "Assign", "x", "x", T=FLOAT),
     good=X + node("v", "VariableV2", dtype=FLOAT, shape=_FLOAT_SCALAR) + node("set", "Assign", "v", "x", T=FLOAT),
@@ -156,9 +155,8 @@ def _enter(name: str) -> str:
     return node(name, "Enter", "x", T=FLOAT, frame_name='s: "loop"')
 
 
-@rule(
+@NodeRule(
     "frame-mismatch",
-    "node",
     reason="All inputs of a node must come from one TF1 loop, or all from outside any. It fails when it runs.",
     bad=X + _enter("a") + node("y", "Mul", "a", "x", T=FLOAT),
     good=X + _enter("a") + _enter("b") + node("y", "Mul", "a", "b", T=FLOAT),
@@ -184,9 +182,9 @@ def _product(*sizes: int) -> str:
     return source("a", 2, 3) + source("b", *sizes) + node("y", "MatMul", "a", "b", T=FLOAT)
 
 
-@rule(
+@NodeRule(
     "shape-rank",
-    "node",
+    found_by="shape inference",
     reason="An input has more or fewer dimensions than the op takes, so TensorFlow's shape inference refuses it.",
     bad=_product(3),
     good=_product(3, 1),
@@ -196,9 +194,9 @@ def shape_rank(evaluation: Evaluation, context: RuleContext) -> Findings:
     return _shape_error(evaluation, "shape-rank")
 
 
-@rule(
+@NodeRule(
     "shape-mismatch",
-    "node",
+    found_by="shape inference",
     reason="Sizes that must agree, broadcast, divide or fit do not, so TensorFlow's shape inference refuses them.",
     bad=_product(4, 5),
     good=_product(3, 5),
@@ -208,9 +206,9 @@ def shape_mismatch(evaluation: Evaluation, context: RuleContext) -> Findings:
     return _shape_error(evaluation, "shape-mismatch")
 
 
-@rule(
+@NodeRule(
     "shape-argument",
-    "node",
+    found_by="shape inference",
     reason="An axis, permutation, stride, padding or size is out of range or of the wrong length.",
     bad=source("x", 1, 3) + node("y", "Squeeze", "x", T=FLOAT, squeeze_dims="list { i: 1 }"),
     good=source("x", 1, 3) + node("y", "Squeeze", "x", T=FLOAT, squeeze_dims="list { i: 0 }"),
@@ -224,9 +222,9 @@ def _read(dtype: str) -> str:
     return node("v", "VarHandleOp", dtype=FLOAT, shape=_FLOAT_SCALAR) + node("y", "ReadVariableOp", "v", dtype=dtype)
 
 
-@rule(
+@NodeRule(
     "resource-dtype",
-    "node",
+    found_by="shape inference",
     reason="A resource variable is read and written as the dtype of its handle.",
     bad=_read(INT),
     good=_read(FLOAT),
@@ -240,9 +238,9 @@ def _hinted(size: int) -> str:
     return source("x", 2) + node("y", "Relu", "x", T=FLOAT, _output_shapes=f"list {{ shape {dims(size)} }}")
 
 
-@rule(
+@NodeRule(
     "output-shapes",
-    "node",
+    found_by="shape inference",
     reason="`_output_shapes` must have a sound shape for each output that agrees with what is inferred.",
     bad=_hinted(3),
     good=_hinted(2),

@@ -8,15 +8,15 @@ from pbtxt.diagnostics import shorten
 from pbtxt.kinds.tensorflow import dtypes
 from pbtxt.kinds.tensorflow.body import Body
 from pbtxt.kinds.tensorflow.call import Call, Slot
-from pbtxt.kinds.tensorflow.context import RuleContext
 from pbtxt.kinds.tensorflow.evaluation import Evaluation
 from pbtxt.kinds.tensorflow.functions import DIRECT_CALLS
 from pbtxt.kinds.tensorflow.graph import Graph, function_call, resolve
 from pbtxt.kinds.tensorflow.nodes import split_input
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, INT, function, library, node
+from pbtxt.kinds.tensorflow.rules.subjects import BodyRule, CallRule, GraphRule, NodeRule, RuleContext
 from pbtxt.kinds.tensorflow.rules.wiring import about, repeated_names, suggestion
 from pbtxt.kinds.tensorflow.values import MISSING
-from pbtxt.lint.rule import Finding, Repair, rule
+from pbtxt.lint.rule import Finding, Repair
 from pbtxt.message.changes import Replace
 from pbtxt.message.place import Place
 from pbtxt.syntax.literals import quote
@@ -40,9 +40,8 @@ def _name_place(index: int) -> Place:
     return ("library", "function", index, "signature", "name")
 
 
-@rule(
+@GraphRule(
     "duplicate-function",
-    "graph",
     reason="Two functions may share a name only if they are identical.",
     bad=library(function(), _NEGATED),
     good=_GOOD,
@@ -56,9 +55,8 @@ def duplicate_function(graph: Graph, context: RuleContext) -> Findings:
             yield Finding(_name_place(index), f"function `{shorten(each.name)}`: the name is taken", related=related)
 
 
-@rule(
+@GraphRule(
     "function-shadows-op",
-    "graph",
     reason="A function cannot have the name of a registered op.",
     bad=library(function(name="Relu"), call=""),
     good=_GOOD,
@@ -70,9 +68,8 @@ def function_shadows_op(graph: Graph, context: RuleContext) -> Findings:
             yield Finding(_name_place(index), f"function `{each.name}`: an op has this name")
 
 
-@rule(
+@GraphRule(
     "recursive-function",
-    "graph",
     reason="A function that calls itself outright never returns, and can crash TensorFlow's importer. "
     "Recursion through `If` or `While` is fine.",
     bad=library(function(node("n", "f", "a", field="node_def"), 'ret { key: "r" value: "n:r:0" }')),
@@ -99,9 +96,8 @@ def _gradients(*names: str) -> str:
     return library(function(), function(name="g"), *entries)
 
 
-@rule(
+@GraphRule(
     "duplicate-gradient",
-    "graph",
     reason="A function has at most one gradient.",
     bad=_gradients("f", "g"),
     good=_gradients("g"),
@@ -116,9 +112,8 @@ def duplicate_gradient(graph: Graph, context: RuleContext) -> Findings:
             yield Finding(("library", "gradient", index, "gradient_func"), message)
 
 
-@rule(
+@GraphRule(
     "unknown-gradient",
-    "graph",
     reason="A gradient names a function that the library lacks. Only TensorFlow's Python importer refuses that.",
     bad=_gradients("h"),
     good=_gradients("g"),
@@ -132,17 +127,15 @@ def unknown_gradient(graph: Graph, context: RuleContext) -> Findings:
             yield Finding(place, f"the gradient `{shorten(name)}` is not in the library", absent=name)
 
 
-@rule(
+@BodyRule(
     "function-duplicate-name",
-    "body",
+    only_in="function",
     reason="A function's arguments and nodes share one set of names.",
     bad=library(function(node("a", "NoOp", field="node_def"), 'ret { key: "r" value: "a" }')),
     good=_GOOD,
     fix="Rename one of the two.",
 )
 def function_duplicate_name(body: Body, context: RuleContext) -> Findings:
-    if not context.in_function:
-        return
     seen = set()
     for index, arg in enumerate(body.function.signature.op.input_arg):
         if arg.name in seen:
@@ -169,9 +162,9 @@ def _unresolved(body: Body, place: Place, text: str, what: str) -> Finding:
     return Finding(place, message, hint, repair)
 
 
-@rule(
+@BodyRule(
     "function-input",
-    "body",
+    only_in="function",
     reason="In a function an input is `argument`, `node:output:0` or, for a whole list, `node:output`. "
     "The graph's spelling, `node` or `node:0`, does not work there.",
     bad=library(
@@ -181,25 +174,21 @@ def _unresolved(body: Body, place: Place, text: str, what: str) -> Finding:
     fix="Write the output's name, which the hint gives.",
 )
 def function_input(body: Body, context: RuleContext) -> Findings:
-    for index, each, evaluation in body.where(
-        lambda evaluation: context.in_function and (evaluation.dangling or evaluation.bad_ports)
-    ):
+    for index, each, evaluation in body.where(lambda evaluation: evaluation.dangling or evaluation.bad_ports):
         for position in sorted(evaluation.dangling + evaluation.bad_ports):
             place = ("node_def", index, "input", position)
             yield _unresolved(body, place, each.inputs[position], f"{about(each)}: input")
 
 
-@rule(
+@BodyRule(
     "function-ret",
-    "body",
+    only_in="function",
     reason="Each output of a function needs a `ret` entry that names a tensor of the body.",
     bad=library(function(ret="")),
     good=_GOOD,
     fix="Add or correct the entry.",
 )
 def function_ret(body: Body, context: RuleContext) -> Findings:
-    if not context.in_function:
-        return
     proto = body.function.proto
     for index, arg in enumerate(proto.signature.output_arg):
         if arg.name not in proto.ret:
@@ -228,17 +217,15 @@ def _show(types: list[int]) -> str:
     return shorten(f"({', '.join(map(dtypes.name, types))})", 200)
 
 
-@rule(
+@BodyRule(
     "function-ret-type",
-    "body",
+    only_in="function",
     reason="What a function returns must have the dtype that its signature declares.",
     bad=library(function(result=INT)),
     good=_GOOD,
     fix="Correct the signature, or cast the result.",
 )
 def function_ret_type(body: Body, context: RuleContext) -> Findings:
-    if not context.in_function:
-        return
     proto, call = body.function.proto, function_call(body.function.signature, body.bindings or {}, context.graph.budget)
     for arg in proto.signature.output_arg:
         tensors = resolve(body, proto.ret[arg.name])[1] if arg.name in proto.ret else None
@@ -249,9 +236,9 @@ def function_ret_type(body: Body, context: RuleContext) -> Findings:
             yield Finding(("ret", arg.name, "value"), message)
 
 
-@rule(
+@BodyRule(
     "function-placeholder",
-    "body",
+    only_in="function",
     reason="A `placeholder` in a body takes its value from the caller's attrs, and no attr there may be empty.",
     bad=library(function(node("n", "Relu", "a", field="node_def", T='placeholder: "U"'))),
     good=library(
@@ -261,8 +248,6 @@ def function_ret_type(body: Body, context: RuleContext) -> Findings:
     fix="Declare the attr in the signature and set it in the call, or write the value out.",
 )
 def function_placeholder(body: Body, context: RuleContext) -> Findings:
-    if not context.in_function:
-        return
     # A declared attr that the caller omits is reported at the call.
     settled = {*body.function.signature.attrs, *(body.bindings or ())}
 
@@ -283,9 +268,10 @@ def _runs_function(call: Call) -> bool:
     return call.op in (*DIRECT_CALLS, *_BRANCHING, *_LOOPS)
 
 
-@rule(
+@CallRule(
     "unknown-function",
-    "call",
+    lone_node=False,
+    found_by="kernel",
     reason="A `func` attr names a function that the library lacks. The node fails when it runs.",
     bad=library(function(), call=_partitioned('name: "g"')),
     good=library(function(), call=_partitioned()),
@@ -308,9 +294,8 @@ def unknown_function(call: Call, context: RuleContext) -> Findings:
             )
 
 
-@rule(
+@CallRule(
     "function-attr",
-    "call",
     reason="A `func` value must set every attr that the function declares without a default.",
     bad=library(function(signature=_GENERIC), call=_partitioned()),
     good=library(function(signature=_GENERIC), call=_partitioned(f'name: "f" attr {{ key: "U" value {{ {FLOAT} }} }}')),
@@ -327,9 +312,9 @@ def function_attr(call: Call, context: RuleContext) -> Findings:
                 yield Finding(("attr", key), f"attr `{name}` of function `{shorten(func.name)}` {words}")
 
 
-@rule(
+@NodeRule(
     "call-signature",
-    "node",
+    found_by="kernel",
     reason="`Tin` and `Tout` of a call, branch or loop must be the types that the function takes and gives.",
     bad=library(function(), call=_partitioned(result=INT)),
     good=library(function(), call=_partitioned()),

@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from pbtxt.diagnostics import shorten
+from pbtxt.diagnostics import Rule, shorten
 from pbtxt.kinds.tensorflow import attrs, dtypes
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, arg, attr, op
-from pbtxt.lint.rule import Finding, Repair, declare, rule
+from pbtxt.kinds.tensorflow.rules.subjects import OpRule
+from pbtxt.lint.rule import Finding, Repair
 from pbtxt.message.changes import Append, Replace
 from pbtxt.message.place import Place
 from pbtxt.schema.pool import Proto
@@ -23,9 +24,8 @@ DTYPE_NAMES = {name for name, number in dtypes.NUMBERS.items() if number}
 DTYPE_NAMES |= {alias + ref for alias in ("float16", "float32", "float64") for ref in ("", "_ref")}
 _COUNTED = arg(f'{FLOAT} number_attr: "k"')
 
-duplicate_op = declare(
+duplicate_op = Rule(
     "duplicate-op",
-    "text",
     reason="An op can be registered once. In an op history names repeat by design: there, a version that breaks the "
     "one before is a warning.",
     bad=op(arg()) + op(),
@@ -49,9 +49,8 @@ def _typed_attrs(definition: Proto) -> Iterator[tuple[Place, Proto]]:
     return ((("attr", index), each) for index, each in enumerate(definition.attr) if each.type in attrs.TYPES)
 
 
-@rule(
+@OpRule(
     "op-name",
-    "op",
     reason="An op's name is CamelCase: `[A-Z][A-Za-z0-9_]*`, perhaps repeated after `>`. Internal ops start with `_`.",
     bad=op(name="scale"),
     good=op(),
@@ -62,9 +61,8 @@ def op_name(definition: Proto) -> Findings:
         yield Finding(("name",), "the name is not valid", "a name matches [A-Z][A-Za-z0-9_]*")
 
 
-@rule(
+@OpRule(
     "duplicate-name",
-    "op",
     reason="An op's attrs, inputs and outputs share one set of names.",
     bad=op(arg(), arg(field="output_arg")),
     good=op(arg(), arg(name="y", field="output_arg")),
@@ -79,9 +77,8 @@ def duplicate_name(definition: Proto) -> Findings:
             )
 
 
-@rule(
+@OpRule(
     "attr-name",
-    "op",
     reason="An attr cannot be named like a dtype, such as `float`, `string` or `int32`.",
     bad=op(attr("float", name="float")),
     good=op(attr("float", name="factor")),
@@ -93,9 +90,8 @@ def attr_name(definition: Proto) -> Findings:
             yield Finding(("attr", index), f"attr `{each.name}` is named like a dtype")
 
 
-@rule(
+@OpRule(
     "attr-kind",
-    "op",
     reason="An attr's type is `string`, `int`, `float`, `bool`, `type`, `shape`, `tensor` or `func`, "
     "or `list(...)` of one of them.",
     bad=op(attr("int32")),
@@ -112,9 +108,8 @@ def attr_kind(definition: Proto) -> Findings:
             yield Finding(place, message, f"did you mean `{near}`?" if near else "", repair)
 
 
-@rule(
+@OpRule(
     "minimum",
-    "op",
     reason="Only an int or a list has a minimum, a list's is not negative, and `minimum` needs `has_minimum`.",
     bad=op(attr("int", "minimum: 1")),
     good=op(attr("int", "has_minimum: true minimum: 1")),
@@ -142,9 +137,8 @@ def _allowed_problem(each: Proto) -> str | None:
     return f"cannot hold {dtypes.ENUM_NAMES.get(bad[0], bad[0])}" if bad else None
 
 
-@rule(
+@OpRule(
     "allowed-values",
-    "op",
     reason="`allowed_values` is a list of the attr's own kind, without reference or invalid dtypes.",
     bad=op(attr("type", f"allowed_values {{ {FLOAT} }}")),
     good=op(attr("type", f"allowed_values {{ list {{ {FLOAT} }} }}")),
@@ -176,9 +170,8 @@ def _as_default(words: str) -> str:
     return re.sub(r"^is (\S+), but holds", r"must be \1, but holds", words)
 
 
-@rule(
+@OpRule(
     "default-type",
-    "op",
     reason="A default is a value of the attr's type, and neither a placeholder nor a reference or invalid dtype.",
     bad=op(attr("float", "default_value { i: 1 }")),
     good=op(attr("float", "default_value { f: 1 }")),
@@ -188,9 +181,8 @@ def default_type(definition: Proto) -> Findings:
     return _defaults(definition, "type", "dtype")
 
 
-@rule(
+@OpRule(
     "default-allowed",
-    "op",
     reason="A default is among the `allowed_values`. Only a type or string attr can have both.",
     bad=op(attr("string", 'default_value { s: "c" } allowed_values { list { s: ["a", "b"] } }')),
     good=op(attr("string", 'default_value { s: "a" } allowed_values { list { s: ["a", "b"] } }')),
@@ -200,9 +192,8 @@ def default_allowed(definition: Proto) -> Findings:
     return _defaults(definition, "allowed")
 
 
-@rule(
+@OpRule(
     "default-minimum",
-    "op",
     reason="A default, or its length if it is a list, reaches the attr's minimum.",
     bad=op(attr("int", "default_value { i: 0 } has_minimum: true minimum: 1")),
     good=op(attr("int", "default_value { i: 1 } has_minimum: true minimum: 1")),
@@ -212,9 +203,8 @@ def default_minimum(definition: Proto) -> Findings:
     return _defaults(definition, "minimum")
 
 
-@rule(
+@OpRule(
     "arg-type",
-    "op",
     reason="An argument has exactly one of `type`, `type_attr` and `type_list_attr`. "
     "`number_attr` goes with the first two.",
     bad=op(arg("")),
@@ -231,9 +221,8 @@ def arg_type(definition: Proto) -> Findings:
             yield Finding(place, f"argument `{shorten(each.name)}` has both `number_attr` and `type_list_attr`")
 
 
-@rule(
+@OpRule(
     "arg-ref-type",
-    "op",
     reason="An argument's `type` is never a `_REF` dtype.",
     bad=op(arg("type: DT_FLOAT_REF")),
     good=op(arg(f"{FLOAT} is_ref: true")),
@@ -255,9 +244,8 @@ def _references(definition: Proto) -> Iterator[tuple[Place, str, str, Proto | No
                 yield (*place, field), field, name, declared.get(name)
 
 
-@rule(
+@OpRule(
     "arg-unknown-attr",
-    "op",
     reason="`type_attr`, `number_attr` and `type_list_attr` name an attr of the op.",
     bad=op(arg('type_attr: "T"')),
     good=op(arg('type_attr: "T"'), attr("type", name="T")),
@@ -279,9 +267,8 @@ def arg_unknown_attr(definition: Proto) -> Findings:
         yield Finding(place, message, f"did you mean `{near}`?" if near else "", repair, related)
 
 
-@rule(
+@OpRule(
     "arg-attr-kind",
-    "op",
     reason="`type_attr` names a `type` attr, `number_attr` an `int`, and `type_list_attr` a `list(type)`.",
     bad=op(arg('type_attr: "k"'), attr("list(type)")),
     good=op(arg('type_list_attr: "k"'), attr("list(type)")),
@@ -295,9 +282,8 @@ def arg_attr_kind(definition: Proto) -> Findings:
             yield Finding(place, f"`{field}` needs {REFERENCES[field]}, but attr `{shorten(name)}` is {found.type}")
 
 
-@rule(
+@OpRule(
     "arg-length-minimum",
-    "op",
     reason="An attr that gives an argument's length needs a minimum of 0 or more.",
     bad=op(_COUNTED, attr("int")),
     good=op(_COUNTED, attr("int", "has_minimum: true minimum: 1")),

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from pbtxt.diagnostics import plural, shorten
 from pbtxt.kinds.tensorflow import opencv
 from pbtxt.kinds.tensorflow.body import Body
-from pbtxt.kinds.tensorflow.context import RuleContext
 from pbtxt.kinds.tensorflow.evaluation import Evaluation
 from pbtxt.kinds.tensorflow.graph import Graph
 from pbtxt.kinds.tensorflow.nodes import Node, NodeSpec
 from pbtxt.kinds.tensorflow.release import GRAPH_DEF_VERSION
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, X, node, relu
-from pbtxt.lint.rule import Finding, Repair, rule
+from pbtxt.kinds.tensorflow.rules.subjects import BodyRule, GraphRule, RuleContext
+from pbtxt.lint.rule import Finding, Repair
 from pbtxt.message.changes import Replace
 from pbtxt.message.place import Place
 from pbtxt.slips import nearest
@@ -36,9 +36,9 @@ def suggestion(place: Place, text: str, source: str, candidates: list[str]) -> t
     return f"did you mean `{meant}`?", Repair(f"Change to `{meant}`", (Replace(place, quote(meant)),))
 
 
-@rule(
+@BodyRule(
     "node-name",
-    "body",
+    any_ops=True,
     reason="A name starts with a letter, digit or dot, and goes on with those, `_`, `/`, `-` and `>`. "
     "Only in a function may it start with `_`.",
     bad='node { name: "x:0" op: "NoOp" }\n',
@@ -65,21 +65,26 @@ def repeated_names(body: Body, field: str) -> Findings:
             yield Finding((field, index, "name"), f"{about(each)}: the name is taken", related=related)
 
 
-@rule(
+@BodyRule(
     "duplicate-node",
-    "body",
+    only_in="graph",
+    opencv=True,
+    any_ops=True,
     reason="Each node needs a name of its own.",
     bad=X + X,
     good=X,
     fix="Rename or remove one of the two.",
 )
 def duplicate_node(body: Body, context: RuleContext) -> Findings:
-    return iter(()) if context.in_function else repeated_names(body, "node")
+    return repeated_names(body, "node")
 
 
-@rule(
+@BodyRule(
     "unknown-input",
-    "body",
+    only_in="graph",
+    opencv=True,
+    lone_node=False,
+    any_ops=True,
     reason="An input is `node`, `node:1` or `^node`, and the node must be in the graph. In an OpenCV graph it may "
     "also be a constant of the binary graph, so without `--weights` nothing is reported.",
     bad=relu("xx"),
@@ -88,7 +93,7 @@ def duplicate_node(body: Body, context: RuleContext) -> Findings:
 )
 def unknown_input(body: Body, context: RuleContext) -> Findings:
     weights = context.context.weights if context.is_opencv else {}
-    if context.in_function or weights is None:
+    if weights is None:
         return
     constants = [name for name, op in weights.items() if op in opencv.WEIGHT_OPS]
     count = 0
@@ -108,16 +113,16 @@ def unknown_input(body: Body, context: RuleContext) -> Findings:
             yield Finding(place, message, hint, repair, absent=source)
 
 
-@rule(
+@BodyRule(
     "output-index",
-    "body",
+    only_in="graph",
     reason="`node:1` needs a node with at least two outputs. A plain `node` means `node:0`.",
     bad=relu("x:1"),
     good=relu("x:0"),
     fix="Correct the index, or use `^node` to wait for a node that has no outputs.",
 )
 def output_index(body: Body, context: RuleContext) -> Findings:
-    for index, each, evaluation in body.where(lambda evaluation: evaluation.bad_ports and not context.in_function):
+    for index, each, evaluation in body.where(lambda evaluation: evaluation.bad_ports):
         for position in evaluation.bad_ports:
             count, source = len(evaluation.producers[position].tensors or ()), each.sources[position]
             place: Place = ("node", index, "input", position)
@@ -127,9 +132,10 @@ def output_index(body: Body, context: RuleContext) -> Findings:
             yield Finding(place, message, f"`{shorten(source)}` has {plural(count, 'output')}", repair, related)
 
 
-@rule(
+@BodyRule(
     "cycle",
-    "body",
+    opencv=True,
+    any_ops=True,
     reason="No node may depend on itself, except through the edge from `NextIteration` to `Merge` in a TF1 loop.",
     bad=node("a", "Neg", "b", T=FLOAT) + node("b", "Neg", "a", T=FLOAT),
     good=X + node("a", "Neg", "x", T=FLOAT) + node("b", "Neg", "a", T=FLOAT),
@@ -148,9 +154,11 @@ def cycle(body: Body, context: RuleContext) -> Findings:
         )
 
 
-@rule(
+@BodyRule(
     "colocation",
-    "body",
+    only_in="graph",
+    lone_node=False,
+    any_ops=True,
     reason="`loc:@x` in a `_class` attr must name a node of the graph.",
     bad=relu("x", _class='list { s: "loc:@gone" }'),
     good=relu("x", _class='list { s: "loc:@x" }'),
@@ -168,7 +176,7 @@ def colocation(body: Body, context: RuleContext) -> Findings:
         spec = evaluation.call.spec
         return "_class" in spec.attrs and (strays(spec) or is_scalar(spec))
 
-    for index, each, _ in () if context.in_function else body.where(is_faulty):
+    for index, each, _ in body.where(is_faulty):
         if is_scalar(each.spec):
             message = f"{about(each)}: attr `_class` must be a list of strings"
             yield Finding(("node", index, "attr", "_class"), message, 'write `value { list { s: "loc:@x" } }`')
@@ -177,9 +185,9 @@ def colocation(body: Body, context: RuleContext) -> Findings:
             yield Finding(place, f"{about(each)}: it is placed with `{shorten(name)}`, which is no node", absent=name)
 
 
-@rule(
+@GraphRule(
     "versions",
-    "graph",
+    any_ops=True,
     reason=f"TensorFlow refuses a graph that rules out its GraphDef version, which here is {GRAPH_DEF_VERSION}.",
     bad="versions { producer: 9000 min_consumer: 9000 }\n",
     good="versions { producer: 9000 min_consumer: 12 }\n",
@@ -200,9 +208,9 @@ def versions(graph: Graph, context: RuleContext) -> Findings:
 _OVERLAY = X + node("conv", "Conv2D", "x", "conv/weights") + node("flat", "Flatten", "conv")
 
 
-@rule(
+@GraphRule(
     "opencv-graph",
-    "graph",
+    lone_node=False,
     reason="A text graph for `cv2.dnn.readNetFromTensorflow` leaves out weights and `T`, so TensorFlow's rules do "
     "not suit it.",
     bad=_OVERLAY,

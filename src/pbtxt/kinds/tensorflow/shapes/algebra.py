@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from math import prod
+from types import FunctionType, ModuleType
 from typing import Any, TypeVar
 
 from pbtxt.kinds.tensorflow.tensors import Dims, Shape, show_shape
@@ -177,18 +178,24 @@ class Operation:
         return None if dims is None else tuple([None if dim == -1 else dim for dim in dims])
 
 
-# A family gives a shape for each output, or a Tensor where it knows more. Outputs that it leaves out are unknown.
-Family = Callable[[Operation], Sequence[Shape | Tensor]]
-FAMILIES: dict[str, Family] = {}
-_F = TypeVar("_F", bound=Family)
+# It gives a shape for each output, or a Tensor where it knows more. Outputs that it leaves out are unknown.
+ShapeFunction = Callable[[Operation], Sequence[Shape | Tensor]]
+_F = TypeVar("_F", bound=ShapeFunction)
 
 
 def family(ops: str) -> Callable[[_F], _F]:
-    def register(function: _F) -> _F:
-        FAMILIES.update(dict.fromkeys(ops.split(), function))
+    """Marks a shape function with the ops that it is for."""
+
+    def mark(function: _F) -> _F:
+        vars(function)["ops"] = ops.split()
         return function
 
-    return register
+    return mark
+
+
+def families_in(*modules: ModuleType) -> dict[str, ShapeFunction]:
+    functions = [each for module in modules for each in vars(module).values() if isinstance(each, FunctionType)]
+    return {op: function for function in functions for op in vars(function).get("ops", ())}
 
 
 def known(shape: Shape, value: Iterable[Dim] | None) -> Tensor:

@@ -9,13 +9,12 @@ from pbtxt.kinds.tensorflow.bundled import message_class
 from pbtxt.kinds.tensorflow.call import Call
 from pbtxt.kinds.tensorflow.catalogue import BUNDLED, Signature
 from pbtxt.kinds.tensorflow.shapes import arrays, elementwise, images, linear, slices, state
-from pbtxt.kinds.tensorflow.shapes.algebra import FAMILIES, MAX_RANK, Operation, ShapeError, Undecidable, merge
+from pbtxt.kinds.tensorflow.shapes.algebra import MAX_RANK, Operation, ShapeError, Undecidable, families_in, merge
 from pbtxt.kinds.tensorflow.tensors import Shape, shape_of, shape_problem, show_shape
 from pbtxt.kinds.tensorflow.values import Tensor
 from pbtxt.schema.pool import Proto
 
-# Importing these fills FAMILIES.
-MODULES = (arrays, elementwise, images, linear, slices, state)
+FAMILIES = families_in(arrays, elementwise, images, linear, slices, state)
 _VALUE_RANGES = {dtypes.INT32: range(-(2**31), 2**31), dtypes.INT64: range(-(2**63), 2**63)}
 
 

@@ -1,0 +1,8 @@
+"""All of TensorFlow's rules."""
+
+from pbtxt.diagnostics import Rule
+from pbtxt.kinds.tensorflow import check_graphs
+from pbtxt.kinds.tensorflow.rules import attrs, changes, edges, functions, ops, wiring
+from pbtxt.lint.rule import rules_in
+
+RULES = rules_in(attrs, changes, edges, functions, ops, wiring, check_graphs, of_class=Rule)
