@@ -17,8 +17,8 @@ import mutants
 
 import pbtxt
 from pbtxt.message.source import Source
-from pbtxt.project import check_source
-from pbtxt.settings import Settings
+from pbtxt.settings import TYPE, Settings
+from pbtxt.workspace import Workspace
 
 DISAGREEMENTS = ("false error", "missed", "shape contradicted")
 
@@ -70,7 +70,7 @@ def compare_shapes(graph, body, result):
 
 
 def judge(tf, data):
-    report = check_source(Source("binpb", None, data=data), Settings(type="GraphDef"))
+    report = Workspace().check(Source("binpb", None, data=data), Settings().merged({TYPE: "GraphDef"}))
     errors = [f"{each.rule}: {each.message}" for each in report.diagnostics if each.severity == "error"]
     result = {"shapes": Counter(), "detail": "; ".join(errors)}
     try:
@@ -82,7 +82,7 @@ def judge(tf, data):
     result["verdict"] = "both accept"
     # TensorFlow can infer a negative size, and then cannot show it.
     with contextlib.suppress(ValueError):
-        compare_shapes(graph, report.graphs[0][1].body, result)
+        compare_shapes(graph, report.analysis.graphs[0][1].body, result)
     return result
 
 

@@ -22,13 +22,11 @@ from pbtxt.ide import structure as outline
 from pbtxt.ide.completion import complete
 from pbtxt.kinds.tensorflow import budget
 from pbtxt.kinds.tensorflow.bundled import message_class
-from pbtxt.kinds.tensorflow.context import Context
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, function, library, node, source
 from pbtxt.layout import proof
 from pbtxt.layout.changes import line_edits
 from pbtxt.layout.layout import lay_out
 from pbtxt.layout.options import LayoutOptions
-from pbtxt.lint.engine import Report
 from pbtxt.lsp.documents import TextDocument
 from pbtxt.message.binder import bind
 from pbtxt.message.bridge import write_message
@@ -37,15 +35,17 @@ from pbtxt.message.change_text import text_edits
 from pbtxt.message.changes import Remove
 from pbtxt.message.locate import Locator
 from pbtxt.message.source import Source
-from pbtxt.schema.choose import Choice
 from pbtxt.schema.compiler import protoc_command, well_known_root
 from pbtxt.schema.pool import class_of
+from pbtxt.settings import TYPE, Settings
 from pbtxt.syntax.comments import all_comments
 from pbtxt.syntax.parse import parse, reparse
 from pbtxt.syntax.tables import TERMINALS
 from pbtxt.syntax.tree import spell
 from pbtxt.text import apply_edits, encode
+from pbtxt.workspace import Workspace
 
+WORKSPACE = Workspace(is_watching=True)
 GRAMMAR = Path(__file__).parent.parent / "grammar" / "pbtxt.lark"
 DIRECTIVES = [
     *("expand_all_children", "skip_all_colons", "preserve_angle_brackets", "smartquotes", "reverse_sort"),
@@ -161,7 +161,9 @@ def shortcuts_change_no_finding_and_no_byte(rng):
         start, end, new = spoil_graph(rng, text)
         text = text[:start] + new + text[end:]
     fast, plain = (
-        Report(Source("txtpb", None, parse(text, shortcuts=each)), Choice(descriptor, ""), Context(), limit=10**6)
+        WORKSPACE.check(
+            Source("txtpb", None, parse(text, shortcuts=each)), Settings().merged({TYPE: descriptor}), 10**6
+        )
         for each in (True, False)
     )
     assert fast.diagnostics == plain.diagnostics
@@ -351,7 +353,7 @@ def edited_document_equals_a_fresh_one(rng):
     encoding = rng.choice(["utf-8", "utf-16", "utf-32"])
     text = rng.choice(graph_texts()).replace("\n", rng.choice(["\n", "\r\n"])).replace("·", "😀")
     path = str(Path(tempfile.gettempdir(), "nowhere", "graph.pbtxt"))
-    document = TextDocument("uri", path, text, 0, encoding)
+    document = TextDocument(WORKSPACE, "uri", path, text, 0, encoding)
     document.analyse(document.current)
     for number in range(1, 5):
         changes = []
@@ -366,8 +368,8 @@ def edited_document_equals_a_fresh_one(rng):
             )
             changes.append(rng.choice([partial, partial, whole]))
         document.change(changes, number)
-        use_every_feature(rng, document.current.snapshot(document.report), only_completion=True)
-        snapshot, fresh = document.analyse(document.current), TextDocument("uri", path, text, 0, encoding)
+        use_every_feature(rng, document.current.editor(document.report), only_completion=True)
+        snapshot, fresh = document.analyse(document.current), TextDocument(WORKSPACE, "uri", path, text, 0, encoding)
         assert snapshot.text == text
         assert structure(snapshot.tree.root) == structure(fresh.current.tree.root)
         assert snapshot.report.diagnostics == fresh.analyse(fresh.current).report.diagnostics
@@ -396,7 +398,7 @@ def server_and_command_agree_across_calls(rng):
     text, path = calling_graph(rng), str(Path(tempfile.gettempdir(), "nowhere", "graph.pbtxt"))
     # A small budget is run out of often.
     with mock.patch.object(budget, "BASE_STEPS", rng.choice([0, 2000, budget.BASE_STEPS])):
-        document = TextDocument("uri", path, text, 0, "utf-16")
+        document = TextDocument(WORKSPACE, "uri", path, text, 0, "utf-16")
         for number in range(1, 5):
             document.analyse(document.current)
             spot = rng.choice(
@@ -417,7 +419,7 @@ def position_of(text, offset, encoding):
 def use_every_feature(rng, snapshot, only_completion=False):
     size = len(snapshot.text)
     for offset in [rng.randint(0, size) for _ in range(4)]:
-        cursor, items, _ = complete(snapshot, offset)
+        cursor, items, _ = complete(snapshot, offset, WORKSPACE.schemas.bundles)
         assert not items or (
             cursor.start <= offset <= cursor.end and "\n" not in snapshot.text[cursor.start : cursor.end]
         )

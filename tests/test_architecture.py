@@ -6,19 +6,21 @@ from pathlib import Path
 import pytest
 from messages import EXAMPLES
 
+from pbtxt.kinds import KINDS
+
 PROJECT = Path(__file__).parent.parent
 SOURCE = PROJECT / "src" / "pbtxt"
 # Each may import only those before it.
 LAYERS = """
-    text diagnostics slips wire files writing git syntax layout schema message lint document draw ide settings
-    formatting project api __init__ lsp cli __main__
+    text diagnostics slips wire files writing git syntax layout settings schema message document lint draw ide kinds
+    settings_file workspace api __init__ lsp cli __main__
 """.split()  # noqa: SIM905
 FORBIDDEN = {
     "syntax": {"google"},
     "layout": {"google"},
-    "tensorflow": {"pbtxt.syntax.tree", "pbtxt.syntax.view", "pbtxt.message.locate"},
     "lint": {"pbtxt.files"},
     "ide": {"pbtxt.files"},
+    "kinds": {"pbtxt.files", "pbtxt.writing"},
 }
 
 
@@ -29,19 +31,30 @@ def imports_of(path):
         elif isinstance(each, ast.ImportFrom) and each.module == "pbtxt":
             yield from (f"pbtxt.{'__init__' if alias.name == '__version__' else alias.name}" for alias in each.names)
         elif isinstance(each, ast.ImportFrom):
-            yield each.module
+            yield from (each.module, *[f"{each.module}.{alias.name}" for alias in each.names])
 
 
 @pytest.mark.parametrize("path", sorted(SOURCE.rglob("*.py")), ids=lambda path: str(path.relative_to(SOURCE)))
 def test_imports_point_one_way(path):
-    layer = path.relative_to(SOURCE).parts[0].removesuffix(".py")
+    parts = path.relative_to(SOURCE).parts
+    layer = parts[0].removesuffix(".py")
     for name in imports_of(path):
         package, *inner = name.split(".")
-        assert not {name, package} & FORBIDDEN.get(layer, set())
+        assert not {name, package} & FORBIDDEN.get(layer, set()) or parts == ("kinds", "__init__.py")
         assert package not in ("pygls", "lsprotocol") or layer == "lsp"
-        if package == "pbtxt" and "kinds" not in (layer, inner[0]):
+        if package == "pbtxt":
             assert LAYERS.index(inner[0]) <= LAYERS.index(layer)
-            assert inner[0] != "lsp" or layer == "lsp" or name == "pbtxt.lsp.server"
+            assert inner[0] != "lsp" or layer == "lsp" or name.startswith("pbtxt.lsp.server")
+
+
+@pytest.mark.parametrize("folder", [folder for folder, _ in KINDS])
+def test_only_its_own_folders_import_a_kind(folder):
+    importers = {
+        path.relative_to(SOURCE).parts[:2]
+        for path in SOURCE.rglob("*.py")
+        if any(f"{name}.".startswith(f"pbtxt.kinds.{folder}.") for name in imports_of(path))
+    }
+    assert importers <= {("kinds", folder), ("cli", folder)}
 
 
 @pytest.mark.parametrize(

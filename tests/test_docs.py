@@ -13,7 +13,6 @@ import pytest
 
 import pbtxt
 from pbtxt.layout.options import LayoutOptions
-from pbtxt.settings import Settings
 
 PROJECT = Path(__file__).parent.parent
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
@@ -69,12 +68,8 @@ def test_the_header_example_applies(in_examples):
     assert pbtxt.parse(header).type == "example.Pipeline"
 
 
-def test_every_setting_and_directive_is_documented():
-    settings, directives = (
-        (PROJECT / "docs" / name).read_text(encoding="utf-8") for name in ("settings.md", "txtpbfmt.md")
-    )
-    keys = {name.replace("_", "-") for name in Settings._fields} - {"excluded", "fixed"}
-    assert [key for key in keys if f"| `{key}` |" not in settings] == []
+def test_every_directive_is_documented():
+    directives = (PROJECT / "docs" / "txtpbfmt.md").read_text(encoding="utf-8")
     assert [name for name in LayoutOptions._fields if f"| `{name}" not in directives] == []
 
 

@@ -12,7 +12,7 @@ from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from messages import example
 
 import pbtxt
-from pbtxt.kinds.tensorflow.bundled import tensorflow_schema
+from pbtxt.kinds.tensorflow.bundled import BUNDLE
 from pbtxt.kinds.tensorflow.catalogue import BUNDLED
 from pbtxt.kinds.tensorflow.check_op_lists import compare_op_lists
 from pbtxt.kinds.tensorflow.graph import Graph
@@ -188,7 +188,7 @@ def test_inferred_shapes_are_the_recorded_ones(shared, name):
 
 
 def test_older_descriptors_agree_with_the_bundle(shared):
-    bundle = tensorflow_schema()
+    bundle = BUNDLE.schema
     graph, ops = pbtxt.loads(example("graph.pbtxt")), pbtxt.loads(example("ops.pbtxt"))
     samples = {"GraphDef": graph, "NodeDef": graph.node[1], "AttrValue": graph.node[1].attr["value"], "OpList": ops}
     paths = sorted((shared / "descriptors").iterdir())

@@ -178,7 +178,7 @@ def test_a_signal_stops_the_workers_too(run, write, number):
 
 
 def test_workers_stay_within_what_windows_allows_and_need_no_server(monkeypatch):
-    def record(count, context, _):
+    def record(count, context, *_):
         raise LookupError(count, context.get_start_method())
 
     monkeypatch.setattr(workers, "ProcessPoolExecutor", record)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from pbtxt.diagnostics import Diagnostic, Error
@@ -15,23 +16,44 @@ if TYPE_CHECKING:
     from pbtxt.document.document import Document
     from pbtxt.message.source import Source
     from pbtxt.settings import Settings
+    from pbtxt.workspace import Workspace
 
 Path = str | os.PathLike[str]
 Paths = Path | Iterable[Path]
 _M = TypeVar("_M", bound="Message")
 
 
-def _absolute(paths: Paths) -> tuple[str, ...]:
-    return tuple(map(os.path.abspath, [paths] if isinstance(paths, str | os.PathLike) else paths))
+@cache
+def _workspace() -> Workspace:
+    """One for all calls, so that a schema or op list is read again only when it changes."""
+    from pbtxt.workspace import Workspace
+
+    return Workspace()
 
 
-def _settings(type: Any, schema: Paths, import_paths: Paths, **more: Any) -> Settings:
-    from pbtxt.settings import Settings
+def _settings(type: Any, schema: Paths, import_paths: Paths, **more: object) -> Settings:
+    from pbtxt import kinds
+    from pbtxt.settings import IGNORE, TYPE, Settings
 
     if type is not None and not isinstance(type, str) and not hasattr(type, "DESCRIPTOR"):
         raise TypeError(f"expected a message class or a type's name, not {type!r}")
-    wanted = type if isinstance(type, str) else type.DESCRIPTOR if type else ""
-    return Settings(type=wanted, schema=_absolute(schema), import_paths=_absolute(import_paths)).merged(more)
+    given: dict[Any, Any] = {TYPE: type if isinstance(type, str) else type.DESCRIPTOR} if type else {}
+    for keyword, value in {"schema": schema, "import_paths": import_paths, **more}.items():
+        setting = kinds.setting_named(keyword.replace("_", "-"))
+        assert setting
+        try:
+            given.update({} if value in (None, "") else {setting: setting.read(_plain(value), os.path.abspath)})
+        except ValueError as error:
+            raise Error(str(error)) from None
+    kinds.require_rules(given.get(IGNORE, ()))
+    return Settings().merged(given)
+
+
+def _plain(value: object) -> object:
+    """As a settings file would have it."""
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return list(map(_plain, value)) if isinstance(value, Iterable) and not isinstance(value, str) else value
 
 
 def _source(text: str | bytes, path: Path | None, as_named: bool = False) -> Source:
@@ -64,10 +86,8 @@ def loads(
     `type` is a generated class or a type's name; without it, the header or the content tells. `schema` names `.proto`
     files or descriptor sets. Headers are resolved from `path`, or else from the current folder.
     """
-    from pbtxt.project import load_message
-
     with collector_paused():
-        return load_message(_source(text, path), _settings(type, schema, import_paths))
+        return _workspace().load(_source(text, path), _settings(type, schema, import_paths))
 
 
 @overload
@@ -76,13 +96,13 @@ def load(path: Path, type: type[_M], *, schema: Paths = (), import_paths: Paths 
 def load(path: Path, type: str | None = None, *, schema: Paths = (), import_paths: Paths = ()) -> Any: ...
 def load(path: Path, type: Any = None, *, schema: Paths = (), import_paths: Paths = ()) -> Any:
     """The message in a text, binary or JSON file, or in a SavedModel's folder. See `loads`."""
-    from pbtxt.files import model_file, naming
-    from pbtxt.project import load_message, open_file
+    from pbtxt.files import naming, read_bytes
+    from pbtxt.kinds import model_file
 
     settings = _settings(type, schema, import_paths)
     file = model_file(os.fspath(path))
     with naming(file), collector_paused():
-        return load_message(open_file(file, settings), settings)
+        return _workspace().load(_source(read_bytes(file), file), settings)
 
 
 def dumps(message: Message) -> str:
@@ -110,10 +130,8 @@ def format(
     path: Path | None = None,
 ) -> str:
     """The text in standard layout, or in canonical form, which needs its type. Comments are kept."""
-    from pbtxt.formatting import format_text
-
     settings = _settings(type, schema, import_paths, canonical=canonical)
-    return format_text(text, None if path is None else os.fspath(path), settings)
+    return _workspace().format(text, None if path is None else os.fspath(path), settings)[0]
 
 
 def check(
@@ -123,20 +141,17 @@ def check(
     schema: Paths = (),
     import_paths: Paths = (),
     path: Path | None = None,
-    ops: Paths = (),
-    dialect: str | None = None,
-    weights: Path | None = None,
+    **settings: object,
 ) -> list[Diagnostic]:
-    """Every finding, in file order. `ops` names op lists, and `weights` the binary graph of an OpenCV text graph."""
-    from pbtxt.kinds.tensorflow.context import DIALECTS
-    from pbtxt.project import check_source
+    """Every finding, in file order. docs/settings.md lists more keywords, such as `ops`, `dialect` and `weights`."""
+    from pbtxt.kinds import all_settings
 
-    if dialect is not None and dialect not in DIALECTS:
-        raise Error(f"`dialect` must be {' or '.join(DIALECTS)}")
-    more = {"ops": _absolute(ops), "weights": os.path.abspath(weights) if weights else ""}
-    more.update({"dialect": dialect} if dialect else {})
+    for keyword in settings.keys() - {each.key.replace("-", "_") for each in all_settings() if each.in_library}:
+        raise TypeError(f"check() got an unexpected keyword argument {keyword!r}")
     with collector_paused():
-        report = check_source(_source(text, path, as_named=True), _settings(type, schema, import_paths, **more))
+        report = _workspace().check(
+            _source(text, path, as_named=True), _settings(type, schema, import_paths, **settings)
+        )
         return report.located(report.with_fixes(report.diagnostics))
 
 
@@ -150,8 +165,7 @@ def parse(
 ) -> Document:
     """A lossless, editable view of any text: `str(parse(text)) == text`."""
     from pbtxt.document.document import Document
-    from pbtxt.message.source import choose_type
 
     source = _source(text, path)
     assert source.tree
-    return Document(source.tree, choose_type(source, _settings(type, schema, import_paths).request).descriptor)
+    return Document(source.tree, _workspace().choose_type(source, _settings(type, schema, import_paths)).descriptor)

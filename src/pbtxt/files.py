@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any, TypeVar
 
 from pbtxt.diagnostics import CannotRun, Error
 from pbtxt.text import MAX_BYTES, decode
 
 TEXT_SUFFIXES = (".pbtxt", ".txtpb", ".textproto", ".textpb", ".prototxt")
-# In the order in which TensorFlow looks for them.
-SAVED_MODEL_NAMES = ("saved_model.pb", "saved_model.pbtxt")
+_T = TypeVar("_T")
+_MOST_CACHED = 4096
 TOO_LARGE = "the input is larger than 2 GiB, which is protobuf's limit"
 
 
@@ -61,9 +62,9 @@ def line_of(path: str, index: int) -> str:
     return decode(lines[index]) if 0 <= index < len(lines) else ""
 
 
-def model_file(path: str) -> str:
-    """A SavedModel's folder stands for its file. Any other path is itself."""
-    inside = [os.path.join(path, name) for name in SAVED_MODEL_NAMES] if os.path.isdir(path) and path != "-" else []
+def file_inside(path: str, names: Sequence[str]) -> str:
+    """The first of these that a folder has. Any other path is itself."""
+    inside = [os.path.join(path, name) for name in names] if os.path.isdir(path) and path != "-" else []
     return next((os.path.normpath(each) for each in inside if os.path.lexists(each)), path)
 
 
@@ -98,3 +99,28 @@ def relative(path: str, folder: str = ".") -> str:
         return os.path.relpath(path, folder)
     except ValueError:
         return path
+
+
+class FileCache:
+    """Results, and failures, that are kept for as long as the files behind them stay the same."""
+
+    def __init__(self) -> None:
+        self._entries: dict[object, tuple[Any, dict[str, object]]] = {}
+
+    def get(self, key: object, paths: Iterable[str], load: Callable[[list[str]], _T]) -> _T:
+        """`load` adds to its list any more paths that turn out to matter."""
+        entry = self._entries.get(key)
+        if entry is None or any(stamp(path) != then for path, then in entry[1].items()):
+            stamps: dict[str, object] = {path: stamp(path) for path in paths}
+            more: list[str] = []
+            try:
+                result: Any = load(more)
+            except Error as error:
+                result = error
+            if len(self._entries) >= _MOST_CACHED:
+                self._entries = {}
+            entry = self._entries[key] = (result, {path: stamp(path) for path in more} | stamps)
+        if isinstance(entry[0], Error):
+            raise entry[0].with_traceback(None)
+        value: _T = entry[0]
+        return value

@@ -1,210 +1,217 @@
-"""`pbtxt.toml` and `[tool.pbtxt]`. The nearest file wins whole, and its paths are relative to itself."""
+"""Each setting is declared once. Flags, keys of settings files, library keywords and the manual come from that."""
 
 from __future__ import annotations
 
-import os
-import re
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, Generic, NamedTuple, TypeVar
 
-from pbtxt.diagnostics import CannotRun, Diagnostic, Error
-from pbtxt.files import folders_upward, read_bytes, stamp
-from pbtxt.kinds.tensorflow.context import DIALECTS
 from pbtxt.layout.options import DEFAULTS, LayoutOptions
 from pbtxt.slips import did_you_mean
-from pbtxt.text import decode, line_start, positions
 
-if TYPE_CHECKING:
-    from pbtxt.schema.choose import Request
-
-
-class Settings(NamedTuple):
-    """What applies to one file. Paths are absolute."""
-
-    type: str = ""
-    schema: tuple[str, ...] = ()
-    import_paths: tuple[str, ...] = ()
-    ops: tuple[str, ...] = ()
-    # None leaves it to the op lists: one that holds a whole TensorFlow version replaces the bundled ops.
-    bundled_ops: bool | None = None
-    api_defs: tuple[str, ...] = ()
-    dialect: str = "tensorflow"
-    weights: str = ""
-    history: bool | None = None
-    ignore: tuple[str, ...] = ()
-    strict: bool = False
-    canonical: bool = False
-    format: LayoutOptions = DEFAULTS
-    excluded: bool = False
-    # The keys that flags set, which not even a file's header overrides.
-    fixed: frozenset[str] = frozenset()
-
-    @property
-    def request(self) -> Request:
-        from pbtxt.schema.choose import Request
-
-        return Request(self.type, self.schema, self.import_paths)
-
-    def with_flags(self, flags: dict[str, Any]) -> Settings:
-        return self.merged(flags)._replace(fixed=frozenset(_with_implied(flags)))
-
-    def merged(self, values: dict[str, Any]) -> Settings:
-        added = {key: getattr(self, key) + values[key] for key in _ADDED_UP if key in values}
-        options = self.format._replace(**values.get("format", {}))
-        return self._replace(**{**_with_implied(values), **added, "format": options})
+_T = TypeVar("_T")
+# Makes a path absolute, from wherever it was given.
+Resolve = Callable[[str], str]
+_TYPE_NAMES = {str: "a string", list: "a list of strings", bool: "true or false", int: "a number", dict: "a table"}
 
 
-def _with_implied(values: dict[str, Any]) -> dict[str, Any]:
-    """Only an OpenCV graph has its weights in another file."""
-    return {"dialect": "opencv", **values} if values.get("weights") else values
+class Flag(NamedTuple):
+    """One without a `metavar` takes no value, and sets `value`."""
+
+    name: str
+    help: str
+    metavar: str = ""
+    value: bool = True
 
 
-_ADDED_UP = ("ops", "api_defs", "import_paths", "ignore")
-_PATH_KEYS = ("schema", "import-paths", "ops", "api-defs", "weights")
-_KEYS: dict[str, type] = {
-    **dict.fromkeys(("type", "dialect", "weights"), str),
-    **dict.fromkeys(("schema", "import-paths", "ops", "api-defs", "ignore"), list),
-    **dict.fromkeys(("bundled-ops", "history", "strict", "canonical"), bool),
-    "format": dict,
-}
-_FORMAT_KEYS = {
-    name.replace("_", "-"): list if isinstance(value, tuple) else type(value)
-    for name, value in DEFAULTS._asdict().items()
-}
-_KIND_NAMES = {str: "a string", list: "a list of strings", bool: "true or false", int: "a number", dict: "a table"}
+class Setting(Generic[_T]):
+    """`meaning` is its row in the manual. The commands that are named take its flags.
+
+    `implies` sets others with it. `in_comment`: a file can set it by `# pbtxt: key=value`. `in_library`: `pbtxt.check`
+    takes it as a keyword. `for_editor`: commands have no use for it.
+    """
+
+    is_list = False
+
+    def __init__(
+        self,
+        key: str,
+        default: _T,
+        meaning: str,
+        *flags: Flag,
+        commands: Sequence[str] = (),
+        choices: Sequence[str] = (),
+        implies: Mapping[Setting[Any], object] | None = None,
+        in_comment: bool = False,
+        in_library: bool = False,
+        for_editor: bool = False,
+        adds_up: bool = False,
+    ) -> None:
+        self.key, self.default, self.meaning = key, default, meaning
+        self.flags, self.commands, self.choices = flags, commands, choices
+        self.implies, self.adds_up = implies or {}, adds_up
+        self.in_comment, self.in_library, self.for_editor = in_comment, in_library, for_editor
+
+    def read(self, given: object, resolve: Resolve) -> object:
+        """From a value as TOML has it. Raises ValueError."""
+        raise NotImplementedError
+
+    def combined(self, earlier: _T, later: Any) -> Any:
+        return earlier + later if self.adds_up else later
+
+    def paths(self, value: _T) -> Sequence[str]:
+        """The files and folders that a value names."""
+        return ()
 
 
-class SettingsFile:
-    def __init__(self, path: str, table: dict[str, Any]) -> None:
-        self.path = path
-        self._folder = os.path.dirname(path)
-        table = dict(table)
-        overrides = table.pop("override", [])
-        if not isinstance(overrides, list) or not all(isinstance(each, dict) and "files" in each for each in overrides):
-            raise _fault(path, "each `[[override]]` must be a table with `files`")
-        values = self._read(table, {"exclude": list, "override": list})
-        self._is_excluded = self._matcher(values.pop("exclude", ()))
-        self._base = Settings().merged(values)
-        parsed = [self._read(each, {"files": list}) for each in overrides]
-        self._overrides = [(self._matcher(each.pop("files")), each) for each in parsed]
+def of_type(key: str, given: object, wanted: type) -> Any:
+    """One string stands for a list of it."""
+    value = [given] if wanted is list and isinstance(given, str) else given
+    if type(value) is not wanted or (isinstance(value, list) and not all(type(each) is str for each in value)):
+        raise ValueError(f"`{key}` must be {_TYPE_NAMES[wanted]}")
+    return tuple(value) if isinstance(value, list) else value
 
-    def for_path(self, path: str) -> Settings:
-        relative = os.path.relpath(path, self._folder)
-        settings = self._base._replace(excluded=self._is_excluded(relative))
-        for matches, values in self._overrides:
-            if matches(relative):
-                settings = settings.merged(values)
+
+class Switch(Setting[bool | None]):
+    def read(self, given: object, resolve: Resolve) -> object:
+        return of_type(self.key, given, bool)
+
+
+class Word(Setting[str]):
+    def read(self, given: object, resolve: Resolve) -> object:
+        word = of_type(self.key, given, str)
+        if self.choices and word not in self.choices:
+            raise ValueError(f"`{self.key}` must be {' or '.join(self.choices)}")
+        return word
+
+
+class Words(Setting[tuple[str, ...]]):
+    is_list = True
+
+    def read(self, given: object, resolve: Resolve) -> object:
+        return of_type(self.key, given, list)
+
+
+class Path(Setting[str]):
+    def read(self, given: object, resolve: Resolve) -> object:
+        return resolve(of_type(self.key, given, str))
+
+    def paths(self, value: str) -> Sequence[str]:
+        return [value] if value else []
+
+
+class Paths(Setting[tuple[str, ...]]):
+    is_list = True
+
+    def read(self, given: object, resolve: Resolve) -> object:
+        return tuple(map(resolve, of_type(self.key, given, list)))
+
+    def paths(self, value: tuple[str, ...]) -> Sequence[str]:
+        return value
+
+
+class _Layout(Setting[LayoutOptions]):
+    """What is given is a dict of just the options that change."""
+
+    def read(self, given: object, resolve: Resolve) -> object:
+        defaults = {name.replace("_", "-"): value for name, value in DEFAULTS._asdict().items()}
+        options = {}
+        for key, value in of_type(self.key, given, dict).items():
+            if key not in defaults:
+                raise ValueError(f"unknown key `{key}`{did_you_mean(key, defaults)}")
+            wanted = list if isinstance(defaults[key], tuple) else type(defaults[key])
+            options[key.replace("-", "_")] = of_type(key, value, wanted)
+        return options
+
+    def combined(self, earlier: LayoutOptions, later: Any) -> LayoutOptions:
+        return earlier._replace(**later)
+
+
+Given = Mapping[Setting[Any], object]
+
+
+class Settings:
+    """What applies to one file: `settings[STRICT]`. Paths are absolute. It never changes."""
+
+    def __init__(self) -> None:
+        self._values: dict[Setting[Any], Any] = {}
+        # Those that flags set, which not even a file's own comments override.
+        self._fixed: frozenset[Setting[Any]] = frozenset()
+
+    def __getitem__(self, setting: Setting[_T]) -> _T:
+        value: _T = self._values.get(setting, setting.default)
+        return value
+
+    def __contains__(self, setting: Setting[Any]) -> bool:
+        return setting in self._values
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Settings) and vars(self) == vars(other)
+
+    def paths(self) -> Iterator[str]:
+        return (path for setting, value in self._values.items() for path in setting.paths(value))
+
+    def merged(self, given: Given, fix: bool = False) -> Settings:
+        if not given:
+            return self
+        implied = {other: value for setting in given if given[setting] for other, value in setting.implies.items()}
+        changed = {
+            each: value for each, value in {**implied, **given}.items() if each not in self._fixed or each.adds_up
+        }
+        settings = Settings()
+        settings._values = self._values | {each: each.combined(self[each], value) for each, value in changed.items()}
+        settings._fixed = self._fixed.union(changed) if fix else self._fixed
         return settings
 
-    def _matcher(self, patterns: tuple[str, ...]) -> Callable[[str], bool]:
-        if not patterns:
-            return lambda _: False
-        from pathspec import GitIgnoreSpec
-
-        try:
-            return GitIgnoreSpec.from_lines(patterns).match_file
-        except ValueError as error:
-            raise _fault(self.path, f"{error}") from None
-
-    def _read(self, table: dict[str, Any], more_keys: dict[str, type]) -> dict[str, Any]:
-        values = self._typed(table, {**_KEYS, **more_keys})
-        if "format" in values:
-            values["format"] = {
-                key.replace("-", "_"): v for key, v in self._typed(values["format"], _FORMAT_KEYS).items()
-            }
-        for key in values.keys() & _PATH_KEYS:
-            value = values[key]
-            values[key] = tuple(map(self._absolute, value)) if isinstance(value, tuple) else self._absolute(value)
-        if values.get("dialect", DIALECTS[0]) not in DIALECTS:
-            raise _fault(self.path, f"`dialect` must be {' or '.join(DIALECTS)}")
-        try:
-            require_rules(values.get("ignore", ()))
-        except Error as error:
-            raise _fault(self.path, f"{error}") from None
-        return {key.replace("-", "_"): value for key, value in values.items()}
-
-    def _absolute(self, path: str) -> str:
-        if "\0" in path:
-            raise _fault(self.path, "a path holds a NUL character")
-        absolute = os.path.normpath(os.path.join(self._folder, path))
-        # Settings come with a checkout, and must not make us wait on a pipe or read a device for ever.
-        if os.path.exists(absolute) and not (os.path.isfile(absolute) or os.path.isdir(absolute)):
-            raise _fault(self.path, f"`{path}` is not a regular file")
-        return absolute
-
-    def _typed(self, table: dict[str, Any], kinds: dict[str, type]) -> dict[str, Any]:
-        values = {}
-        for key, value in table.items():
-            if key not in kinds:
-                raise _fault(self.path, f"unknown key `{key}`{did_you_mean(key, kinds)}")
-            value = [value] if kinds[key] is list and isinstance(value, str) else value
-            if type(value) is not kinds[key] or (
-                isinstance(value, list) and not all(type(each) is str for each in value)
-            ):
-                raise _fault(self.path, f"`{key}` must be {_KIND_NAMES[kinds[key]]}")
-            values[key] = tuple(value) if isinstance(value, list) else value
-        return values
+    def only(self, wanted: Callable[[Setting[Any]], bool]) -> Settings:
+        settings = Settings()
+        settings._values = {setting: value for setting, value in self._values.items() if wanted(setting)}
+        return settings
 
 
-def _fault(path: str, message: str) -> CannotRun:
-    """TOML's reader says where a syntax error is. Any other fault is placed at the first word that it quotes."""
-    line = column = 1
-    if place := re.search(r"\(at line (\d+), column (\d+)\)", message):
-        line, column = int(place[1]), int(place[2])
-    elif quoted := re.search(r"`([^`]+)`", message):
-        text = decode(read_bytes(path))
-        start = max(text.find("tool.pbtxt"), 0)
-        if word := re.compile(rf"(?m)^[^#\n]*?(?<![\w-])({re.escape(quoted[1])})(?![\w-])").search(
-            text, line_start(text, start)
-        ):
-            line, column = positions(text, [word.start(1)])[word.start(1)]
-    return CannotRun(diagnostics=[Diagnostic("settings", message, path=path).at(line, column)])
+# The commands that read a file as a message.
+_READERS = ("fmt", "check", "convert", "diff", "draw", "ops list")
 
-
-def require_rules(names: tuple[str, ...]) -> None:
-    for name in names:
-        from pbtxt.kinds import all_rules
-
-        if name not in all_rules():
-            raise CannotRun(f"unknown rule `{name}`{did_you_mean(name, all_rules())}")
-
-
-_files: dict[str, tuple[object, SettingsFile | None]] = {}
-
-
-def _load(path: str) -> SettingsFile | None:
-    now = stamp(path)
-    if now is None or not os.path.isfile(path):
-        return None
-    if path not in _files or _files[path][0] != now:
-        data, is_shared = read_bytes(path), path.endswith("pyproject.toml")
-        table = None
-        if not is_shared or re.search(rb"tool\W+pbtxt|\[\s*tool\s*\]", data):
-            import tomllib
-
-            try:
-                table = tomllib.loads(data.decode("utf-8-sig"))
-            except UnicodeDecodeError:
-                raise _fault(path, "the file is not UTF-8") from None
-            except (tomllib.TOMLDecodeError, RecursionError) as error:
-                raise _fault(path, f"{error}") from None
-            if is_shared:
-                table = tools.get("pbtxt") if isinstance(tools := table.get("tool"), dict) else None
-        if not isinstance(table, dict | None):
-            raise _fault(path, "`tool.pbtxt` must be a table")
-        _files[path] = (now, None if table is None else SettingsFile(path, table))
-    return _files[path][1]
-
-
-def nearest_file(folder: str) -> SettingsFile | None:
-    for each in folders_upward(folder):
-        if found := _load(os.path.join(each, "pbtxt.toml")) or _load(os.path.join(each, "pyproject.toml")):
-            return found
-    return None
-
-
-def settings_for(path: str | None, find: Callable[[str], SettingsFile | None] = nearest_file) -> Settings:
-    """Without a path, as for standard input, those of the current folder."""
-    absolute = os.path.abspath(path or "-")
-    file = find(os.path.dirname(absolute))
-    return file.for_path(absolute) if file else Settings()
+TYPE = Word(
+    "type",
+    "",
+    "The [message type](schemas.md)",
+    Flag("--type", "the message type; by default its header or content tells", "NAME"),
+    commands=_READERS,
+)
+SCHEMAS = Paths(
+    "schema",
+    (),
+    "`.proto` files or descriptor sets",
+    Flag("--schema", "a .proto file or a descriptor set", "FILE"),
+    commands=_READERS,
+)
+IMPORT_PATHS = Paths(
+    "import-paths",
+    (),
+    "Where imports and `# proto-file:` headers are looked for",
+    Flag("-I", "where imports are found", "DIR"),
+    commands=_READERS,
+    adds_up=True,
+)
+IGNORE = Words(
+    "ignore",
+    (),
+    "[Rules](rules.md) to turn off",
+    Flag("--ignore", "turn rules off; commas part several", "RULE"),
+    commands=("check", "compat"),
+    in_library=True,
+    adds_up=True,
+)
+STRICT = Switch(
+    "strict", False, "Whether warnings fail `check`", Flag("--strict", "fail on warnings too"), commands=("check",)
+)
+CANONICAL = Switch(
+    "canonical",
+    False,
+    "Whether `fmt` and the editor write the canonical form",
+    Flag("--canonical", "the one text for the message: fields in order, and values as protoc prints them"),
+    commands=("fmt",),
+)
+LAYOUT = _Layout("format", DEFAULTS, "A table of [layout options](txtpbfmt.md#directives)")
+# Each kind of file may add its own.
+COMMON_SETTINGS: tuple[Setting[Any], ...] = (TYPE, SCHEMAS, IMPORT_PATHS, IGNORE, STRICT, CANONICAL, LAYOUT)

@@ -4,11 +4,12 @@ import os
 import random
 import shutil
 import subprocess
-from argparse import Namespace
 
 import pytest
 
+from pbtxt.cli.flags import Arguments
 from pbtxt.cli.search import find_files
+from pbtxt.workspace import Workspace
 
 MESSY = "a:1"
 
@@ -142,7 +143,7 @@ def test_our_choice_of_files_is_gits_on_random_patterns(write, git):
         rng = random.Random(seed)
         for file in (".gitignore", "a/.gitignore", ".git/info/exclude"):
             write(file, "".join(random_pattern(rng) + "\n" for _ in range(rng.randint(0, 4))))
-        ours = find_files(Namespace(paths=[], force_exclude=False)).paths
+        ours = find_files(Arguments(paths=[], force_exclude=False, workspace=Workspace())).paths
         assert sorted(ours) == sorted(git("ls-files", "-co", "--exclude-standard", "*.pbtxt").splitlines()), seed
         counts.add(len(ours))
     assert len(counts) > 5

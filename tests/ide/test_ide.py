@@ -5,22 +5,33 @@ from messages import EXAMPLES, PROTOS, example
 
 import pbtxt
 from pbtxt.ide import actions, hover, navigation, structure
-from pbtxt.ide.completion import complete
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, INT, X, function, library, node, op, relu, source
 from pbtxt.lsp.documents import TextDocument
 from pbtxt.text import apply_edits
+from pbtxt.workspace import Workspace
 
 TWO = node("h", "Placeholder", dtype="type: DT_HALF") + node("i", "Placeholder", dtype=INT)
 SINK = "# proto-file: kitchen.proto\n# proto-message: Sink\n"
 
 
+def opened(marked, folder):
+    return TextDocument(
+        Workspace(is_watching=True), "uri", str(folder / "file.pbtxt"), marked.replace("‸", ""), 1, "utf-16"
+    )
+
+
 def at_cursor(marked, folder=PROTOS):
-    document = TextDocument("uri", str(folder / "file.pbtxt"), marked.replace("‸", ""), 1, "utf-16")
+    document = opened(marked, folder)
     return document.analyse(document.current), marked.find("‸")
 
 
+def complete(marked, folder=PROTOS):
+    document = opened(marked, folder)
+    return document.current.complete(document.analyse(document.current).report, marked.find("‸"))
+
+
 def items(marked, **options):
-    return complete(*at_cursor(marked, **options))[1]
+    return complete(marked, **options)[1]
 
 
 def labels(marked, **options):
@@ -101,8 +112,8 @@ def test_deprecated_ops_are_marked_and_internal_ones_come_last():
 
 
 def accepted(marked):
-    snapshot, offset = at_cursor(marked)
-    cursor, found, _ = complete(snapshot, offset)
+    snapshot, _ = at_cursor(marked)
+    cursor, found, _ = complete(marked)
     return snapshot.text[: cursor.start] + found[0].snippet() + snapshot.text[cursor.end :]
 
 
@@ -130,13 +141,13 @@ def test_what_accepting_writes(marked, expected):
 
 def test_long_lists_are_cut_and_new_nodes_need_no_analysis():
     text = "".join(node(f"n{at}", "Placeholder", dtype=FLOAT) for at in range(3000))
-    document = TextDocument("uri", str(PROTOS / "file.pbtxt"), text, 1, "utf-16")
+    document = opened(text, PROTOS)
     document.analyse(document.current)
     from lsprotocol.types import TextDocumentContentChangeWholeDocument
 
     text += X + 'node { op: "Relu" input: "'
     document.change([TextDocumentContentChangeWholeDocument(text)], 2)
-    _, found, is_incomplete = complete(document.current.snapshot(document.report), len(text))
+    _, found, is_incomplete = document.current.complete(document.report, len(text))
     assert ([each.label for each in found[:2]], len(found), is_incomplete) == (["x", "n2999"], 100, True)
 
 

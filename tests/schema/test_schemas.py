@@ -7,7 +7,8 @@ import pytest
 from messages import HAS_EDITIONS, PROTOS
 
 import pbtxt
-from pbtxt.schema import choose, compiler
+from pbtxt import api
+from pbtxt.schema import compiler
 from pbtxt.schema.compiler import protoc_command
 
 SHAPE = (
@@ -87,7 +88,7 @@ def test_the_cache_follows_content_and_survives_damage(geo, tmp_path, monkeypatc
     monkeypatch.setenv("PBTXT_CACHE_DIR", str(tmp_path / "cache"))
 
     def check_afresh():
-        choose._loaded.clear()
+        api._workspace.cache_clear()
         return rules(HEADER + "unit: FOOT", "a.txtpb"), len(compiles)
 
     assert check_afresh() == check_afresh() == (["unknown-enum-value"], 1)

@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 import sys
-from argparse import Namespace
 from functools import partial
 
 from pbtxt.cli import console, render
 from pbtxt.cli.batch import each_file
-from pbtxt.cli.flags import CommandLine, settings_of
+from pbtxt.cli.flags import Arguments, CommandLine
 from pbtxt.cli.inputs import STDIN, explanation, read_input, real_path, shown_path
 from pbtxt.cli.outputs import write_output
 from pbtxt.cli.reporting import Result, report
 from pbtxt.cli.search import find_files, is_excluded
 from pbtxt.diagnostics import CannotRun, Error
+from pbtxt.kinds import all_settings
 from pbtxt.lint.engine import Report
 from pbtxt.message.source import Source, open_as_named
-from pbtxt.project import check_source, fix_source
-from pbtxt.settings import Settings
+from pbtxt.settings import LAYOUT, STRICT, Settings
 from pbtxt.syntax.mistakes import SYNTAX
 from pbtxt.text import encoded_chunks
 
@@ -27,15 +26,11 @@ EXAMPLE = "pbtxt check --ops custom_ops.pbtxt graph.pbtxt"
 def configure(parser: CommandLine) -> None:
     parser.path_flags()
     parser.flag("--fix", "apply the fixes that cannot change what the author meant")
-    parser.flag("--strict", "fail on warnings too")
-    parser.flag("--history", "op lists are histories, in which names repeat")
     parser.report_flags()
-    parser.ops_flags()
-    parser.dialect_flags()
-    parser.schema_flags()
+    parser.setting_flags("check", all_settings())
 
 
-def run(arguments: Namespace) -> int:
+def run(arguments: Arguments) -> int:
     found = find_files(arguments, with_models=True)
     if found.paths == [STDIN] and arguments.force_exclude and is_excluded(real_path(STDIN, arguments), arguments):
         console.write_content([read_input(STDIN)] if arguments.fix else [])
@@ -47,30 +42,30 @@ def run(arguments: Namespace) -> int:
     )
 
 
-def _check_file(arguments: Namespace, path: str) -> Result:
+def _check_file(arguments: Arguments, path: str) -> Result:
     name = shown_path(path, arguments)
     try:
-        settings = settings_of(real_path(path, arguments), arguments)
+        settings = arguments.workspace.settings_for(real_path(path, arguments))
         if arguments.fix:
-            source, fixed = _fix_file(path, real_path(path, arguments), settings)
+            source, fixed = _fix_file(path, arguments, settings)
         else:
-            source, fixed = open_as_named(read_input(path), real_path(path, arguments), settings.format), 0
-        checked = check_source(source, settings)
+            source, fixed = open_as_named(read_input(path), real_path(path, arguments), settings[LAYOUT]), 0
+        checked = arguments.workspace.check(source, settings)
         if source.tree is None and checked.choice.descriptor is None:
             raise CannotRun(f"{name}: cannot tell the message type: {checked.choice.reason}. Name it with `--type`")
     except CannotRun as error:
         return Result(failure=console.error_text(error))
     except Error as error:
         return Result(render.prepare(name, None, error.diagnostics or [SYNTAX.at(str(error))], []))
-    return result_of(checked, name, arguments)._replace(strict=settings.strict, fixed=fixed)
+    return result_of(checked, name, arguments)._replace(strict=bool(settings[STRICT]), fixed=fixed)
 
 
-def _fix_file(path: str, name: str | None, settings: Settings) -> tuple[Source, int]:
+def _fix_file(path: str, arguments: Arguments, settings: Settings) -> tuple[Source, int]:
     """Standard input always comes out again, since an editor puts that in place of its text."""
     data = read_input(path)
-    source, count = open_as_named(data, name, settings.format), 0
+    source, count = open_as_named(data, real_path(path, arguments), settings[LAYOUT]), 0
     if source.tree:
-        source, count = fix_source(source, settings)
+        source, count = arguments.workspace.fix(source, settings)
     chunks = encoded_chunks(source.tree.text) if source.tree else [data]
     if path == STDIN:
         console.write_content(chunks)
@@ -79,7 +74,7 @@ def _fix_file(path: str, name: str | None, settings: Settings) -> tuple[Source, 
     return source, count
 
 
-def result_of(checked: Report, name: str, arguments: Namespace) -> Result:
+def result_of(checked: Report, name: str, arguments: Arguments) -> Result:
     fixable = list(map(checked.is_fixable, checked.diagnostics))
     return Result(
         render.prepare(name, checked.source.text, checked.diagnostics, fixable),

@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 import sys
-from argparse import Namespace
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 
 from pbtxt.cli import console
 from pbtxt.cli.batch import progress
-from pbtxt.cli.flags import CommandLine, settings_of
+from pbtxt.cli.flags import Arguments, CommandLine
 from pbtxt.cli.inputs import STDIN, explain, read_input, real_path, shown_path
 from pbtxt.cli.outputs import is_same_file, is_terminal, refuse_to_overwrite, schema_files, write_output
+from pbtxt.cli.tensorflow import default_attrs
 from pbtxt.diagnostics import CannotRun, Diagnostic, Error
-from pbtxt.files import TEXT_SUFFIXES, model_file, naming
-from pbtxt.kinds.tensorflow.bundled import short_name
+from pbtxt.files import TEXT_SUFFIXES, naming
+from pbtxt.kinds import all_settings, model_file
 from pbtxt.message.bridge import from_binary, read_message, write_message
 from pbtxt.message.source import BINARY_SUFFIXES, Format, open_source, require_type
-from pbtxt.schema.pool import Proto
-from pbtxt.settings import Settings
+from pbtxt.settings import LAYOUT, Settings
 from pbtxt.text import encoded_chunks
 
 EXAMPLE = "pbtxt convert frozen.pb frozen.pbtxt"
@@ -28,6 +27,7 @@ _SUFFIXES: dict[Format, tuple[str, ...]] = {
     "binpb": BINARY_SUFFIXES,
     "json": (".json",),
 }
+_MOST_WARNINGS = 100
 
 
 def configure(parser: CommandLine) -> None:
@@ -35,15 +35,12 @@ def configure(parser: CommandLine) -> None:
     parser.add_argument("output", metavar="OUT", nargs="?", default=STDIN, help="default: standard output")
     parser.add_argument("--from", dest="source_format", choices=_SUFFIXES, help="by default the content tells")
     parser.add_argument("--to", choices=_SUFFIXES, help="by default OUT's suffix tells; text for standard output")
-    defaults = parser.add_mutually_exclusive_group()
-    defaults.add_argument("--strip-default-attrs", action="store_true", help="so that an older TensorFlow loads it")
-    defaults.add_argument("--add-default-attrs", action="store_true", help="spell out every attr that has a default")
+    default_attrs.configure(parser)
     parser.flag("--textconv", "for git: print any file as text, with unknown fields by number, and never fail")
-    parser.ops_flags()
-    parser.schema_flags()
+    parser.setting_flags("convert", all_settings())
 
 
-def run(arguments: Namespace) -> int:
+def run(arguments: Arguments) -> int:
     if arguments.textconv:
         if arguments.output != STDIN or arguments.to:
             raise CannotRun("`--textconv` prints text, so it takes neither OUT nor `--to`")
@@ -53,19 +50,19 @@ def run(arguments: Namespace) -> int:
     if target == "binpb" and is_terminal(arguments.output):
         raise CannotRun("binary output does not go to a terminal; name a file, or redirect it")
     name = shown_path(arguments.input, arguments)
-    settings = settings_of(real_path(arguments.input, arguments), arguments)
+    settings = arguments.workspace.settings_for(real_path(arguments.input, arguments))
     in_place = is_same_file(arguments.output, arguments.input)
     warnings: list[Diagnostic] = []
     with naming(name), progress(lambda: f"converting {name}"):
         original = read_input(arguments.input) if in_place else None
         chunks = _converted(arguments, original, settings, target, warnings)
-    for warning in warnings[:100]:
+    for warning in warnings[:_MOST_WARNINGS]:
         console.say(console.one_line(warning._replace(path=name)), sys.stderr)
     write_output(arguments.output, chunks, was=None if original is None else [original])
     return console.CLEAN
 
 
-def _shown_for_git(arguments: Namespace) -> str:
+def _shown_for_git(arguments: Arguments) -> str:
     """A failure would end `git show` and `git log -p` at the first odd file."""
     from hashlib import sha256
 
@@ -79,12 +76,12 @@ def _shown_for_git(arguments: Namespace) -> str:
         if source.text is not None and "\0" not in source.text:
             return source.text
         with suppress(Error):
-            return dumps(read_message(source, require_type(source, settings_of(path, arguments).request).descriptor))
+            return dumps(arguments.workspace.load(source, arguments.workspace.settings_for(path)))
         return dumps(from_binary(data, Empty.DESCRIPTOR))
     return f"# {len(data)} bytes that cannot be shown as text format, with the SHA-256 {sha256(data).hexdigest()}\n"
 
 
-def _target_format(arguments: Namespace) -> Format:
+def _target_format(arguments: Arguments) -> Format:
     named = [form for form, suffixes in _SUFFIXES.items() if arguments.output.lower().endswith(suffixes)]
     form: Format | None = arguments.to or ("txtpb" if arguments.output == STDIN else named[0] if named else None)
     if form is None:
@@ -93,37 +90,26 @@ def _target_format(arguments: Namespace) -> Format:
 
 
 def _converted(
-    arguments: Namespace, original: bytes | None, settings: Settings, target: Format, warnings: list[Diagnostic]
+    arguments: Arguments, original: bytes | None, settings: Settings, target: Format, warnings: list[Diagnostic]
 ) -> Iterable[bytes]:
     """`original` is the content of an input that is also the output."""
     path = real_path(arguments.input, arguments)
     source = open_source(
-        read_input(arguments.input) if original is None else original, path, arguments.source_format, settings.format
+        read_input(arguments.input) if original is None else original, path, arguments.source_format, settings[LAYOUT]
     )
     if original is not None and source.tree and target != "txtpb":
         raise CannotRun("it is the input too, and would lose its comments and layout; name another output")
-    choice = require_type(source, settings.request)
+    choice = arguments.workspace.choose_type(source, settings)
+    descriptor = require_type(source, choice)
     if original is None:
         refuse_to_overwrite(arguments.output, schema_files(choice), settings)
     explain(shown_path(arguments.input, arguments), choice, arguments)
-    change = partial(_change_defaults, arguments, settings)
+    change = partial(default_attrs.change, arguments, settings)
     if source.tree and target == "txtpb":
         from pbtxt.message.canonical import format_canonical
 
-        return encoded_chunks(format_canonical(source.tree, choice.descriptor, change))
-    message = read_message(source, choice.descriptor, warnings)
+        return encoded_chunks(format_canonical(source.tree, descriptor, change))
+    message = read_message(source, descriptor, warnings)
     del source
     change(message)
     return write_message(message, target)
-
-
-def _change_defaults(arguments: Namespace, settings: Settings, message: Proto) -> None:
-    if arguments.strip_default_attrs or arguments.add_default_attrs:
-        from pbtxt.kinds.tensorflow import containers
-        from pbtxt.message.change_message import change_message
-        from pbtxt.project import catalogue_for
-
-        if short_name(message.DESCRIPTOR) not in containers.GRAPH_TYPES:
-            raise CannotRun(f"{message.DESCRIPTOR.full_name} has no nodes whose attrs could change")
-        change = containers.strip_default_attrs if arguments.strip_default_attrs else containers.add_default_attrs
-        change_message(message, change(message, containers.catalogue_for(message, catalogue_for(settings))))

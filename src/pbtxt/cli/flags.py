@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import os
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
-from collections.abc import Sequence
-from functools import cache, partial
+from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any
 
-from pbtxt.settings import Settings, nearest_file, require_rules, settings_for
+from pbtxt.kinds import require_rules, setting_named
+from pbtxt.settings import IGNORE, TYPE, Setting
+from pbtxt.workspace import Workspace
 
 OUTPUT_FORMATS = ("full", "concise", "json", "github", "sarif")
-_PATH_FLAGS = ("schema", "import_paths", "ops")
-_PLAIN_FLAGS = ("type", "dialect", "strict", "canonical", "bundled_ops", "history")
+# Sets the flags of settings apart from a command's own.
+_SETTING = "setting "
 
 
 class CommandLine(ArgumentParser):
@@ -28,13 +30,16 @@ class CommandLine(ArgumentParser):
         self._has_actions = True
         return self.add_subparsers(dest="action", required=True, metavar=title)
 
-    def read(self, arguments: Sequence[str]) -> Namespace:
+    def read(self, words: Sequence[str]) -> Arguments:
         """Flags may stand between paths."""
-        arguments = [f"{each}=true" if self._is_go_switch(each) else each for each in arguments]
-        if self._has_actions or "--" in arguments:
-            return self.parse_args(arguments)
-        found, rest = self.parse_known_args(arguments)
-        return self.parse_intermixed_args(arguments) if rest else found
+        words = [f"{each}=true" if self._is_go_switch(each) else each for each in words]
+        if self._has_actions or "--" in words:
+            arguments = self.parse_args(words, Arguments())
+        else:
+            arguments, rest = self.parse_known_args(words, Arguments())
+            arguments = self.parse_intermixed_args(words, Arguments()) if rest else arguments
+        arguments.open_workspace()
+        return arguments
 
     def _is_go_switch(self, argument: str) -> bool:
         return argument.startswith("-") and argument.lstrip("-").replace("-", "_") in self.go_switches
@@ -47,43 +52,37 @@ class CommandLine(ArgumentParser):
         self.add_argument("--stdin-filename", metavar="NAME", help="the path whose settings apply to standard input")
         self.flag("--force-exclude", "apply the `exclude` setting even to files given by name")
 
-    def schema_flags(self) -> None:
-        self.add_argument("--type", metavar="NAME", help="the message type; by default its header or content tells")
-        self.add_argument("--schema", action="append", metavar="FILE", help="a .proto file or a descriptor set")
-        self.add_argument("-I", dest="import_paths", action="append", metavar="DIR", help="where imports are found")
-        self.add_argument("-v", "--verbose", action="store_true", help="say which type was chosen, and why")
-
-    def ops_flags(self) -> None:
-        self.add_argument(
-            "--ops", action="append", metavar="FILE", help="custom ops, or all those of another TensorFlow"
-        )
-        for flag, action, help in [
-            ("--bundled-ops", "store_true", "keep the bundled ops, whatever --ops holds"),
-            ("--no-bundled-ops", "store_false", "know only the ops from --ops"),
-        ]:
-            self.add_argument(flag, dest="bundled_ops", action=action, default=None, help=help)
-
-    def dialect_flags(self) -> None:
-        self.add_argument("--dialect", choices=("tensorflow", "opencv"), help="whose rules apply to graphs")
-        self.add_argument("--weights", metavar="FILE", help="the frozen graph that an OpenCV text graph goes with")
+    def setting_flags(self, command: str, settings: Iterable[Setting[Any]]) -> None:
+        """The flags of those settings that the command takes."""
+        for setting in [each for each in settings if command in each.commands]:
+            for flag in setting.flags:
+                how: dict[str, Any] = {"action": "store_const", "const": flag.value}
+                if flag.metavar:
+                    how = {"action": "append" if setting.is_list else "store", "metavar": flag.metavar}
+                    how["choices"] = setting.choices or None
+                self.add_argument(flag.name, dest=_SETTING + setting.key, help=flag.help, **how)
+            if setting is TYPE:
+                self.add_argument("-v", "--verbose", action="store_true", help="say which type was chosen, and why")
 
     def report_flags(self) -> None:
         self.add_argument("--output-format", choices=OUTPUT_FORMATS, default="full", help="default: full")
-        self.add_argument("--ignore", action="append", metavar="RULE", help="turn rules off; commas part several")
 
 
-# One command sees each settings file once.
-_nearest_file = cache(nearest_file)
+class Arguments(Namespace):
+    """A command line as it was read, and the workspace that goes by its flags."""
 
+    workspace: Workspace
 
-def settings_of(path: str | None, arguments: Namespace) -> Settings:
-    """The settings file that is nearest to `path`, overridden by the flags."""
-    given = {key: value for key, value in vars(arguments).items() if value is not None}
-    flags = {key: given[key] for key in _PLAIN_FLAGS if key in given}
-    flags.update({key: tuple(map(os.path.abspath, given[key])) for key in _PATH_FLAGS if key in given})
-    if "weights" in given:
-        flags["weights"] = os.path.abspath(given["weights"])
-    if "ignore" in given:
-        flags["ignore"] = tuple(",".join(given["ignore"]).split(","))
-        require_rules(flags["ignore"])
-    return settings_for(path, _nearest_file).with_flags(flags)
+    def open_workspace(self) -> None:
+        flags: dict[Setting[Any], Any] = {}
+        for name, value in vars(self).items():
+            if (
+                name.startswith(_SETTING)
+                and value is not None
+                and (setting := setting_named(name.removeprefix(_SETTING)))
+            ):
+                flags[setting] = setting.read(
+                    ",".join(value).split(",") if setting is IGNORE else value, os.path.abspath
+                )
+        require_rules(flags.get(IGNORE, ()))
+        self.workspace = Workspace(flags)

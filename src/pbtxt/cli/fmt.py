@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import sys
-from argparse import Namespace
 from functools import partial
 from typing import NamedTuple
 
 from pbtxt.cli import console
 from pbtxt.cli.batch import each_file
 from pbtxt.cli.console import CLEAN, FINDINGS, say
-from pbtxt.cli.flags import CommandLine, settings_of
+from pbtxt.cli.flags import Arguments, CommandLine
 from pbtxt.cli.inputs import STDIN, explanation, read_input, real_path, shown_path
 from pbtxt.cli.search import find_files
 from pbtxt.diagnostics import Error, plural
 from pbtxt.files import naming
-from pbtxt.formatting import format_text
+from pbtxt.settings import COMMON_SETTINGS
 from pbtxt.text import decode, encoded_chunks
 
 EXAMPLE = "pbtxt fmt --check ."
@@ -32,11 +31,10 @@ def configure(parser: CommandLine) -> None:
     parser.path_flags()
     parser.flag("--check", "change nothing, and exit with 1 if a file would change")
     parser.flag("--diff", "like --check, and show the changes")
-    parser.flag("--canonical", "the one text for the message: fields in order, and values as protoc prints them")
-    parser.schema_flags()
+    parser.setting_flags("fmt", COMMON_SETTINGS)
 
 
-def run(arguments: Namespace) -> int:
+def run(arguments: Arguments) -> int:
     found = find_files(arguments)
     paths = found.paths
     only_look = arguments.check or arguments.diff
@@ -58,15 +56,15 @@ def run(arguments: Namespace) -> int:
     return max(status, FINDINGS if changed and only_look else CLEAN)
 
 
-def _format_file(arguments: Namespace, path: str) -> Formatted:
-    name, remarks = shown_path(path, arguments), []
+def _format_file(arguments: Arguments, path: str) -> Formatted:
+    name, choice = shown_path(path, arguments), None
     try:
-        settings = settings_of(real_path(path, arguments), arguments)
+        settings = arguments.workspace.settings_for(real_path(path, arguments))
         with naming(name):
             text = new = decode(read_input(path))
-            if not (settings.excluded and arguments.force_exclude):
-                new = format_text(text, real_path(path, arguments), settings, lambda choice: remarks.append(choice))
-        remark = explanation(name, remarks[0]) if remarks and arguments.verbose else ""
+            if not (arguments.force_exclude and arguments.workspace.excludes(real_path(path, arguments))):
+                new, choice = arguments.workspace.format(text, real_path(path, arguments), settings)
+        remark = explanation(name, choice) if choice and arguments.verbose else ""
         if arguments.diff:
             return Formatted(CLEAN, new != text, _diff(text, new, name), remark)
         if path == STDIN or arguments.check:

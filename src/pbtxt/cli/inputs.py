@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import errno
 import sys
-from argparse import Namespace
 from typing import TYPE_CHECKING
 
 from pbtxt.cli.console import flat, say
+from pbtxt.cli.flags import Arguments
 from pbtxt.diagnostics import CannotRun
 from pbtxt.files import read_bytes, read_stream
 
@@ -18,12 +18,12 @@ STDIN = "-"
 STDIN_NAME = "<stdin>"
 
 
-def real_path(path: str, arguments: Namespace) -> str | None:
+def real_path(path: str, arguments: Arguments) -> str | None:
     """The path that settings and headers go by."""
     return getattr(arguments, "stdin_filename", None) if path == STDIN else path
 
 
-def shown_path(path: str, arguments: Namespace) -> str:
+def shown_path(path: str, arguments: Arguments) -> str:
     return real_path(path, arguments) or STDIN_NAME
 
 
@@ -42,6 +42,6 @@ def explanation(name: str, choice: Choice) -> str:
     return flat(f"{name}: {chosen}, because {choice.reason}")
 
 
-def explain(name: str, choice: Choice, arguments: Namespace) -> None:
+def explain(name: str, choice: Choice, arguments: Arguments) -> None:
     if arguments.verbose:
         say(explanation(name, choice), sys.stderr)

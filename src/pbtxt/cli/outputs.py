@@ -39,7 +39,7 @@ def is_same_file(output: str, input_path: str) -> bool:
 
 def refuse_to_overwrite(output: str, inputs: Iterable[str], settings: Settings) -> None:
     """The files that the settings name are inputs too."""
-    if any(is_same_file(output, each) for each in [*inputs, *settings.schema, *settings.ops, settings.weights]):
+    if any(is_same_file(output, each) for each in [*inputs, *settings.paths()]):
         raise CannotRun(f"{output}: it is an input of this command, so it is not overwritten")
 
 

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from argparse import Namespace
-
 from pbtxt.cli.console import CLEAN, say
-from pbtxt.cli.flags import CommandLine
+from pbtxt.cli.flags import Arguments, CommandLine
 from pbtxt.diagnostics import shorten
-from pbtxt.kinds import all_rules
+from pbtxt.kinds import all_rules, require_rules
 from pbtxt.lint.manual import page
-from pbtxt.settings import require_rules
 
 EXAMPLE = "pbtxt rule missing-attr"
 
@@ -18,7 +15,7 @@ def configure(parser: CommandLine) -> None:
     parser.add_argument("name", metavar="NAME", nargs="?", help="without it, all rules are listed")
 
 
-def run(arguments: Namespace) -> int:
+def run(arguments: Arguments) -> int:
     if arguments.name is None:
         for name, rule in all_rules().items():
             say(f"{name:27}{rule.severity:8}{shorten(rule.manual['reason'].partition('. ')[0].rstrip('.'), 84)}")

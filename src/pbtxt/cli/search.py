@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import os
 import stat
-from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from pbtxt.cli.console import flat
-from pbtxt.cli.flags import settings_of
+from pbtxt.cli.flags import Arguments
 from pbtxt.cli.inputs import STDIN
 from pbtxt.diagnostics import CannotRun, plural
-from pbtxt.files import SAVED_MODEL_NAMES, TEXT_SUFFIXES, folders_upward, model_file, read_bytes, repository_of
+from pbtxt.files import TEXT_SUFFIXES, folders_upward, read_bytes, repository_of
+from pbtxt.kinds import model_file, model_files
 from pbtxt.text import BYTE_ORDER_MARK, decode
 
 if TYPE_CHECKING:
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
 # Folders from the outermost, each with the patterns of its .gitignore.
 Ignores = list[tuple[str, "GitIgnoreSpec"]]
-_BINARY_MODEL = SAVED_MODEL_NAMES[0]
 
 
 class Found(NamedTuple):
@@ -43,15 +42,15 @@ class Found(NamedTuple):
         return ""
 
 
-def given_paths(arguments: Namespace) -> list[str]:
+def given_paths(arguments: Arguments) -> list[str]:
     paths: list[str] = arguments.paths or [STDIN if getattr(arguments, "stdin_filename", None) else "."]
     if STDIN in paths and len(paths) > 1:
         raise CannotRun("`-` cannot be given with other paths")
     return paths
 
 
-def find_files(arguments: Namespace, with_models: bool = False) -> Found:
-    """`with_models` adds the binary files of SavedModels to the text files."""
+def find_files(arguments: Arguments, with_models: bool = False) -> Found:
+    """`with_models` adds the binary files of models, such as `saved_model.pb`, to the text files."""
     found: dict[str, str] = {}
     links, searched = [], False
     for path in given_paths(arguments):
@@ -62,9 +61,7 @@ def find_files(arguments: Namespace, with_models: bool = False) -> Found:
         searched = True
         if with_models and (model := model_file(path)) != path:
             found.setdefault(os.path.abspath(model), model)
-        for file in sorted(_candidates(path), key=_files_before_folders):
-            if os.path.basename(file) == _BINARY_MODEL and not with_models:
-                continue
+        for file in sorted(_candidates(path, model_files() if with_models else []), key=_files_before_folders):
             if (mode := _mode(file)) is None or is_excluded(file, arguments):
                 continue
             if stat.S_ISLNK(mode):
@@ -76,9 +73,9 @@ def find_files(arguments: Namespace, with_models: bool = False) -> Found:
     return Found(list(found.values()), [link for link in links if os.path.realpath(link) not in reached], searched)
 
 
-def is_excluded(path: str | None, arguments: Namespace) -> bool:
+def is_excluded(path: str | None, arguments: Arguments) -> bool:
     try:
-        return settings_of(path, arguments).excluded
+        return arguments.workspace.excludes(path)
     except CannotRun:
         # It is reported when the file's turn comes.
         return False
@@ -100,22 +97,27 @@ def _mode(path: str) -> int | None:
         return stat.S_IFREG
 
 
-def _is_wanted(name: str) -> bool:
-    return name.endswith(TEXT_SUFFIXES) or (name.endswith(_BINARY_MODEL) and os.path.basename(name) == _BINARY_MODEL)
+def _candidates(folder: str, names: list[str]) -> set[str]:
+    """Text files, and those with one of the `names`."""
+    endings = (*TEXT_SUFFIXES, *names)
+
+    def is_wanted(path: str) -> bool:
+        return path.endswith(endings) and (path.endswith(TEXT_SUFFIXES) or os.path.basename(path) in names)
+
+    listed = _ask_git(folder, is_wanted) if repository_of(os.path.realpath(folder)) else None
+    return {
+        os.path.normpath(path)
+        for path in (_walk(folder, _outer_ignores(folder), is_wanted) if listed is None else listed)
+    }
 
 
-def _candidates(folder: str) -> set[str]:
-    listed = _ask_git(folder) if repository_of(os.path.realpath(folder)) else None
-    return {os.path.normpath(path) for path in (_walk(folder, _outer_ignores(folder)) if listed is None else listed)}
-
-
-def _ask_git(folder: str) -> list[str] | None:
+def _ask_git(folder: str, is_wanted: Callable[[str], bool]) -> list[str] | None:
     from pbtxt import git
 
     try:
         names, unreadable = git.list_files(folder)
         # A folder that is asked for by name is searched even if it is ignored.
-        ignored = list(_walk(folder, [])) if git.is_ignored(folder) else []
+        ignored = list(_walk(folder, [], is_wanted)) if git.is_ignored(folder) else []
     except git.NoRepository:
         return None
     except CannotRun as error:
@@ -126,11 +128,11 @@ def _ask_git(folder: str) -> list[str] | None:
         """Git still lists the tracked files of a folder that has become a link."""
         return bool(inner) and (os.path.islink(os.path.join(folder, inner)) or is_behind_link(os.path.dirname(inner)))
 
-    wanted = [name for name in names if _is_wanted(name) and not is_behind_link(os.path.dirname(name))]
+    wanted = [name for name in names if is_wanted(name) and not is_behind_link(os.path.dirname(name))]
     return [os.path.join(folder, name) for name in wanted + unreadable] + ignored
 
 
-def _walk(top: str, outer: Ignores) -> Iterator[str]:
+def _walk(top: str, outer: Ignores, is_wanted: Callable[[str], bool]) -> Iterator[str]:
     """Where there is no git to ask, `.gitignore` files are matched here."""
     pending = [(top, outer)]
     while pending:
@@ -141,13 +143,13 @@ def _walk(top: str, outer: Ignores) -> Iterator[str]:
             yield folder
             continue
         names = {entry.name for entry in entries}
-        if ".git" in names and folder != top and (listed := _ask_git(folder)) is not None:
+        if ".git" in names and folder != top and (listed := _ask_git(folder, is_wanted)) is not None:
             yield from listed
             continue
         ignores = inherited + (_ignores_in(folder) if ".gitignore" in names else [])
         for entry in entries:
             if not entry.is_dir(follow_symlinks=False):
-                if _is_wanted(entry.name) and not _is_ignored(entry.path, ignores):
+                if is_wanted(entry.name) and not _is_ignored(entry.path, ignores):
                     yield entry.path
             elif entry.name != ".git" and not _is_ignored(entry.path, ignores, is_folder=True):
                 pending.append((entry.path, ignores))

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import sys
-from argparse import SUPPRESS, Namespace
+from argparse import SUPPRESS
 from functools import partial
 from typing import Any
 
 from pbtxt.cli import console
 from pbtxt.cli.batch import each_file
-from pbtxt.cli.flags import CommandLine, settings_of
+from pbtxt.cli.flags import Arguments, CommandLine
 from pbtxt.cli.inputs import STDIN, STDIN_NAME, read_input
 from pbtxt.cli.outputs import write_output
 from pbtxt.diagnostics import Error
 from pbtxt.files import naming
-from pbtxt.formatting import format_text
 from pbtxt.layout.options import DEFAULTS
+from pbtxt.settings import LAYOUT
 from pbtxt.text import decode, encoded_chunks
 
 EXAMPLE = "pbtxt txtpbfmt -dry_run -sort_fields_by_field_name config.txtpb"
@@ -62,7 +62,7 @@ def _comma_list(words: str) -> tuple[str, ...]:
     return tuple(filter(None, words.split(",")))
 
 
-def run(arguments: Namespace) -> int:
+def run(arguments: Arguments) -> int:
     status = console.CLEAN
     for output, complaint in each_file(partial(_format_file, arguments), arguments.paths or [STDIN]):
         console.write_content(encoded_chunks(output))
@@ -73,15 +73,15 @@ def run(arguments: Namespace) -> int:
     return status
 
 
-def _format_file(arguments: Namespace, path: str) -> tuple[str, str]:
+def _format_file(arguments: Arguments, path: str) -> tuple[str, str]:
     """What to print, and what went wrong."""
     name = arguments.stdin_display_path if path == STDIN else path
     options = {option: value for option in _FLAGS if (value := getattr(arguments, option)) is not None}
     try:
-        settings = settings_of(name, Namespace()).merged({"format": options})
+        settings = arguments.workspace.settings_for(name).merged({LAYOUT: options})
         with naming(name or STDIN_NAME):
             text = decode(read_input(path))
-            new = format_text(text, name, settings)
+            new, _ = arguments.workspace.format(text, name, settings)
         if path == STDIN:
             return new, ""
         if new != text and arguments.dry_run:

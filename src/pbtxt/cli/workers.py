@@ -10,7 +10,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pbtxt.diagnostics import CannotRun
 from pbtxt.writing import ENDING_SIGNALS
@@ -20,6 +20,8 @@ _R = TypeVar("_R")
 MOST_WORKERS = 61
 _BATCHES_PER_WORKER = 8
 _LARGEST_BATCH = 64
+# In a worker. It is handed over once, so that the caches of its workspace last from batch to batch.
+_work: list[Callable[[str], Any]] = []
 
 
 @contextmanager
@@ -27,10 +29,10 @@ def in_workers(work: Callable[[str], _R], paths: Sequence[str], cores: int) -> I
     count = min(cores, len(paths), MOST_WORKERS)
     # Python 3.14's default, the fork server, is slower and leaves a folder behind when we exit at once.
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    pool = ProcessPoolExecutor(count, context, _start_worker)
+    pool = ProcessPoolExecutor(count, context, _start_worker, (work,))
     batch = min(max(len(paths) // (_BATCHES_PER_WORKER * count), 1), _LARGEST_BATCH)
     try:
-        results = pool.map(work, paths, chunksize=batch)
+        results = pool.map(_work_on, paths, chunksize=batch)
         with _ending_workers_first():
             yield results
     except BaseException as error:
@@ -67,7 +69,12 @@ def _ending_workers_first() -> Iterator[None]:
             signal.signal(number, signal.SIG_DFL)
 
 
-def _start_worker() -> None:
+def _work_on(path: str) -> Any:
+    return _work[0](path)
+
+
+def _start_worker(work: Callable[[str], object]) -> None:
+    _work.append(work)
     # Ctrl-C reaches the command too, which then ends us.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)

@@ -11,7 +11,7 @@ _MOST_EDGES = 200
 _MOST_PARTS = 8
 _DEEPEST = 12
 
-Edge = tuple[int, int]
+_Link = tuple[int, int]
 
 
 class Group:
@@ -47,11 +47,11 @@ class Group:
         return Group(label, members, self.depth, is_scope=False) if len(run) > 1 else run[0]
 
 
-def arrange(names: Sequence[str], members: list[int], edges: Iterable[Edge]) -> tuple[Group, dict[int, Group]]:
+def arrange(names: Sequence[str], members: list[int], edges: Iterable[_Link]) -> tuple[Group, dict[int, Group]]:
     """The tree of open groups, and the box that shows each node. The largest groups are opened first."""
     root = Group("", members, 0)
     box_of = dict.fromkeys(members, root)
-    touching: dict[int, list[Edge]] = {index: [] for index in members}
+    touching: dict[int, list[_Link]] = {index: [] for index in members}
     for edge in edges:
         touching[edge[0]].append(edge)
         touching[edge[1]].append(edge)

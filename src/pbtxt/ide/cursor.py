@@ -9,6 +9,9 @@ from pbtxt.syntax.comments import has_comment
 from pbtxt.syntax.tree import Block, Scalar
 from pbtxt.syntax.view import SyntaxNode
 
+_LONGEST_INDENT = 200
+_LONGEST_VALUE = 2000
+
 
 class Cursor(NamedTuple):
     """The name of a field of `message` is being typed or, if `is_value`, a value of the field `node`."""
@@ -46,6 +49,11 @@ def cursor_at(text: str, root: SyntaxNode, offset: int) -> Cursor | None:
         block = child
 
 
+def line_before(text: str, offset: int) -> str:
+    """Or the end of it, on a line that holds a whole graph."""
+    return text[max(offset - _LONGEST_INDENT, 0) : offset].rpartition("\n")[2]
+
+
 def _in_comment(gap: str) -> bool:
     return has_comment(gap.rpartition("\n")[2])
 
@@ -79,7 +87,7 @@ def _between(text: str, block: SyntaxNode, child: SyntaxNode | None, offset: int
 def _in_value(text: str, node: SyntaxNode, offset: int) -> Cursor | None:
     assert node.owner and not isinstance(node.field, Block)
     start, end, value = node.value_start, node.value_end, node.field.value
-    if "\n" in value or len(value) > 2000:
+    if "\n" in value or len(value) > _LONGEST_VALUE:
         return None
     if value[0] not in "\"'":
         return Cursor(offset, node.owner, node, True, start, end, text[start:offset])

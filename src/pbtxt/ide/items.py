@@ -80,3 +80,8 @@ def matching(labels: Iterable[str], prefix: str) -> list[str]:
 def best(items: Iterable[Completion], prefix: str) -> list[Completion]:
     by_label = {item.label: item for item in items}
     return [by_label[label] for label in matching(by_label, prefix)]
+
+
+def strings(cursor: Cursor, choices: Iterable[str]) -> list[Completion]:
+    """Those of the choices for a string that match what has been typed."""
+    return best([Completion(each, "value", [string_at(cursor, each)]) for each in choices], cursor.prefix)

@@ -4,9 +4,6 @@ from __future__ import annotations
 
 import re
 
-from pbtxt.ide.snapshot import Snapshot
-from pbtxt.kinds.tensorflow.catalogue import Signature
-from pbtxt.schema.pool import Proto
 from pbtxt.text import printable
 
 _LONGEST_PROSE = 3000
@@ -46,16 +43,3 @@ def plain(markdown: str) -> str:
 
 def paragraphs(*parts: str) -> str:
     return "\n\n".join(filter(None, parts))
-
-
-def op_prose(snapshot: Snapshot, signature: Signature, brief: bool = False) -> str:
-    api, op = snapshot.prose.get(signature.name), signature.op
-    summary, description = (api and api.summary) or op.summary, (api and api.description) or op.description
-    return prose(summary) if brief else paragraphs(*map(prose, (op.deprecation.explanation, summary, description)))
-
-
-def attr_prose(snapshot: Snapshot, signature: Signature, part: Proto) -> str:
-    """For an attr or an argument."""
-    api = snapshot.prose.get(signature.name)
-    documented = [each.description for each in (*api.attr, *api.in_arg) if each.name == part.name] if api else []
-    return prose(next(filter(None, documented), part.description))

@@ -2,43 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property
+from typing import NamedTuple
 
-from pbtxt.kinds.tensorflow.analysis import catalogue_of
-from pbtxt.kinds.tensorflow.body import Body
-from pbtxt.kinds.tensorflow.bundled import short_name
-from pbtxt.kinds.tensorflow.catalogue import Signature
-from pbtxt.kinds.tensorflow.context import Context
-from pbtxt.kinds.tensorflow.graph import Graph
 from pbtxt.lint.engine import Report
 from pbtxt.message.binder import bind
 from pbtxt.message.fields import FieldInfo, MessageInfo, message_info
 from pbtxt.message.locate import Locator, entry_key, inner_type
 from pbtxt.message.place import Place
+from pbtxt.schema.bundle import Bundle
 from pbtxt.schema.choose import Choice
-from pbtxt.schema.pool import Proto, class_of
+from pbtxt.schema.pool import DECODE_ERRORS, Proto, class_of
+from pbtxt.settings import Settings
 from pbtxt.syntax.tree import Block, Tree
 from pbtxt.syntax.view import SyntaxNode
 
 Span = tuple[int, int]
 
 
-class Snapshot:
+class Known(NamedTuple):
     """For completion, `report` may be of an earlier version or absent, so that it need not be waited for."""
 
-    def __init__(
-        self, tree: Tree, choice: Choice, context: Context, report: Report | None, prose: Mapping[str, Proto]
-    ) -> None:
-        self.tree = tree
-        self.text = tree.text
-        self.root = SyntaxNode(tree.root)
-        self.choice = choice
-        self.context = report.context if report else context
-        self.report = report
-        # An ApiDef for each op that has one.
-        self.prose = prose
-        self.catalogue = catalogue_of(self.context)
+    tree: Tree
+    choice: Choice
+    settings: Settings
+    report: Report | None
+
+
+class Snapshot:
+    def __init__(self, known: Known, bundle: Bundle | None) -> None:
+        self.tree, self.choice, self.settings, self.report = known
+        self.text = self.tree.text
+        self.root = SyntaxNode(self.tree.root)
+        self._bundle = bundle
 
     @cached_property
     def locator(self) -> Locator:
@@ -62,30 +59,14 @@ class Snapshot:
         return info.find(node.name) if info and node.parent else None
 
     def type_name(self, message: SyntaxNode | None) -> str:
-        """`NodeDef` for a tensorflow.NodeDef, and "" for what is not TensorFlow's."""
+        """Without its package, and "" for a type that is not the kind's."""
         info = self.type_of(message) if message else None
-        return short_name(info.descriptor) if info else ""
+        return self._bundle.short_name(info.descriptor) if info and self._bundle else ""
 
     def enclosing(self, node: SyntaxNode | None, type_name: str) -> SyntaxNode | None:
         while node and (node.is_list or not node.is_block or self.type_name(node) != type_name):
             node = node.parent
         return node
-
-    def graph_at(self, node: SyntaxNode) -> Graph | None:
-        meta_graph = self.enclosing(node, "MetaGraphDef")
-        index = meta_graph.rank() if meta_graph and meta_graph.parent else 0
-        return self.report.graphs[index][1] if self.report and index < len(self.report.graphs) else None
-
-    def body_at(self, node: SyntaxNode) -> Body | None:
-        graph, function = self.graph_at(node), self.enclosing(node, "FunctionDef")
-        if graph is None or function is None:
-            return graph.body if graph else None
-        index, functions = function.rank() if function.parent else 0, graph.library.functions
-        return graph.body_of(functions[index]) if index < len(functions) else None
-
-    def signature(self, op: str, near: SyntaxNode) -> Signature | None:
-        graph = self.graph_at(near)
-        return graph.scope.signature(op) if graph else self.catalogue.get(op)
 
     def place_of(self, node: SyntaxNode) -> Place:
         if node.owner is None:
@@ -100,6 +81,14 @@ class Snapshot:
         info, block = self.type_of(node), node.field
         assert info and isinstance(block, Block)
         return class_of(info.descriptor).FromString(bind(Tree("", block, []), info.descriptor)[0])
+
+    def bundled_message(self) -> Proto | None:
+        """The whole file as the kind's own class, if it is of one of the kind's types."""
+        if self._bundle is None or not (type_name := self.type_name(self.root)):
+            return None
+        with suppress(*DECODE_ERRORS):
+            return self._bundle.message_class(type_name).FromString(bind(self.tree, self.choice.descriptor)[0])
+        return None
 
 
 def _touching(node: SyntaxNode, offset: int) -> SyntaxNode | None:

@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pbtxt.ide.snapshot import Snapshot, Span
+from pbtxt.ide.editor import Editor
+from pbtxt.ide.snapshot import Span
 from pbtxt.message.locate import headline
 from pbtxt.syntax.comments import comment_spans, has_comment
 from pbtxt.syntax.literals import is_string
@@ -29,16 +30,8 @@ TOKEN_TYPES = (
     "macro",
 )
 TOKEN_MODIFIERS = ("declaration", "deprecated")
-
-# What strings stand for, by their message and field.
-_MEANINGS = {
-    **dict.fromkeys([("NodeDef", "op"), ("NameAttrList", "name"), ("OpDef", "name")], "function"),
-    **dict.fromkeys([("NodeDef", "name"), ("NodeDef", "input"), ("FunctionDef.RetEntry", "value")], "variable"),
-    **dict.fromkeys(
-        [("NodeDef.AttrEntry", "key"), ("OpDef.AttrDef", "name"), ("AttrValue", "placeholder")], "parameter"
-    ),
-    **{("OpDef.ArgDef", field): "parameter" for field in ("type_attr", "number_attr", "type_list_attr")},
-}
+_DEEPEST_HEADING = 8
+_LONGEST_TOKEN = 100_000
 
 
 class Heading(NamedTuple):
@@ -58,41 +51,25 @@ class SemanticToken(NamedTuple):
     modifier: str = ""
 
 
-def outline(snapshot: Snapshot, message: SyntaxNode | None = None, depth: int = 0) -> list[Heading]:
+def outline(editor: Editor, message: SyntaxNode | None = None, depth: int = 0) -> list[Heading]:
     headings = []
-    message = message or snapshot.root
+    message = message or editor.root
     types: dict[str, str] = {}
-    for child in message.messages_between(0, len(snapshot.text)):
+    for child in message.messages_between(0, len(editor.text)):
         if child.name not in types:
-            types[child.name] = snapshot.type_name(child)
-        type_name, span = types[child.name], (child.name_start, child.value_end)
-        if type_name == "NodeDef":
-            label = headline(child)
-            headings.append(
-                Heading(child.text_of("name").strip() or child.name, child.text_of("op"), "node", span, label, [])
-            )
-        elif not (type_name == "OpDef" and child.name == "signature"):
-            named = (child.get("signature") if type_name == "FunctionDef" else None) or child
-            name = (named.text_of("name") or named.text_of("key")).strip()
-            kind = (
-                "op"
-                if type_name in ("OpDef", "FunctionDef")
-                else "attr"
-                if type_name.startswith("OpDef.")
-                else "message"
-            )
-            children = outline(snapshot, child, depth + 1) if depth < 8 and kind != "attr" else []
-            headings.append(
-                Heading(name or child.name or "{}", child.name * bool(name), kind, span, headline(named), children)
-            )
+            types[child.name] = editor.type_name(child)
+        if label := editor.label(child, types[child.name]):
+            children = outline(editor, child, depth + 1) if depth < _DEEPEST_HEADING and label.has_children else []
+            span = (child.name_start, child.value_end)
+            headings.append(Heading(label.name, label.detail, label.icon, span, headline(label.named), children))
     return headings
 
 
-def folds(snapshot: Snapshot, limit: int) -> list[tuple[Span, bool]]:
+def folds(editor: Editor, limit: int) -> list[tuple[Span, bool]]:
     """Blocks of several lines, the outermost first, and then runs of comments, which are flagged."""
-    text = snapshot.text
+    text = editor.text
     found: list[tuple[Span, bool]] = []
-    level = [snapshot.root]
+    level = [editor.root]
     while level and len(found) < limit:
         inner = (child for node in level for child in node.children() if child.is_block)
         level = []
@@ -105,13 +82,13 @@ def folds(snapshot: Snapshot, limit: int) -> list[tuple[Span, bool]]:
     return found[:limit]
 
 
-def selections(snapshot: Snapshot, offset: int) -> list[Span]:
+def selections(editor: Editor, offset: int) -> list[Span]:
     """From the whole text down to the smallest thing at the offset."""
-    spans = [(0, len(snapshot.text))]
-    for node in snapshot.path_to(offset):
+    spans = [(0, len(editor.text))]
+    for node in editor.path_to(offset):
         value = (node.value_start, node.value_end)
         inside = (
-            (value[0] + 1, value[1] - 1) if node.is_block or snapshot.text[value[0] : value[0] + 1] in "\"'" else value
+            (value[0] + 1, value[1] - 1) if node.is_block or editor.text[value[0] : value[0] + 1] in "\"'" else value
         )
         nested = [(node.name_start, node.value_end), (node.name_start, node.name_end), value, inside]
         for start, end in nested:
@@ -120,15 +97,15 @@ def selections(snapshot: Snapshot, offset: int) -> list[Span]:
     return spans
 
 
-def tokens(snapshot: Snapshot, start: int, end: int) -> list[SemanticToken]:
+def tokens(editor: Editor, start: int, end: int) -> list[SemanticToken]:
     """Those that overlap a stretch of text, in order. None spans a line break."""
-    text, found = snapshot.text, []
+    text, found = editor.text, []
     gap_start = line_start(text, start)
-    for token in [*_field_tokens(snapshot, snapshot.root, gap_start, end), SemanticToken(min(end, len(text)), end, "")]:
+    for token in [*_field_tokens(editor, editor.root, gap_start, end), SemanticToken(min(end, len(text)), end, "")]:
         for comment in comment_spans(text, gap_start, max(token.start, gap_start)):
             found += _on_each_line(text, SemanticToken(*comment, "comment"))
         gap_start = max(gap_start, token.end)
-        if token.type and token.end - token.start < 100_000:
+        if token.type and token.end - token.start < _LONGEST_TOKEN:
             found += _on_each_line(text, token)
     return found
 
@@ -138,31 +115,25 @@ def _on_each_line(text: str, token: SemanticToken) -> list[SemanticToken]:
     return [token._replace(start=line.start(), end=line.end()) for line in lines]
 
 
-def _field_tokens(snapshot: Snapshot, message: SyntaxNode, start: int, end: int) -> Iterator[SemanticToken]:
-    info, owner = snapshot.type_of(message), snapshot.type_name(message)
+def _field_tokens(editor: Editor, message: SyntaxNode, start: int, end: int) -> Iterator[SemanticToken]:
+    info, owner = editor.type_of(message), editor.type_name(message)
     for child in message.children_between(start, end):
         field = info.find(child.name) if info and not message.is_list else None
-        yield SemanticToken(
-            child.name_start, child.name_end, "property", "deprecated" * bool(field and field.is_deprecated)
-        )
+        modifier = "deprecated" if field and field.is_deprecated else ""
+        yield SemanticToken(child.name_start, child.name_end, "property", modifier)
         if isinstance(child.field, Block):
-            yield from _field_tokens(snapshot, child, start, end)
+            yield from _field_tokens(editor, child, start, end)
         else:
-            meaning = _MEANINGS.get((snapshot.type_name(child.owner) if message.is_list else owner, child.name))
-            yield from _value_tokens(snapshot, child, child.field, meaning)
+            owner_type = editor.type_name(child.owner) if message.is_list else owner
+            yield from _value_tokens(child, child.field, *editor.string_token(child, owner_type))
 
 
-def _value_tokens(snapshot: Snapshot, node: SyntaxNode, scalar: Scalar, meaning: str | None) -> Iterator[SemanticToken]:
-    modifier = "declaration" * (
-        meaning is not None and node.name == "name" and node.owner is not None and node.owner.name != "func"
-    )
-    if meaning == "function" and (signature := snapshot.catalogue.get(node.scalar())):
-        modifier = modifier or "deprecated" * signature.op.HasField("deprecation")
+def _value_tokens(node: SyntaxNode, scalar: Scalar, string_type: str, modifier: str) -> Iterator[SemanticToken]:
     at = node.value_start
     for gap, value in pieces(scalar.value) if isinstance(scalar, Compound) else [("", scalar.value)]:
         at += len(gap) + len(value)
         if is_string(value):
-            yield SemanticToken(at - len(value), at, meaning or "string", modifier)
+            yield SemanticToken(at - len(value), at, string_type, modifier)
         elif value and not isinstance(scalar, Garbled):
             yield SemanticToken(at - len(value), at, _word_type(value))
 

@@ -1,15 +1,59 @@
-"""The kinds of file that we know more of than their schema."""
+"""The kinds of file that we know more of than their schema. `kind.py` says what a kind is."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-from pbtxt.diagnostics import Rule
+from pbtxt.diagnostics import CannotRun, Rule
+from pbtxt.files import file_inside
+from pbtxt.settings import COMMON_SETTINGS, Setting
+from pbtxt.slips import did_you_mean
+
+if TYPE_CHECKING:
+    from pbtxt.kinds.kind import Kind
+
+# Each is a folder here and the class in its `kind.py`. Where a file fits two equally well, the first wins.
+KINDS = [
+    ("tensorflow", "TensorFlow"),
+]
+
+
+@cache
+def all_kinds() -> list[type[Kind]]:
+    return [getattr(import_module(f"pbtxt.kinds.{folder}.kind"), name) for folder, name in KINDS]
+
+
+def all_settings() -> list[Setting[Any]]:
+    return [*COMMON_SETTINGS, *[setting for kind in all_kinds() for setting in kind.settings]]
+
+
+def setting_named(key: str) -> Setting[Any] | None:
+    """No kind is loaded for a common one."""
+    common = next((each for each in COMMON_SETTINGS if each.key == key), None)
+    return common or next((each for each in all_settings() if each.key == key), None)
 
 
 @cache
 def all_rules() -> dict[str, Rule]:
-    from pbtxt.kinds.tensorflow.rules.listing import RULES
     from pbtxt.lint.manual import COMMON_RULES
 
-    return {rule.name: rule for rule in sorted([*COMMON_RULES, *RULES], key=lambda rule: rule.name)}
+    rules = [*COMMON_RULES, *[rule for kind in all_kinds() for rule in kind.rules()]]
+    return {rule.name: rule for rule in sorted(rules, key=lambda rule: rule.name)}
+
+
+def require_rules(names: Iterable[str]) -> None:
+    for name in names:
+        if name not in all_rules():
+            raise CannotRun(f"unknown rule `{name}`{did_you_mean(name, all_rules())}")
+
+
+def model_files() -> list[str]:
+    return [name for kind in all_kinds() for root in kind.bundle.roots for name in root.model_files]
+
+
+def model_file(path: str) -> str:
+    """A model's folder stands for its file. Any other path is itself."""
+    return file_inside(path, model_files())

@@ -1,24 +1,22 @@
-"""One file checked: syntax, schema and TensorFlow's rules. The command, the library and the server all come here."""
+"""One file checked: syntax, schema and its kind's rules. The command, the library and the server all come here."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from pbtxt.diagnostics import Diagnostic, Error, located
-from pbtxt.kinds.tensorflow.context import Context
-from pbtxt.kinds.tensorflow.saved_model import name_faults
 from pbtxt.layout.options import DEFAULTS, with_directives
-from pbtxt.lint.comments import Directives
-from pbtxt.message.rules import MISSING_FIELD
+from pbtxt.lint.comments import Directives, Vocabulary
+from pbtxt.lint.judge import Analysis, Judge, Subject
 from pbtxt.message.source import Source
 from pbtxt.schema import detect
+from pbtxt.schema.bundle import Bundle, bundle_of
 from pbtxt.schema.choose import SCHEMA, Choice
+from pbtxt.settings import IGNORE, Settings
 from pbtxt.syntax.mistakes import SYNTAX
 
 if TYPE_CHECKING:
-    from pbtxt.kinds.tensorflow.containers import EmbeddedGraph
-    from pbtxt.kinds.tensorflow.graph import Graph
     from pbtxt.lint.placing import Placer
     from pbtxt.lint.rule import Finding
     from pbtxt.message.json_text import JsonText
@@ -26,33 +24,43 @@ if TYPE_CHECKING:
 # More findings than this in one file are only counted.
 LIMIT = 500
 _UNKNOWN_FIELDS = "fields that the schema lacks were passed over; name a newer schema with `--schema`"
-_OTHER_SHAPE = "its schema differs from TensorFlow's of that name, so TensorFlow's rules were not applied"
+_OTHER_SHAPE = "its schema differs from {0}'s of that name, so {0}'s rules were not applied"
 _ORDER = {"note": 0, "error": 1, "warning": 2}
+
+
+class Criteria(NamedTuple):
+    """What a check goes by, apart from the file and its type."""
+
+    settings: Settings
+    judge: Judge | None
+    bundles: Sequence[Bundle]
+    vocabulary: Vocabulary
 
 
 class Report:
     """`earlier` is the report on the same file before an edit, which only saves work."""
 
     def __init__(
-        self, source: Source, choice: Choice, context: Context, earlier: Report | None = None, limit: int = LIMIT
+        self, source: Source, choice: Choice, criteria: Criteria, earlier: Report | None = None, limit: int = LIMIT
     ) -> None:
-        self.source, self.choice = source, choice
-        self._directives = source.tree and Directives(source.tree)
-        self.context = self._directives.applied_to(context) if self._directives else context
-        self.graphs: list[tuple[EmbeddedGraph, Graph]] = []
-        self.findings: list[Finding] = []
+        self.source, self.choice, self.judge = source, choice, criteria.judge
+        self._bundles = criteria.bundles
+        self._directives = source.tree and Directives(source.tree, criteria.vocabulary)
+        self.settings = criteria.settings.merged(self._directives.settings if self._directives else {})
+        self._ignored = frozenset(self.settings[IGNORE])
+        self.analysis: Analysis | None = None
         self.placer: Placer | None = None
         self.unshown = 0
         # What was passed over, with the reason and the remedy.
         self.unread: list[str] = []
-        self._ops: Any = {}
         # The message's bytes, less whatever has a fault.
         self.data = source.data
         faults = self._read()
-        if choice.descriptor and not any(each.severity == "error" for each in faults):
-            faults += name_faults(source, choice.descriptor, self.data)
-        if choice.descriptor and self.data and self._is_tensorflows():
-            self._judge(earlier if earlier and earlier.context == self.context else None)
+        if self.judge and choice.descriptor:
+            if not any(each.severity == "error" for each in faults):
+                faults += self.judge.name_faults(source, choice.descriptor, self.data)
+            self._analyse(self.judge, earlier)
+        self.findings: Sequence[Finding] = self.analysis.findings if self.analysis else ()
         self.diagnostics = self._gathered(faults, limit)
 
     def _read(self) -> list[Diagnostic]:
@@ -68,7 +76,7 @@ class Report:
             return tree.faults
         self.unread += ["reading stopped at a syntax error; mend those shown, and run again"] if tree.cut_short else []
         faults += with_directives(tree.text, DEFAULTS)[1] + self._directives.faults
-        takes_heredocs = descriptor is None or descriptor.full_name == "tensorflow.ApiDefs"
+        takes_heredocs = descriptor is None or (self.judge and descriptor.full_name in self.judge.heredoc_types)
         faults += [
             each
             for each in tree.faults
@@ -76,9 +84,9 @@ class Report:
         ]
         if descriptor is None:
             return faults
-        if detect.is_another_type(sketch := detect.sketch_of_tree(tree.root), descriptor):
+        if detect.is_another_type(sketch := detect.sketch_of_tree(tree.root), descriptor, self._bundles):
             start = len(tree.root.opener + tree.root.items[0].lead)
-            other = detect.bundled_type(sketch)
+            other = detect.bundled_type(sketch, self._bundles)
             what = other.full_name if other else "another message type"
             message = f"this looks like {what}: none of its fields is in {descriptor.full_name}"
             return [*faults, SCHEMA.at(message, start, start + len(tree.root.items[0].name))]
@@ -97,59 +105,54 @@ class Report:
 
     def _read_binary(self) -> list[Diagnostic]:
         from pbtxt.message.bridge import read_known_fields
+        from pbtxt.message.rules import MISSING_FIELD
 
         try:
-            message, has_unknown = read_known_fields(self.data, self.choice.descriptor)
+            message, has_unknown = read_known_fields(self.data, self.choice.descriptor, self._bundles)
         except Error as error:
             self.data = b""
             return [SYNTAX.at(str(error))]
         self.unread += [_UNKNOWN_FIELDS] if has_unknown else []
         return [MISSING_FIELD.at(f"`{name}` is required") for name in message.FindInitializationErrors()]
 
-    def _is_tensorflows(self) -> bool:
-        from pbtxt.kinds.tensorflow.bundled import is_bundled, message_class, short_name
+    def _analyse(self, judge: Judge, earlier: Report | None) -> None:
+        if self.data and (type_name := self._type_name(judge.bundle)):
+            is_alike = earlier is not None and earlier.judge is judge and earlier.settings == self.settings
+            subject = Subject(type_name, self.data, self.source.path, self.settings)
+            self.analysis = judge.analyse(subject, earlier.analysis if earlier and is_alike else None)
+            self.unread += self.analysis.unread
+
+    def _type_name(self, bundle: Bundle) -> str:
+        """Empty unless the bytes can be read as the bundle's type."""
         from pbtxt.message.bridge import from_binary
 
         descriptor = self.choice.descriptor
         assert descriptor
-        name = short_name(descriptor)
-        if name and not is_bundled(descriptor):
+        name = bundle.short_name(descriptor)
+        if name and bundle_of(descriptor) is not bundle:
             try:
                 # A user's copy of the schema may allow more, such as a name that is not UTF-8.
-                from_binary(self.data, message_class(name).DESCRIPTOR)
+                from_binary(self.data, bundle.descriptor(name))
             except Error:
                 name = ""
-        if not name and descriptor.full_name in [f"tensorflow.{each}" for each in detect.ROOT_TYPES]:
-            self.unread.append(_OTHER_SHAPE)
-        return bool(name)
-
-    def _judge(self, earlier: Report | None) -> None:
-        from pbtxt.kinds.tensorflow.analysis import judge
-
-        graphs = [graph for _, graph in earlier.graphs] if earlier else []
-        self.findings, self.graphs, self._ops = judge(
-            self.data, self.choice.descriptor, self.context, graphs, earlier._ops if earlier else {}
-        )
-        self.unread += [
-            f"{each.message}; see `pbtxt rule {each.rule}`" for each in self.findings[-1:] if each.rule == "not-checked"
-        ]
+        if not name and bundle.has_package_of(descriptor) and bundle.root_named(descriptor.full_name):
+            self.unread.append(_OTHER_SHAPE.format(bundle.title))
+        return name
 
     def _is_wanted(self, diagnostic: Diagnostic) -> bool:
         if diagnostic.rule == "syntax":
             return True
-        return diagnostic.rule not in self.context.ignore and not (
-            self._directives and self._directives.ignores(diagnostic)
-        )
+        return diagnostic.rule not in self._ignored and not (self._directives and self._directives.ignores(diagnostic))
 
     def _gathered(self, faults: list[Diagnostic], limit: int) -> list[Diagnostic]:
         """Errors go before warnings where there is not room for all."""
         kept = sorted(filter(self._is_wanted, faults), key=lambda each: (_ORDER[each.severity], each.start))
-        findings = [finding for finding in self.findings if finding.rule not in self.context.ignore]
+        findings = [finding for finding in self.findings if finding.rule not in self._ignored]
         unseen: list[Finding] = []
         if findings:
             from pbtxt.lint.placing import Placer
 
-            self.placer = Placer(self.source, self.choice.descriptor, faults)
+            self.placer = Placer(self.source, self.choice.descriptor, faults, self.judge)
             findings.sort(key=lambda each: _ORDER[each.severity])
             placed: list[Diagnostic] = []
             for index, finding in enumerate(findings):

@@ -7,22 +7,26 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from pbtxt.diagnostics import Diagnostic, Fix, Related
+from pbtxt.lint.judge import Judge
 from pbtxt.lint.rule import Finding, Repair
 from pbtxt.message.change_text import NoSuchPlace, text_edits
 from pbtxt.message.changes import Change
 from pbtxt.message.locate import Locator, headline
 from pbtxt.message.source import Source
 from pbtxt.schema.pool import Descriptor
-from pbtxt.syntax.view import SyntaxNode
 from pbtxt.text import Edit
 
-_UNITS = ("node", "node_def", "op", "function")
+# Only so many errors, and in messages of so many fields, are searched for the names that they may hide.
+_MOST_SEARCHED = 100
 
 
 class Placer:
     """`faults` are those of syntax and schema. A finding that may be only their echo is dropped."""
 
-    def __init__(self, source: Source, descriptor: Descriptor, faults: list[Diagnostic]) -> None:
+    def __init__(
+        self, source: Source, descriptor: Descriptor, faults: list[Diagnostic], judge: Judge | None = None
+    ) -> None:
+        self._units, self._mentioning = (judge.units, judge.mentioning_fields) if judge else ((), ())
         self._locator = Locator(source.tree, descriptor) if source.tree else None
         self._json, self._descriptor = source.json, descriptor
         errors = [each for each in faults if each.severity == "error" and each.rule != "nonstandard-syntax"]
@@ -40,7 +44,12 @@ class Placer:
             return plain
         nodes = self._locator.trail(finding.place)
         if self._errors:
-            unit = next((node for node in reversed(nodes[1:]) if node.name in _UNITS and self._is_unit(node)), nodes[0])
+            units = (
+                [node for node in nodes[1:] if node.is_block and node.name in self._units]
+                if self._units
+                else nodes[1:2]
+            )
+            unit = units[-1] if units else nodes[0]
             in_damage = bisect_left(self._errors, unit.start) < bisect_left(self._errors, unit.value_end)
             if (in_damage and (unit.parent or len(nodes) < 3)) or finding.absent in self._damaged_names:
                 return None
@@ -51,20 +60,16 @@ class Placer:
             self.repairs[diagnostic] = finding.repair
         return diagnostic
 
-    @staticmethod
-    def _is_unit(node: SyntaxNode) -> bool:
-        return node.is_block or node.name != "op"
-
     @cached_property
     def _damaged_names(self) -> set[str]:
         """Whatever may be the name of something whose text has an error."""
         assert self._locator
         names: set[str] = set()
-        for offset in self._errors[:100]:
+        for offset in self._errors[:_MOST_SEARCHED]:
             node = self._locator.root.child_at(offset)
             while node:
-                if node.is_block and len(node.items()) < 100:
-                    names.update(child.scalar() for child in node.children() if child.name != "input")
+                if node.is_block and len(node.items()) < _MOST_SEARCHED:
+                    names.update(child.scalar() for child in node.children() if child.name not in self._mentioning)
                 node = node.child_at(offset)
         # A string that lost its closing quote runs on past the name.
         return names.union(*map(str.split, names)) - {""}

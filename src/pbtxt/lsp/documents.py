@@ -7,15 +7,22 @@ from collections.abc import Callable, Sequence
 from lsprotocol import types
 
 from pbtxt.diagnostics import Error
-from pbtxt.ide.snapshot import Snapshot
+from pbtxt.ide.completion import complete, type_while_typing
+from pbtxt.ide.cursor import Cursor
+from pbtxt.ide.editor import Editor
+from pbtxt.ide.items import Completion
+from pbtxt.ide.snapshot import Known
+from pbtxt.kinds.kind import Kind
 from pbtxt.layout.options import with_directives
 from pbtxt.lint.engine import Report
 from pbtxt.lsp.environment import Environment, environment_for
 from pbtxt.lsp.lines import Lines
 from pbtxt.message.source import Source
-from pbtxt.settings import Settings, settings_for
+from pbtxt.schema.choose import Choice
+from pbtxt.settings import LAYOUT
 from pbtxt.syntax.parse import parse, reparse
 from pbtxt.syntax.tree import Tree
+from pbtxt.workspace import Workspace
 
 # Up to this size, completion takes the time to analyse the current text.
 _SMALL = 100_000
@@ -24,7 +31,8 @@ _SMALL = 100_000
 class Version:
     """One state of a document. `path` is where it is saved or, for an unsaved buffer, would be."""
 
-    def __init__(self, number: int, lines: Lines, tree: Tree, path: str) -> None:
+    def __init__(self, workspace: Workspace, number: int, lines: Lines, tree: Tree, path: str) -> None:
+        self.workspace = workspace
         self.number = number
         self.lines = lines
         self.source = Source("txtpb", path, tree)
@@ -33,32 +41,47 @@ class Version:
         self.report: Report | None = None
 
     def surroundings(self) -> Environment:
-        self.environment = self.environment or environment_for(self.source)
+        self.environment = self.environment or environment_for(self.workspace, self.source)
         return self.environment
 
     def is_outdated(self) -> bool:
         """Whether settings, op lists or schemas have changed since they were read."""
-        return self.environment is not None and not environment_for(self.source).is_same_as(self.environment)
+        return self.environment is not None and environment_for(self.workspace, self.source) != self.environment
 
-    def snapshot(self, report: Report | None) -> Snapshot:
+    def editor(self, report: Report | None) -> Editor:
         environment = self.surroundings()
-        return Snapshot(self.tree, environment.choice, environment.context, report, environment.prose)
+        return self._editor(environment.choice, environment.kind, report)
+
+    def _editor(self, choice: Choice, kind: Kind | None, report: Report | None) -> Editor:
+        known = Known(self.tree, choice, report.settings if report else self.surroundings().usable, report)
+        return kind.editor(known) if kind else Editor(known)
+
+    def complete(self, report: Report | None, offset: int) -> tuple[Cursor | None, list[Completion], bool]:
+        _, usable, choice, kind, *_ = self.surroundings()
+        bundles = self.workspace.schemas.bundles
+        if choice.descriptor is None and (descriptor := type_while_typing(self.tree, offset, bundles)):
+            choice = choice._replace(descriptor=descriptor)
+            kind = self.workspace.kind_of(self.source, choice, usable)
+        return complete(self._editor(choice, kind, report), offset, bundles)
 
 
 class TextDocument:
-    def __init__(self, uri: str, path: str, text: str, number: int, encoding: str) -> None:
+    def __init__(self, workspace: Workspace, uri: str, path: str, text: str, number: int, encoding: str) -> None:
+        self._workspace = workspace
         self.uri = uri
         self._path = path
         self._encoding = encoding
-        self.current = Version(number, Lines(text, encoding), parse(text, self._has_triple_quotes(text)), path)
+        self.current = Version(
+            workspace, number, Lines(text, encoding), parse(text, self._has_triple_quotes(text)), path
+        )
         # The latest analysis, which may be of an earlier version.
         self.report: Report | None = None
 
     def _has_triple_quotes(self, text: str) -> bool:
         try:
-            options = settings_for(self._path).format
+            options = self._workspace.settings_for(self._path)[LAYOUT]
         except Error:
-            options = Settings().format
+            options = LAYOUT.default
         return with_directives(text, options)[0].allow_triple_quoted_strings
 
     def change(self, changes: Sequence[types.TextDocumentContentChangeEvent], number: int) -> None:
@@ -81,14 +104,15 @@ class TextDocument:
             tree = reparse(old, text, head, len(old.text) - tail, len(text) - tail)
         else:
             tree = parse(text, triple_quotes)
-        self.current = Version(number, lines, tree, self._path)
+        self.current = Version(self._workspace, number, lines, tree, self._path)
 
-    def analyse(self, version: Version) -> Snapshot:
+    def analyse(self, version: Version) -> Editor:
         """Only ever called on the one worker thread, since analyses share what they keep."""
         if version.report is None:
             environment = version.surroundings()
-            version.report = self.report = Report(version.source, environment.choice, environment.context, self.report)
-        return version.snapshot(version.report)
+            criteria = self._workspace.criteria(environment.usable, environment.kind)
+            version.report = self.report = Report(version.source, environment.choice, criteria, self.report)
+        return version.editor(version.report)
 
     @property
     def is_small(self) -> bool:

@@ -9,12 +9,13 @@ from lsprotocol import types
 from pygls.capabilities import get_capability
 from pygls.uris import from_fs_path
 
-from pbtxt import project
 from pbtxt.diagnostics import Error
+from pbtxt.draw.diagram import Focus
 from pbtxt.draw.dot import draw, to_svg
-from pbtxt.formatting import format_text
+from pbtxt.files import read_bytes
 from pbtxt.ide import actions, hover, navigation, structure
-from pbtxt.ide.snapshot import Snapshot, Span
+from pbtxt.ide.editor import Editor, Elsewhere
+from pbtxt.ide.snapshot import Span
 from pbtxt.layout.changes import line_edits
 from pbtxt.layout.standard import range_edits
 from pbtxt.lsp import payloads
@@ -22,9 +23,10 @@ from pbtxt.lsp.documents import Version
 from pbtxt.lsp.lines import Lines
 from pbtxt.lsp.payloads import Json
 from pbtxt.message.locate import headline
+from pbtxt.message.source import open_source
 from pbtxt.schema.compiler import character_column
 from pbtxt.schema.sources import Declaration
-from pbtxt.settings import Settings
+from pbtxt.settings import LAYOUT, Settings
 from pbtxt.syntax.view import SyntaxNode
 from pbtxt.text import Edit
 
@@ -34,6 +36,7 @@ _FIX_ALL = "source.fixAll.pbtxt"
 # For a longer text, clients get the tokens of what is on screen instead.
 _MOST_TOKENISED = 500_000
 _MOST_FOLDS = 5000
+_PREVIEW_RADIUS = 3
 
 
 class Asked(NamedTuple):
@@ -41,7 +44,7 @@ class Asked(NamedTuple):
 
     uri: str
     version: Version
-    snapshot: Snapshot
+    editor: Editor
     client: types.ClientCapabilities
     encoding: str
 
@@ -83,14 +86,14 @@ def _feature(method: str, options: Any = None) -> Callable[[_H], _H]:
 
 @_feature(types.TEXT_DOCUMENT_HOVER)
 def _hover(asked: Asked, params: types.HoverParams) -> Json | None:
-    found = hover.hover(asked.snapshot, asked.offset(params.position))
+    found = hover.hover(asked.editor, asked.offset(params.position))
     formats = get_capability(asked.client, "text_document.hover.content_format", None) or ()
     return found and {"contents": payloads.prose(found[0], formats), "range": payloads.span(asked.lines, *found[1])}
 
 
 @_feature(types.TEXT_DOCUMENT_INLAY_HINT)
 def _inlay_hints(asked: Asked, params: types.InlayHintParams) -> list[Json]:
-    hints = hover.inlay_hints(asked.snapshot, *asked.span(params.range))
+    hints = hover.inlay_hints(asked.editor, *asked.span(params.range))
     return [
         {"position": payloads.position(asked.lines, at), "label": text, "kind": 1, "paddingLeft": True}
         for at, text in hints
@@ -99,7 +102,7 @@ def _inlay_hints(asked: Asked, params: types.InlayHintParams) -> list[Json]:
 
 @_feature(types.TEXT_DOCUMENT_DEFINITION)
 def _definition(asked: Asked, params: types.DefinitionParams) -> list[Json] | None:
-    found = navigation.definition(asked.snapshot, asked.offset(params.position))
+    found = navigation.definition(asked.editor, asked.offset(params.position))
     if isinstance(found, Declaration):
         if found.path is None:
             return None
@@ -110,42 +113,36 @@ def _definition(asked: Asked, params: types.DefinitionParams) -> list[Json] | No
                 "range": payloads.in_file(found.path, found.line, start, end, asked.encoding),
             }
         ]
-    if isinstance(found, navigation.OpInFile):
-        return _op_location(found, asked.encoding)
+    if isinstance(found, Elsewhere):
+        tree = open_source(read_bytes(found.path), found.path).tree
+        if tree is None or (node := found.find(SyntaxNode(tree.root))) is None:
+            return None
+        return [payloads.location(from_fs_path(found.path) or "", Lines(tree.text, asked.encoding), headline(node))]
     return found and [payloads.location(asked.uri, asked.lines, found)]
-
-
-def _op_location(wanted: navigation.OpInFile, encoding: str) -> list[Json] | None:
-    tree = project.open_file(wanted.path, Settings()).tree
-    ops = [op for op in SyntaxNode(tree.root).all("op") if op.text_of("name") == wanted.name] if tree else []
-    if tree is None or not ops:
-        return None
-    node = next((attr for attr in ops[-1].all("attr") if attr.text_of("name") == wanted.attr), ops[-1])
-    return [payloads.location(from_fs_path(wanted.path) or "", Lines(tree.text, encoding), headline(node))]
 
 
 @_feature(types.TEXT_DOCUMENT_REFERENCES)
 def _references(asked: Asked, params: types.ReferenceParams) -> list[Json]:
-    found = navigation.references(asked.snapshot, asked.offset(params.position))
+    found = navigation.references(asked.editor, asked.offset(params.position))
     wanted = [each for each in found if params.context.include_declaration or not each.mention.defines]
     return [payloads.location(asked.uri, asked.lines, each.span) for each in wanted]
 
 
 @_feature(types.TEXT_DOCUMENT_DOCUMENT_HIGHLIGHT)
 def _highlights(asked: Asked, params: types.DocumentHighlightParams) -> list[Json]:
-    found = navigation.references(asked.snapshot, asked.offset(params.position))
+    found = navigation.references(asked.editor, asked.offset(params.position))
     return [{"range": payloads.span(asked.lines, *each.span), "kind": 2 + each.mention.defines} for each in found]
 
 
 @_feature(types.TEXT_DOCUMENT_PREPARE_RENAME)
 def _prepare_rename(asked: Asked, params: types.PrepareRenameParams) -> Json | None:
-    here = navigation.occurrence_at(asked.snapshot, asked.offset(params.position))
+    here = navigation.occurrence_at(asked.editor, asked.offset(params.position))
     return here and {"range": payloads.span(asked.lines, *here.span), "placeholder": here.mention.symbol.name}
 
 
 @_feature(types.TEXT_DOCUMENT_RENAME)
 def _rename(asked: Asked, params: types.RenameParams) -> Json:
-    return asked.workspace_edit(navigation.rename(asked.snapshot, asked.offset(params.position), params.new_name))
+    return asked.workspace_edit(navigation.rename(asked.editor, asked.offset(params.position), params.new_name))
 
 
 @_feature(
@@ -159,15 +156,15 @@ def _code_actions(asked: Asked, params: types.CodeActionParams) -> list[Json]:
         return not only or any(f"{kind}.".startswith(f"{each}.") for each in only)
 
     found = []
-    for fix, mended in actions.actions(asked.snapshot, *asked.span(params.range)):
+    for fix, mended in actions.actions(asked.editor, *asked.span(params.range)):
         action: Json = {"title": fix.title, "edit": asked.workspace_edit(list(fix.edits)), "kind": "refactor.inline"}
         if mended:
             shown = payloads.diagnostic(asked.uri, asked.lines, mended)
             action.update(kind="quickfix", diagnostics=[shown], isPreferred=fix.safe)
         found.append(action)
-    report = asked.snapshot.report
+    report = asked.editor.report
     # Unasked for, it is offered only where it costs no more than a keystroke does.
-    is_cheap = bool(only) or len(asked.snapshot.text) < _MOST_TOKENISED
+    is_cheap = bool(only) or len(asked.editor.text) < _MOST_TOKENISED
     if (
         is_wanted(_FIX_ALL)
         and is_cheap
@@ -175,9 +172,9 @@ def _code_actions(asked: Asked, params: types.CodeActionParams) -> list[Json]:
         and report
         and any(map(report.is_fixable, report.diagnostics))
     ):
-        fixed, _ = project.fix_source(asked.version.source, asked.settings)
+        fixed, _ = asked.version.workspace.fix(asked.version.source, asked.settings)
         assert fixed.tree
-        edits = line_edits(asked.snapshot.text, fixed.tree.text)
+        edits = line_edits(asked.editor.text, fixed.tree.text)
         found.append({"title": "Apply all safe fixes", "edit": asked.workspace_edit(edits), "kind": _FIX_ALL})
     found = [action for action in found if is_wanted(str(action["kind"]))]
     if get_capability(asked.client, "text_document.code_action.code_action_literal_support", None):
@@ -189,24 +186,26 @@ def _code_actions(asked: Asked, params: types.CodeActionParams) -> list[Json]:
 
 @_feature(types.TEXT_DOCUMENT_FORMATTING)
 def _formatting(asked: Asked, params: types.DocumentFormattingParams) -> list[Json]:
-    text = asked.snapshot.text
-    # The diagnostics say why a text with errors is left alone.
-    formatted = text if asked.snapshot.tree.errors else format_text(text, asked.version.source.path, asked.settings)
+    text = asked.editor.text
+    if asked.editor.tree.errors:
+        # The diagnostics say why it is left alone.
+        return []
+    formatted, _ = asked.version.workspace.format(text, asked.version.source.path, asked.settings)
     return payloads.edits(asked.lines, line_edits(text, formatted)) if formatted != text else []
 
 
 @_feature(types.TEXT_DOCUMENT_RANGE_FORMATTING)
 def _range_formatting(asked: Asked, params: types.DocumentRangeFormattingParams) -> list[Json]:
-    if asked.snapshot.tree.errors:
+    if asked.editor.tree.errors:
         return []
     return payloads.edits(
-        asked.lines, range_edits(asked.snapshot.text, *asked.span(params.range), asked.settings.format)
+        asked.lines, range_edits(asked.editor.text, *asked.span(params.range), asked.settings[LAYOUT])
     )
 
 
 @_feature(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL)
 def _symbols(asked: Asked, params: types.DocumentSymbolParams) -> list[Json]:
-    headings = structure.outline(asked.snapshot)
+    headings = structure.outline(asked.editor)
     if get_capability(asked.client, "text_document.document_symbol.hierarchical_document_symbol_support", False):
         return [payloads.symbol_tree(asked.lines, each) for each in headings]
     return [payloads.symbol(asked.uri, asked.lines, *each) for each in payloads.flattened(headings)]
@@ -216,7 +215,7 @@ def _symbols(asked: Asked, params: types.DocumentSymbolParams) -> list[Json]:
 def _folds(asked: Asked, params: types.FoldingRangeParams) -> list[Json]:
     limit = get_capability(asked.client, "text_document.folding_range.range_limit", None) or _MOST_FOLDS
     found = []
-    for (start, end), is_comment in sorted(structure.folds(asked.snapshot, limit)):
+    for (start, end), is_comment in sorted(structure.folds(asked.editor, limit)):
         # A closing brace stays in sight.
         first, last = asked.lines.position(start)[0], asked.lines.position(end - is_comment)[0] - (not is_comment)
         if last > first:
@@ -229,7 +228,7 @@ def _selections(asked: Asked, params: types.SelectionRangeParams) -> list[Json]:
     found = []
     for position in params.positions:
         chain: Json = {}
-        for where in structure.selections(asked.snapshot, asked.offset(position)):
+        for where in structure.selections(asked.editor, asked.offset(position)):
             chain = {"range": payloads.span(asked.lines, *where), **({"parent": chain} if chain else {})}
         found.append(chain)
     return found
@@ -240,26 +239,23 @@ _LEGEND = types.SemanticTokensLegend(list(structure.TOKEN_TYPES), list(structure
 
 @_feature(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, _LEGEND)
 def _all_tokens(asked: Asked, params: types.SemanticTokensParams) -> Json | None:
-    size = len(asked.snapshot.text)
-    return (
-        payloads.token_data(asked.lines, structure.tokens(asked.snapshot, 0, size)) if size < _MOST_TOKENISED else None
-    )
+    size = len(asked.editor.text)
+    return payloads.token_data(asked.lines, structure.tokens(asked.editor, 0, size)) if size < _MOST_TOKENISED else None
 
 
 @_feature(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_RANGE, _LEGEND)
 def _range_tokens(asked: Asked, params: types.SemanticTokensRangeParams) -> Json:
     start, end = asked.span(params.range)
-    return payloads.token_data(asked.lines, structure.tokens(asked.snapshot, start, min(end, start + _MOST_TOKENISED)))
+    return payloads.token_data(asked.lines, structure.tokens(asked.editor, start, min(end, start + _MOST_TOKENISED)))
 
 
 @_feature(DRAW)
 def _draw(asked: Asked, params: types.TextDocumentPositionParams) -> Json:
     """The picture around the node at a position, or else of the whole graph or function there."""
-    snapshot = asked.snapshot
-    path = snapshot.path_to(asked.offset(params.position))
-    node, body = (snapshot.enclosing(path[-1], "NodeDef"), snapshot.body_at(path[-1])) if path else (None, None)
-    name = node.text_of("name") if node and body and node.text_of("name") in body.index else None
-    graph = snapshot.graph_at(path[-1]) if path else None
-    assert snapshot.report
-    function = body.function.name if body and body.function else None
-    return {"svg": to_svg(draw(snapshot.report, name, 3, function, graph)), "node": name}
+    editor, kind = asked.editor, asked.version.surroundings().kind
+    path, report = editor.path_to(asked.offset(params.position)), editor.report
+    place = editor.place_of(path[-1]) if path else ()
+    assert report
+    diagrams = kind.diagrams(report.analysis, Focus(place=place)) if kind and report.analysis else []
+    name = next((each.names[index] for each in diagrams if (index := each.index_at(place)) is not None), None)
+    return {"svg": to_svg(draw(report, diagrams, name, _PREVIEW_RADIUS)), "node": name}

@@ -11,7 +11,7 @@ from pygls.capabilities import get_capability
 from pbtxt.diagnostics import Diagnostic
 from pbtxt.files import line_of
 from pbtxt.ide import markup
-from pbtxt.ide.cursor import Cursor
+from pbtxt.ide.cursor import Cursor, line_before
 from pbtxt.ide.items import Completion, Stop
 from pbtxt.ide.snapshot import Span
 from pbtxt.ide.structure import TOKEN_MODIFIERS, TOKEN_TYPES, Heading, SemanticToken
@@ -86,7 +86,7 @@ def completions(lines: Lines, cursor: Cursor, items: list[Completion], client: t
     snippets = get_capability(client, "text_document.completion.completion_item.snippet_support", False)
     formats = get_capability(client, "text_document.completion.completion_item.documentation_format", None) or ()
     replaced = span(lines, cursor.start, cursor.end)
-    line = lines.text[max(cursor.start - 200, 0) : cursor.start].rpartition("\n")[2]
+    line = line_before(lines.text, cursor.start)
     # Clients indent the lines of a snippet themselves.
     line_break = line_end_of(lines.text) + line[: len(line) - len(line.lstrip())]
     found = []

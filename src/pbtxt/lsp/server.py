@@ -21,15 +21,16 @@ from pygls.uris import from_fs_path, to_fs_path
 from pbtxt import __version__
 from pbtxt.diagnostics import Error
 from pbtxt.ide import structure
-from pbtxt.ide.completion import complete
+from pbtxt.ide.editor import Editor
 from pbtxt.ide.items import match_rank
-from pbtxt.ide.snapshot import Snapshot
+from pbtxt.lint.engine import Report
 from pbtxt.lsp import payloads
 from pbtxt.lsp.documents import TextDocument, Version
 from pbtxt.lsp.features import APPLY, FEATURES, Asked, Handler
 from pbtxt.lsp.payloads import Json
 from pbtxt.lsp.protocol import Protocol
 from pbtxt.lsp.publishing import Publisher
+from pbtxt.workspace import Workspace
 
 _R = TypeVar("_R")
 _log = logging.getLogger(__name__)
@@ -47,6 +48,7 @@ class Server(LanguageServer):
 
     def __init__(self) -> None:
         super().__init__("pbtxt", __version__, protocol_cls=Protocol)
+        self._project = Workspace(is_watching=True)
         self.documents: dict[str, TextDocument] = {}
         self._worker = ThreadPoolExecutor(1)
         self._tasks: set[asyncio.Task[None]] = set()
@@ -96,7 +98,9 @@ class Server(LanguageServer):
 
     def open(self, item: types.TextDocumentItem) -> None:
         path = to_fs_path(item.uri) or os.path.join(self.workspace.root_path or os.getcwd(), "untitled")
-        document = self.documents[item.uri] = TextDocument(item.uri, path, item.text, item.version, self._encoding)
+        document = self.documents[item.uri] = TextDocument(
+            self._project, item.uri, path, item.text, item.version, self._encoding
+        )
         self.schedule(document)
 
     def close(self, uri: str) -> None:
@@ -190,8 +194,8 @@ class Server(LanguageServer):
         version = document.current
         offset = version.lines.offset(params.position.line, params.position.character)
 
-        def answer(snapshot: Snapshot) -> Json:
-            cursor, items, is_incomplete = complete(snapshot, offset)
+        def answer(report: Report | None) -> Json:
+            cursor, items, is_incomplete = version.complete(report, offset)
             # After a space or a colon, a menu is welcome only for a value.
             if cursor is None or (params.context and params.context.trigger_character and not cursor.is_value):
                 return {"isIncomplete": False, "items": []}
@@ -199,21 +203,21 @@ class Server(LanguageServer):
             return {"isIncomplete": is_incomplete, "items": found}
 
         if document.is_small or document.report is None:
-            return await self._in_worker(lambda: answer(document.analyse(version)))
-        return answer(version.snapshot(document.report))
+            return await self._in_worker(lambda: answer(document.analyse(version).report))
+        return answer(document.report)
 
 
-def _findings(uri: str, version: Version, snapshot: Snapshot) -> dict[str, list[Json]]:
-    assert snapshot.report
+def _findings(uri: str, version: Version, editor: Editor) -> dict[str, list[Json]]:
+    assert editor.report
     found: dict[str, list[Json]] = {}
-    for each in [*snapshot.report.diagnostics, *version.surroundings().faults]:
+    for each in [*editor.report.diagnostics, *version.surroundings().faults]:
         if each.path:
             where = payloads.in_file(
                 each.path, each.line - 1, each.column - 1, each.end_column - 1, version.lines.encoding
             )
             fault = {"range": where, "severity": 1, "code": each.rule, "source": "pbtxt", "message": each.message}
             found.setdefault(from_fs_path(each.path) or each.path, []).append(fault)
-    return {**found, uri: [payloads.diagnostic(uri, version.lines, each) for each in snapshot.report.diagnostics]}
+    return {**found, uri: [payloads.diagnostic(uri, version.lines, each) for each in editor.report.diagnostics]}
 
 
 def _symbols(versions: list[tuple[TextDocument, Version]], query: str) -> list[Json]:

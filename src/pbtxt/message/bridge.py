@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from pbtxt import wire
 from pbtxt.diagnostics import Diagnostic, Error, located
-from pbtxt.kinds.tensorflow.bundled import is_bundled
 from pbtxt.message.binder import bind
 from pbtxt.message.source import Format, Source
 from pbtxt.schema import detect
+from pbtxt.schema.bundle import Bundle, bundle_of
 from pbtxt.schema.pool import DECODE_ERRORS, Descriptor, Proto, class_of
 from pbtxt.syntax.tree import MAX_DEPTH, Tree
 from pbtxt.text import encode, encoded_chunks
@@ -43,7 +43,7 @@ def _what_is_wrong(data: bytes) -> str:
     return f"it is another type, is damaged, or nests more than {MAX_DEPTH} deep"
 
 
-def read_known_fields(data: bytes, descriptor: Descriptor) -> tuple[Proto, bool]:
+def read_known_fields(data: bytes, descriptor: Descriptor, bundles: Sequence[Bundle]) -> tuple[Proto, bool]:
     """The message without the fields that its schema lacks, and whether there were any.
 
     Raises Error if the bytes are of another type, which protobuf would take for a message full of such fields.
@@ -51,20 +51,20 @@ def read_known_fields(data: bytes, descriptor: Descriptor) -> tuple[Proto, bool]
     try:
         message = from_binary(data, descriptor)
     except Error:
-        _refuse_another_type(data, descriptor)
+        _refuse_another_type(data, descriptor, bundles)
         raise
     size = len(message.SerializePartialToString())
     message.DiscardUnknownFields()
     if has_unknown := len(message.SerializePartialToString()) < size:
-        if is_bundled(descriptor) or not message.ListFields():
-            _refuse_another_type(data, descriptor)
+        if bundle_of(descriptor) or not message.ListFields():
+            _refuse_another_type(data, descriptor, bundles)
         if not message.ListFields():
             raise Error(f"this looks like another message type: none of its fields is in {descriptor.full_name}")
     return message, has_unknown
 
 
-def _refuse_another_type(data: bytes, descriptor: Descriptor) -> None:
-    if detect.is_protobuf(data) and (other := detect.better_binary_type(data, descriptor)):
+def _refuse_another_type(data: bytes, descriptor: Descriptor, bundles: Sequence[Bundle]) -> None:
+    if detect.is_protobuf(data) and (other := detect.better_binary_type(data, descriptor, bundles)):
         raise Error(f"this looks like {other.full_name}, not {descriptor.full_name}")
 
 
@@ -79,6 +79,13 @@ def read_message(source: Source, descriptor: Descriptor, warnings: list[Diagnost
     if faults:
         raise Error(diagnostics=located(source.json.text, faults))
     return from_binary(data, descriptor)
+
+
+def read_as(source: Source, descriptor: Descriptor, bundles: Sequence[Bundle]) -> Proto:
+    """Raises Error unless the file is of this type."""
+    if source.format == "binpb":
+        return read_known_fields(source.data, descriptor, bundles)[0]
+    return read_message(source, descriptor)
 
 
 def write_message(message: Proto, form: Format) -> Iterable[bytes]:

@@ -6,8 +6,6 @@ import re
 from collections.abc import Collection
 
 from pbtxt.diagnostics import Diagnostic, Fix, Related, Rule, Severity, shorten
-from pbtxt.kinds.tensorflow.bundled import is_bundled
-from pbtxt.kinds.tensorflow.release import TENSORFLOW_VERSION
 from pbtxt.message import fields as field_types
 from pbtxt.message.fields import FieldInfo, MessageInfo
 from pbtxt.message.rules import (
@@ -23,6 +21,7 @@ from pbtxt.message.rules import (
     VALUE_TYPE,
 )
 from pbtxt.message.scalars import NotUtf8, OutOfRange, UnknownEnumValue, encode_scalar
+from pbtxt.schema.bundle import bundle_of
 from pbtxt.schema.pool import Descriptor
 from pbtxt.slips import nearest
 from pbtxt.syntax.literals import LiteralError, is_string
@@ -46,7 +45,8 @@ def _name_span(item: Item, at: int) -> tuple[int, int]:
 
 
 def _release(descriptor: Descriptor) -> str:
-    return f" in TensorFlow {TENSORFLOW_VERSION}" if is_bundled(descriptor) else ""
+    bundle = bundle_of(descriptor)
+    return f" in {bundle.title} {bundle.release}" if bundle and bundle.release else ""
 
 
 def rule_for(error: LiteralError) -> Rule:

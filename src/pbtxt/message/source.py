@@ -7,10 +7,10 @@ import re
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from pbtxt.diagnostics import CannotRun, Error, located
-from pbtxt.files import SAVED_MODEL_NAMES, TEXT_SUFFIXES
+from pbtxt.files import TEXT_SUFFIXES
 from pbtxt.layout.options import DEFAULTS, LayoutOptions, with_directives
 from pbtxt.schema import detect
-from pbtxt.schema.choose import Choice, Request, choose, find_type, load_schema
+from pbtxt.schema.choose import Choice, Request, Schemas, choose, find_type
 from pbtxt.syntax import foreign
 from pbtxt.syntax.parse import parse
 from pbtxt.syntax.tree import Tree
@@ -18,6 +18,7 @@ from pbtxt.text import decode
 
 if TYPE_CHECKING:
     from pbtxt.message.json_text import JsonText
+    from pbtxt.schema.pool import Descriptor
 
 Format = Literal["txtpb", "binpb", "json"]
 BINARY_SUFFIXES = (".pb", ".binpb", ".meta", ".binaryproto", ".caffemodel", ".bin")
@@ -34,15 +35,13 @@ class Source(NamedTuple):
     json: JsonText | None = None
 
     @property
+    def name(self) -> str:
+        return os.path.basename(self.path or "")
+
+    @property
     def text(self) -> str | None:
         """None for a binary file."""
         return self.tree.text if self.tree else self.json.text if self.json else None
-
-    @property
-    def model_name(self) -> str | None:
-        """The file's name, if that is one under which TensorFlow looks for a SavedModel."""
-        name = os.path.basename(self.path or "")
-        return name if name in SAVED_MODEL_NAMES else None
 
 
 def text_source(text: str, path: str | None = None, options: LayoutOptions = DEFAULTS) -> Source:
@@ -77,35 +76,36 @@ def open_as_named(data: bytes, path: str | None, options: LayoutOptions = DEFAUL
     return open_source(data, path, "txtpb" if path and path.endswith(TEXT_SUFFIXES) else None, options)
 
 
-def choose_type(source: Source, request: Request) -> Choice:
-    choice = _by_content(source, request)
-    if choice.descriptor is None and source.model_name:
-        return find_type(Request("tensorflow.SavedModel"))._replace(reason="of its name", faults=choice.faults)
+def choose_type(source: Source, request: Request, schemas: Schemas) -> Choice:
+    choice = _by_content(source, request, schemas)
+    for bundle in schemas.bundles if choice.descriptor is None else ():
+        for root in bundle.roots:
+            if source.name in root.model_files:
+                return Choice(bundle.descriptor(root.name), "of its name", choice.faults, bundle.schema)
     return choice
 
 
-def _by_content(source: Source, request: Request) -> Choice:
+def _by_content(source: Source, request: Request, schemas: Schemas) -> Choice:
     if source.tree:
-        return choose(source.tree.text, detect.sketch_of_tree(source.tree.root), source.path, request)
+        return choose(source.tree.text, detect.sketch_of_tree(source.tree.root), source.path, request, schemas)
     if source.json:
-        return choose("", source.json.sketch(), source.path, request)
+        return choose("", source.json.sketch(), source.path, request, schemas)
     if request.type:
-        return find_type(request)
-    own = load_schema(request.schemas, request.import_paths).top_messages() if request.schemas else None
-    fitting = own if own and len(own) == 1 else detect.binary_types(source.data, own)
+        return find_type(request, schemas)
+    own = schemas.load(request.schemas, request.import_paths).top_messages() if request.schemas else []
+    fitting = own if len(own) == 1 else detect.binary_types(source.data, own or detect.binary_roots(schemas.bundles))
     if len(fitting) == 1:
         return Choice(fitting[0], "its bytes fit this type best")
     names = " or ".join(each.full_name for each in fitting)
     return Choice(None, f"its bytes could be {names}" if fitting else "its bytes fit no type that is known")
 
 
-def require_type(source: Source, request: Request) -> Choice:
-    """Like `choose_type`, for work that cannot go on without one."""
-    choice = choose_type(source, request)
+def require_type(source: Source, choice: Choice) -> Descriptor:
+    """For work that cannot go on without one."""
     if choice.descriptor is None:
         errors = [fault for fault in choice.faults if fault.severity == "error"]
         if source.tree and (errors := source.tree.errors or errors):
             raise Error(diagnostics=located(source.tree.text, errors))
         reason = "; ".join([choice.reason, *(fault.message for fault in choice.faults)])
         raise CannotRun(f"cannot tell the message type: {reason}. Name it with `--type`")
-    return choice
+    return choice.descriptor

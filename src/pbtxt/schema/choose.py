@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from pbtxt.diagnostics import CannotRun, Diagnostic, Error, Rule, shorten
-from pbtxt.files import folders_upward, read_bytes, relative, stamp
+from pbtxt.files import FileCache, folders_upward, relative
 from pbtxt.schema import detect
+from pbtxt.schema.bundle import Bundle
 from pbtxt.slips import nearest
 
 if TYPE_CHECKING:
     from pbtxt.schema.pool import Descriptor, Schema
 
 _ASKED_FOR = "it was asked for by `--type` or a setting"
+_HEADER_REACH = 2**16
 _HEADER = r"^\ufeff?[ \t]*#[ \t]*proto-(file|message|import)[ \t]*:[ \t]*([^\s\0]+)"
 
 SCHEMA = Rule(
@@ -59,98 +62,75 @@ class _Header(NamedTuple):
     end: int
 
 
-_loaded: dict[tuple[tuple[str, ...], tuple[str, ...]], tuple[Schema | Error, dict[str, object]]] = {}
+class Schemas:
+    """Those that come with pbtxt, and those of users that have been read."""
+
+    def __init__(self, bundles: Sequence[Bundle], cache: FileCache) -> None:
+        self.bundles = bundles
+        self._cache = cache
+
+    def load(self, files: Sequence[str], roots: Sequence[str]) -> Schema:
+        """`.proto` files and descriptor sets."""
+        from pbtxt.schema.loading import read_schema
+
+        return self._cache.get((Schemas, *files, None, *roots), files, partial(read_schema, files, roots))
+
+    def bundled(self, name: str) -> Iterator[tuple[Bundle, Descriptor]]:
+        """The bundled types that a name could mean. Only as many bundles are loaded as are asked for."""
+        for bundle in sorted(
+            self.bundles, key=lambda each: not (name.startswith(each.package) or each.root_named(name))
+        ):
+            if descriptor := bundle.schema.find(name):
+                yield bundle, descriptor
 
 
-def load_schema(files: Sequence[str], roots: Sequence[str]) -> Schema:
-    """`.proto` files and descriptor sets. The result, or the failure, is kept while no file behind it changes."""
-    key = (tuple(files), tuple(roots))
-    if key not in _loaded or any(stamp(path) != then for path, then in _loaded[key][1].items()):
-        from pbtxt.schema.compiler import possible_inputs
-
-        protos = [file for file in files if file.endswith(".proto")]
-        roots = [*roots, *[folder for file in protos for folder in folders_upward(os.path.dirname(file))]]
-        stamps: dict[str, object] = {path: stamp(path) for path in files}
-        try:
-            schema = _read_schema(files, protos, roots)
-            _loaded[key] = (schema, {path: stamp(path) for path in schema.paths.values()} | stamps)
-        except Error as error:
-            _loaded[key] = (error, {path: stamp(path) for path in possible_inputs(protos, roots)} | stamps)
-    result = _loaded[key][0]
-    if isinstance(result, Error):
-        raise result.with_traceback(None)
-    return result
-
-
-def _read_schema(files: Sequence[str], protos: Sequence[str], roots: Sequence[str]) -> Schema:
-    from pbtxt.schema.compiler import compile_protos
-    from pbtxt.schema.pool import Schema
-
-    contents = {file: read_bytes(file) for file in files}
-    sets = [contents[file] for file in files if file not in protos]
-    paths: dict[str, str] = {}
-    if protos:
-        compiled, paths = compile_protos(protos, roots)
-        sets.append(compiled)
-    try:
-        return Schema(sets, paths)
-    except Error as error:
-        raise CannotRun(f"{files[0]}: {error}") from None
-
-
-def find_type(request: Request) -> Choice:
-    """The type that the user named, from their schema or else from the bundle."""
-    from pbtxt.kinds.tensorflow.bundled import tensorflow_schema
-
+def find_type(request: Request, schemas: Schemas) -> Choice:
+    """The type that the user named, from their schema or else from a bundle."""
     if not isinstance(name := request.type, str):
         return Choice(name, _ASKED_FOR)
+    own = schemas.load(request.schemas, request.import_paths) if request.schemas else None
+    if own and (descriptor := own.find(name)):
+        return Choice(descriptor, _ASKED_FOR, schema=own)
+    for bundle, descriptor in schemas.bundled(name):
+        return Choice(descriptor, _ASKED_FOR, schema=bundle.schema)
+    raise CannotRun(_unknown_type(name, [own] if own else [bundle.schema for bundle in schemas.bundles]))
 
-    schemas = [load_schema(request.schemas, request.import_paths)] if request.schemas else []
-    for schema in [*schemas, tensorflow_schema()]:
-        if descriptor := schema.find(name):
-            return Choice(descriptor, _ASKED_FOR, schema=schema)
-    raise CannotRun(_unknown_type(name, schemas[0] if schemas else tensorflow_schema()))
 
-
-def _unknown_type(name: str, schema: Schema) -> str:
-    short_names = {full_name.rpartition(".")[2]: full_name for full_name in schema.messages}
+def _unknown_type(name: str, schemas: Sequence[Schema]) -> str:
+    short_names = {full_name.rpartition(".")[2]: full_name for schema in schemas for full_name in schema.messages}
     near = nearest(name.rpartition(".")[2], short_names)
     advice = f"did you mean `{short_names[near]}`?" if near else "name its `.proto` file with `--schema`"
     return f"no message type `{shorten(name)}` is known; {advice}"
 
 
-def choose(text: str, sketch: detect.Sketch, path: str | None, request: Request) -> Choice:
+def choose(text: str, sketch: detect.Sketch, path: str | None, request: Request, schemas: Schemas) -> Choice:
     """Raises Error if what `request` names is unusable. What is wrong with a header is among the faults."""
     if not isinstance(request.type, str):
-        return find_type(request)
+        return find_type(request, schemas)
     headers = []
-    if "proto-" in (head := text[:65536]):
+    if "proto-" in (head := text[:_HEADER_REACH]):
         headers = [_Header(each[1], each[2], *each.span(2)) for each in re.finditer(_HEADER, head, re.MULTILINE)]
     file = next((header for header in headers if header.key == "file"), None)
     message = next((header for header in headers if header.key == "message"), None)
     schema, package = None, ""
     faults: list[Diagnostic] = []
     if request.schemas:
-        schema = load_schema(request.schemas, request.import_paths)
-    elif file and not (request.type and _is_bundled_name(request.type)):
+        schema = schemas.load(request.schemas, request.import_paths)
+    elif file and not (request.type and any(each.root_named(request.type) for each in schemas.bundles)):
         try:
-            schema, package = _header_schema(file, headers, path, request, faults)
+            schema, package = _header_schema(file, headers, path, request, schemas, faults)
         except Error as error:
             return Choice(None, "its schema does not compile", error.diagnostics or [_fault(str(error), file, True)])
     if request.type:
         own = schema and schema.find(request.type, package)
-        return Choice(own, _ASKED_FOR, faults, schema) if own else find_type(request)
+        return Choice(own, _ASKED_FOR, faults, schema) if own else find_type(request, schemas)
     if message:
-        return _named_by_header(message, file, schema, package, faults)
+        return _named_by_header(message, file, schema, package, schemas, faults)
     if schema:
         return _by_content(sketch, schema, file, faults)
-    if descriptor := detect.bundled_type(sketch):
+    if descriptor := detect.bundled_type(sketch, schemas.bundles):
         return Choice(descriptor, "its fields are those of this bundled type", faults)
     return Choice(None, "it has no `# proto-message:` header, and its fields fit no bundled type", faults)
-
-
-def _is_bundled_name(name: str) -> bool:
-    return name.removeprefix("tensorflow.") in detect.ROOT_TYPES
 
 
 def _fault(message: str, header: _Header, is_error: bool = False, hint: str = "") -> Diagnostic:
@@ -158,7 +138,12 @@ def _fault(message: str, header: _Header, is_error: bool = False, hint: str = ""
 
 
 def _header_schema(
-    file: _Header, headers: list[_Header], path: str | None, request: Request, faults: list[Diagnostic]
+    file: _Header,
+    headers: list[_Header],
+    path: str | None,
+    request: Request,
+    schemas: Schemas,
+    faults: list[Diagnostic],
 ) -> tuple[Schema | None, str]:
     folder = os.path.dirname(os.path.abspath(path)) if path else os.getcwd()
     searched = list(dict.fromkeys([*folders_upward(folder), *request.import_paths]))
@@ -175,27 +160,30 @@ def _header_schema(
         else:
             files.append(os.path.normpath(os.path.join(root, header.value)))
             roots.append(root)
-    schema = load_schema(list(dict.fromkeys(files)), [*request.import_paths, *roots, *searched])
+    schema = schemas.load(list(dict.fromkeys(files)), [*request.import_paths, *roots, *searched])
     named = next((name for name, found in schema.paths.items() if os.path.normpath(found) == files[0]), None)
     return schema, schema.files[named].package if named else ""
 
 
 def _named_by_header(
-    message: _Header, file: _Header | None, schema: Schema | None, package: str, faults: list[Diagnostic]
+    message: _Header,
+    file: _Header | None,
+    schema: Schema | None,
+    package: str,
+    schemas: Schemas,
+    faults: list[Diagnostic],
 ) -> Choice:
-    from pbtxt.kinds.tensorflow.bundled import tensorflow_schema
-
     reason = "its `# proto-message:` header names it"
     if schema and (descriptor := schema.find(message.value, package)):
         return Choice(descriptor, reason, faults, schema)
-    if descriptor := tensorflow_schema().find(message.value):
+    for bundle, descriptor in schemas.bundled(message.value):
         # A short name could belong to anybody's schema, unless the file that the header names is ours too.
         same_file = file and os.path.basename(file.value) == os.path.basename(descriptor.file.name)
-        is_root = descriptor.full_name == f"tensorflow.{message.value}" and message.value in detect.ROOT_TYPES
+        is_root = descriptor.full_name == f"{bundle.package}.{message.value}" and bundle.root_named(message.value)
         if same_file or is_root or message.value.lstrip(".") == descriptor.full_name:
             return Choice(descriptor, reason, [] if same_file else faults)
     if schema:
-        faults.append(_fault(_unknown_type(message.value, schema), message, is_error=file is not None))
+        faults.append(_fault(_unknown_type(message.value, [schema]), message, is_error=file is not None))
     elif not faults:
         hint = "add a `# proto-file:` header, or name the file with `--schema`"
         faults.append(_fault(f"no schema for `{shorten(message.value)}` is known", message, hint=hint))

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from pbtxt import wire
+from pbtxt.schema.bundle import Bundle, Root
 from pbtxt.slips import nearest
 from pbtxt.syntax.tree import Block, Item, Shorthand, exterior
 
@@ -17,22 +18,9 @@ if TYPE_CHECKING:
 # A sample of field names, each with those inside it, or None for a scalar.
 Sketch = list[tuple[str, "Sketch | None"]]
 
-# For each bundled type, in order of preference: fields that mark it out even among strange ones, and fields that
-# other schemas have too, which count only if nothing else is strange.
-_MARKS = {
-    "GraphDef": ({"node.op", "library.function", "versions.producer"}, {"node", "versions", "library"}),
-    "OpList": ({"op.input_arg", "op.output_arg"}, {"op"}),
-    "ApiDefs": ({"op.graph_op_name"}, set()),
-    "SavedModel": ({"saved_model_schema_version", "meta_graphs"}, set()),
-    "MetaGraphDef": ({"meta_info_def", "graph_def.node"}, set()),
-    "FunctionDefLibrary": ({"function.signature", "function.node_def"}, set()),
-    "FunctionDef": ({"node_def.op"}, {"signature.input_arg", "signature.output_arg"}),
-    "OpDef": ({"input_arg", "output_arg"}, set()),
-    "NodeDef": (set(), {"attr.key", "op"}),
-}
-ROOT_TYPES = tuple(_MARKS)
-_ROOT_NAMES = {mark.partition(".")[0] for marks in _MARKS.values() for mark in marks[0] | marks[1]}
-_BINARY_TYPES = ("GraphDef", "OpList", "SavedModel", "MetaGraphDef", "FunctionDefLibrary", "ApiDefs")
+# A misspelt field marks a type out only in a file with fewer names than this.
+_FEW_NAMES = 4
+_BINARY_DEPTH = 4
 _SAMPLE = 24
 
 
@@ -95,24 +83,28 @@ class _Fit:
         return 2 * self.known - self.slips - 2 * self.strange
 
 
-def bundled_type(sketch: Sketch) -> Descriptor | None:
+def bundled_type(sketch: Sketch, bundles: Sequence[Bundle]) -> Descriptor | None:
+    """Of those that fit equally well, the first."""
     names = {name for name, _ in sketch}
-    if not names & _ROOT_NAMES and not (len(names) < 4 and any(nearest(name, ("node",)) for name in names)):
-        return None
-    from pbtxt.kinds.tensorflow.bundled import message_class
-
     best, best_score = None, 0
-    for name, (strong, weak) in _MARKS.items():
-        if name != "GraphDef" and not any(mark.partition(".")[0] in names for mark in strong | weak):
-            continue
-        descriptor = message_class(name).DESCRIPTOR
+    candidates = [(bundle, root) for bundle in bundles for root in bundle.roots if _may_be(root, names)]
+    for bundle, root in candidates:
+        descriptor = bundle.descriptor(root.name)
         fit = _Fit(sketch, descriptor)
-        plausible = fit.paths & weak and not fit.strange and fit.known > 2 * fit.slips
-        if name == "NodeDef":
-            plausible = plausible and {"name", "op"} <= fit.paths
-        if (plausible or fit.paths & strong) and fit.score > best_score:
+        is_plausible = not fit.strange and fit.known > 2 * fit.slips and fit.paths.issuperset(root.needs)
+        if (
+            fit.paths.intersection(root.marks + root.weak_marks if is_plausible else root.marks)
+            and fit.score > best_score
+        ):
             best, best_score = descriptor, fit.score
     return best
+
+
+def _may_be(root: Root, names: set[str]) -> bool:
+    """Going by the names alone, so that no schema is loaded in vain."""
+    if any(mark.partition(".")[0] in names for mark in root.marks + root.weak_marks):
+        return True
+    return bool(root.misspelt) and len(names) < _FEW_NAMES and any(nearest(name, (root.misspelt,)) for name in names)
 
 
 def best_fit(sketch: Sketch, candidates: Iterable[Descriptor]) -> Descriptor | None:
@@ -123,13 +115,13 @@ def best_fit(sketch: Sketch, candidates: Iterable[Descriptor]) -> Descriptor | N
     return None
 
 
-def is_another_type(sketch: Sketch, descriptor: Descriptor) -> bool:
+def is_another_type(sketch: Sketch, descriptor: Descriptor, bundles: Sequence[Bundle]) -> bool:
     """Whether nothing in a file fits the type that it was said to be."""
     if not sketch or _Fit(sketch, descriptor).known:
         return False
     # One strange name is more likely a mistake, unless it marks another type out.
     names = {name for each, inner in sketch for name, _ in [(each, None), *(inner or ())]}
-    return (len(sketch) > 1 and len(names) > 1) or bundled_type(sketch) is not None
+    return (len(sketch) > 1 and len(names) > 1) or bundled_type(sketch, bundles) is not None
 
 
 def is_protobuf(data: bytes) -> bool:
@@ -140,18 +132,19 @@ def is_protobuf(data: bytes) -> bool:
         return False
 
 
-def binary_types(data: bytes, candidates: Sequence[Descriptor] | None) -> list[Descriptor]:
-    """The candidates, or bundled types, that the bytes fit best. More than one means that they do not tell."""
-    from pbtxt.kinds.tensorflow.bundled import message_class
+def binary_roots(bundles: Sequence[Bundle]) -> list[Descriptor]:
+    return [bundle.descriptor(root.name) for bundle in bundles for root in bundle.roots if root.is_binary]
 
-    candidates = candidates or [message_class(name).DESCRIPTOR for name in _BINARY_TYPES]
-    scores = [_binary_score(data, 0, len(data), candidate, 4) for candidate in candidates]
+
+def binary_types(data: bytes, candidates: Sequence[Descriptor]) -> list[Descriptor]:
+    """The candidates that the bytes fit best. More than one means that they do not tell."""
+    scores = [_binary_score(data, 0, len(data), candidate, _BINARY_DEPTH) for candidate in candidates]
     return [each for each, score in zip(candidates, scores, strict=True) if score == max(scores) > 0]
 
 
-def better_binary_type(data: bytes, descriptor: Descriptor) -> Descriptor | None:
+def better_binary_type(data: bytes, descriptor: Descriptor, bundles: Sequence[Bundle]) -> Descriptor | None:
     """A bundled type that the bytes fit better than the one that they were said to be."""
-    best = binary_types(data, [descriptor, *binary_types(data, None)])
+    best = binary_types(data, [descriptor, *binary_types(data, binary_roots(bundles))])
     return best[0] if best and descriptor not in best else None
 
 

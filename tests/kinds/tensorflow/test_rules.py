@@ -6,9 +6,9 @@ from pbtxt.kinds import all_rules
 from pbtxt.kinds.tensorflow.check_op_lists import compare_op_lists
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, INT, X, function, library, node, op, relu, source
 from pbtxt.message.source import text_source
-from pbtxt.project import fix_source
 from pbtxt.settings import Settings
 from pbtxt.text import apply_edits
+from pbtxt.workspace import Workspace
 
 
 def rules_in(rule, text):
@@ -192,7 +192,7 @@ def test_a_comment_turns_a_rule_off_at_one_place(text, left):
 
 
 def fixed(text):
-    return fix_source(text_source(text), Settings())[0].tree.text
+    return Workspace().fix(text_source(text), Settings())[0].tree.text
 
 
 def test_fixes_keep_comments_and_layout():

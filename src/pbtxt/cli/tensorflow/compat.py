@@ -3,28 +3,28 @@
 from __future__ import annotations
 
 import sys
-from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from functools import cache
 
 from pbtxt.cli import console, render
-from pbtxt.cli.flags import CommandLine, settings_of
+from pbtxt.cli.flags import Arguments, CommandLine
 from pbtxt.cli.inputs import read_input, real_path, shown_path
 from pbtxt.cli.reporting import Result, report
 from pbtxt.cli.tensorflow.history import History, Pair, possible_successors
 from pbtxt.diagnostics import CannotRun, Error
 from pbtxt.files import naming, read_bytes
-from pbtxt.kinds.tensorflow.bundled import message_class, short_name
+from pbtxt.kinds import all_settings
+from pbtxt.kinds.tensorflow.bundled import BUNDLE, message_class, short_name
 from pbtxt.kinds.tensorflow.check_op_lists import compare_op_lists
 from pbtxt.lint.comments import Directives
 from pbtxt.lint.placing import Placer
+from pbtxt.message.bridge import read_as
 from pbtxt.message.salvage import sound_values
-from pbtxt.message.source import Source, choose_type, open_source
-from pbtxt.project import load_as
-from pbtxt.schema.choose import Request
+from pbtxt.message.source import Source, open_source
 from pbtxt.schema.pool import Proto
-from pbtxt.settings import Settings
+from pbtxt.settings import IGNORE, TYPE, Settings
 from pbtxt.syntax.mistakes import SYNTAX
+from pbtxt.workspace import Workspace
 
 EXAMPLE = "pbtxt compat --against HEAD ops.pbtxt"
 _DAMAGED = "ops that had errors at {} were not compared; give a revision without them"
@@ -36,9 +36,10 @@ def configure(parser: CommandLine) -> None:
     parser.flag("--deleted", "with --against: also every op list that was deleted; with no PATH, only those")
     parser.flag("--force-exclude", "apply the `exclude` setting even to files given by name")
     parser.report_flags()
+    parser.setting_flags("compat", all_settings())
 
 
-def run(arguments: Namespace) -> int:
+def run(arguments: Arguments) -> int:
     if arguments.against is not None:
         history = History(arguments)
         results = (result for pair in history.pairs() for result in _against_git(pair, history, arguments))
@@ -48,7 +49,7 @@ def run(arguments: Namespace) -> int:
         raise CannotRun("give OLD and NEW, or `--against REV` and paths")
     old, new = arguments.paths
     with naming(shown_path(old, arguments)):
-        before = load_as(open_source(read_input(old), real_path(old, arguments)), "OpList").op
+        before = _ops(open_source(read_input(old), real_path(old, arguments)))
     with naming(shown_path(new, arguments)):
         source = open_source(read_input(new), real_path(new, arguments))
     return report(
@@ -56,12 +57,16 @@ def run(arguments: Namespace) -> int:
     )
 
 
-def _compare(old: Sequence[Proto], new: Source, name: str, arguments: Namespace) -> Result:
-    ignored = settings_of(new.path, arguments).ignore
+def _ops(source: Source) -> Sequence[Proto]:
+    return list(read_as(source, BUNDLE.descriptor("OpList"), [BUNDLE]).op)
+
+
+def _compare(old: Sequence[Proto], new: Source, name: str, arguments: Arguments) -> Result:
+    ignored = arguments.workspace.settings_for(new.path)[IGNORE]
     try:
         placer = Placer(new, message_class("OpList").DESCRIPTOR, [])
-        found = list(filter(None, map(placer.diagnostic, compare_op_lists(old, load_as(new, "OpList").op))))
-        directives = new.tree and Directives(new.tree)
+        found = list(filter(None, map(placer.diagnostic, compare_op_lists(old, _ops(new)))))
+        directives = new.tree and Directives(new.tree, arguments.workspace.vocabulary)
         found = [each for each in found if each.rule not in ignored and not (directives and directives.ignores(each))]
     except Error as error:
         found = error.diagnostics or [SYNTAX.at(str(error))]
@@ -69,15 +74,15 @@ def _compare(old: Sequence[Proto], new: Source, name: str, arguments: Namespace)
     return Result(render.prepare(name, new.text, found, [False] * len(found)))
 
 
-def _against_git(pair: Pair, history: History, arguments: Namespace) -> Iterator[Result]:
+def _against_git(pair: Pair, history: History, arguments: Arguments) -> Iterator[Result]:
     try:
-        settings = settings_of(pair.new or pair.old_path, arguments)
+        settings = arguments.workspace.settings_for(pair.new or pair.old_path)
         with naming(pair.new or pair.old_path):
             new = None if pair.new is None else open_source(pair.read_new(), pair.new)
-            is_op_list = new is not None and _is_op_list(new, settings)
+            is_op_list = new is not None and _is_op_list(new, settings, arguments.workspace)
             if not is_op_list and pair.old not in pair.revision.changed:
                 return
-            old, unread = _old_ops(pair, settings, is_op_list)
+            old, unread = _old_ops(pair, settings, arguments.workspace, is_op_list)
         if new is not None and (old or is_op_list):
             yield _compare(old, new, pair.new or "", arguments)._replace(unread=unread)
         elif old:
@@ -87,20 +92,22 @@ def _against_git(pair: Pair, history: History, arguments: Namespace) -> Iterator
             yield Result(failure=console.error_text(error))
 
 
-def _is_op_list(source: Source, settings: Settings) -> bool:
+def _is_op_list(source: Source, settings: Settings, workspace: Workspace) -> bool:
     """No schema from the settings is needed to tell, so one that is broken does not matter here."""
-    if settings.type:
-        return settings.type.removeprefix(".").removeprefix("tensorflow.") == "OpList"
-    descriptor = choose_type(source, Request()).descriptor
+    if settings[TYPE]:
+        return settings[TYPE].removeprefix(".").removeprefix("tensorflow.") == "OpList"
+    descriptor = workspace.choose_type(source, Settings()).descriptor
     return descriptor is not None and short_name(descriptor) == "OpList"
 
 
-def _old_ops(pair: Pair, settings: Settings, is_op_list_now: bool) -> tuple[Sequence[Proto], list[str]]:
+def _old_ops(
+    pair: Pair, settings: Settings, workspace: Workspace, is_op_list_now: bool
+) -> tuple[Sequence[Proto], list[str]]:
     """The ops of the old version, if it was an op list, and what of it could not be read."""
     revision = pair.revision.name
     source = open_source(pair.revision.read(pair.old), pair.old_path)
     tree = source.tree
-    if not _is_op_list(source, settings):
+    if not _is_op_list(source, settings, workspace):
         is_unreadable = tree is None or bool(tree.errors)
         is_pointer = tree is not None and tree.text.startswith("version https://git-lfs")
         if is_pointer or (is_unreadable and (is_op_list_now or pair.revision.has_filter(pair.old))):
@@ -108,7 +115,7 @@ def _old_ops(pair: Pair, settings: Settings, is_op_list_now: bool) -> tuple[Sequ
             raise CannotRun(f"cannot compare, since at {revision} {reason}. If it needs a git filter, set that up")
         return [], []
     try:
-        return load_as(source, "OpList").op, []
+        return _ops(source), []
     except Error as error:
         if tree is None:
             raise CannotRun(f"cannot compare, since at {revision} it is damaged: {error}") from None
@@ -116,15 +123,17 @@ def _old_ops(pair: Pair, settings: Settings, is_op_list_now: bool) -> tuple[Sequ
         return sound_values(tree, message_class("OpList").DESCRIPTOR, "op"), [_DAMAGED.format(revision)]
 
 
-def _follow_ops(old: Sequence[Proto], pair: Pair, history: History, arguments: Namespace) -> Iterator[Result]:
+def _follow_ops(old: Sequence[Proto], pair: Pair, history: History, arguments: Arguments) -> Iterator[Result]:
     """The ops of a file that is gone are compared wherever they went. The rest were removed."""
     left, is_wanted = list(old), pair.is_wanted
     for successor in possible_successors(pair):
         path = successor.old_path
-        source, names = _ops_in(path)
+        source, names = _ops_in(path, arguments.workspace)
         if source and successor.old in pair.revision.files:
             # An op that was there before did not move there.
-            names = names - {op.name for op in _old_ops(successor, Settings(), is_op_list_now=True)[0]}
+            names = names - {
+                op.name for op in _old_ops(successor, Settings(), arguments.workspace, is_op_list_now=True)[0]
+            }
         if source and (arrived := [op for op in left if op.name in names]):
             left = [op for op in left if op.name not in names]
             if pair.is_wanted or history.is_found(path):
@@ -135,12 +144,12 @@ def _follow_ops(old: Sequence[Proto], pair: Pair, history: History, arguments: N
 
 
 @cache
-def _ops_in(path: str) -> tuple[Source | None, set[str]]:
+def _ops_in(path: str, workspace: Workspace) -> tuple[Source | None, set[str]]:
     """A file that is a sound op list, and the names in it."""
     try:
         source = open_source(read_bytes(path), path)
-        if _is_op_list(source, Settings()):
-            return source, {op.name for op in load_as(source, "OpList").op}
+        if _is_op_list(source, Settings(), workspace):
+            return source, {op.name for op in _ops(source)}
     except Error:
         pass
     return None, set()

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-from argparse import Namespace
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from pbtxt.cli.flags import Arguments
 from pbtxt.cli.search import Found, find_files, is_excluded
 from pbtxt.diagnostics import CannotRun
 from pbtxt.files import TEXT_SUFFIXES, read_bytes, relative, repository_of
@@ -42,7 +42,7 @@ def _local(revision: Revision, name: str) -> str:
 class History:
     """The pairs that a command line asks for."""
 
-    def __init__(self, arguments: Namespace) -> None:
+    def __init__(self, arguments: Arguments) -> None:
         self._arguments = arguments
         self._revisions: dict[str, Revision] = {}
         # For each revision: the files that were found, by git's names for them, and the paths that were given.

@@ -4,22 +4,22 @@ from __future__ import annotations
 
 import os
 import sys
-from argparse import Namespace
 from collections import Counter
 
 from pbtxt.cli import console
 from pbtxt.cli.console import say
 from pbtxt.cli.environment import USERS_ENVIRONMENT
-from pbtxt.cli.flags import CommandLine, settings_of
+from pbtxt.cli.flags import Arguments, CommandLine
 from pbtxt.cli.inputs import STDIN, read_input, real_path, shown_path
 from pbtxt.cli.outputs import refuse_to_overwrite, write_output
 from pbtxt.diagnostics import CannotRun
-from pbtxt.files import model_file, naming, read_bytes
+from pbtxt.files import naming, read_bytes
+from pbtxt.kinds import all_settings, model_file
 from pbtxt.kinds.tensorflow import containers
 from pbtxt.kinds.tensorflow.bundled import message_class, short_name
+from pbtxt.kinds.tensorflow.kind import TensorFlow
 from pbtxt.message.bridge import from_binary, write_message
 from pbtxt.message.source import BINARY_SUFFIXES, Format, open_source
-from pbtxt.project import catalogue_for, load_message
 from pbtxt.settings import Settings
 from pbtxt.slips import did_you_mean
 from pbtxt.text import decode
@@ -48,11 +48,10 @@ def configure(parser: CommandLine) -> None:
 
     listing = action("list", "list all ops, or those that a graph uses with their counts", "pbtxt ops list frozen.pb")
     listing.add_argument("graph", metavar="GRAPH", type=model_file, nargs="?")
-    listing.ops_flags()
-    listing.schema_flags()
+    listing.setting_flags("ops list", all_settings())
     showing = action("show", "print an op's signature", EXAMPLE)
     showing.add_argument("name", metavar="NAME")
-    showing.ops_flags()
+    showing.setting_flags("ops show", all_settings())
     example = "pbtxt ops export --python venv/bin/python --library my_op.so -o ops.pbtxt"
     export = action("export", "write the op list of an installed TensorFlow", example)
     export.add_argument("--python", default=sys.executable, help="the Python that has TensorFlow; default: this one")
@@ -60,20 +59,20 @@ def configure(parser: CommandLine) -> None:
     export.add_argument("-o", "--output", metavar="FILE", default=STDIN, help="text, or binary for .pb and .binpb")
 
 
-def run(arguments: Namespace) -> int:
+def run(arguments: Arguments) -> int:
     {"list": _list, "show": _show, "export": _export}[arguments.action](arguments)
     return console.CLEAN
 
 
-def _list(arguments: Namespace) -> None:
+def _list(arguments: Arguments) -> None:
     path = arguments.graph and real_path(arguments.graph, arguments)
-    settings = settings_of(path, arguments)
-    catalogue = catalogue_for(settings)
+    settings = arguments.workspace.settings_for(path)
+    catalogue = arguments.workspace.kind(TensorFlow, settings).catalogue
     if arguments.graph is None:
         say("\n".join(sorted(catalogue)))
         return
     with naming(shown_path(arguments.graph, arguments)):
-        message = load_message(open_source(read_input(arguments.graph), path), settings)
+        message = arguments.workspace.load(open_source(read_input(arguments.graph), path), settings)
         if short_name(message.DESCRIPTOR) not in containers.GRAPH_TYPES:
             raise CannotRun(f"it is {message.DESCRIPTOR.full_name}, not a graph")
     counts = Counter(node.op for node in containers.nodes_in(message))
@@ -82,14 +81,14 @@ def _list(arguments: Namespace) -> None:
         say(f"{count:{width}} {op}".replace("\n", "\\n"))
 
 
-def _show(arguments: Namespace) -> None:
-    catalogue = catalogue_for(settings_of(None, arguments))
+def _show(arguments: Arguments) -> None:
+    catalogue = arguments.workspace.kind(TensorFlow, arguments.workspace.settings_for(None)).catalogue
     if (signature := catalogue.get(arguments.name)) is None:
         raise CannotRun(f"unknown op `{arguments.name}`{did_you_mean(arguments.name, list(catalogue))}")
     say("\n\n".join(filter(None, [signature.describe(), signature.op.summary, signature.op.description.strip()])))
 
 
-def _export(arguments: Namespace) -> None:
+def _export(arguments: Arguments) -> None:
     import subprocess
     import tempfile
 

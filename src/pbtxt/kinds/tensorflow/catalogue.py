@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 from pbtxt.kinds.tensorflow import attrs, dtypes
@@ -14,6 +14,7 @@ from pbtxt.schema.shallow import CHUNKS, shallow_class
 _OpChunks = shallow_class([("op", 1, CHUNKS)])
 # No list of custom ops has these, and every list of all TensorFlow's ops does.
 _CORE_OPS = {"Const", "NoOp", "Placeholder", "Identity", "Switch", "Merge", "Enter", "MatMul", "Conv2D", "Variable"}
+_FEWEST_CORE_OPS = 150
 
 
 class Signature:
@@ -104,6 +105,16 @@ class Catalogue:
 BUNDLED = Catalogue()
 
 
-def is_whole_registry(op_list: Proto) -> bool:
+def catalogue_with(op_lists: Sequence[tuple[str, Proto]], keep_bundled: bool | None) -> Catalogue:
+    """Each list comes after its path. By default one that holds a whole TensorFlow version replaces the bundled ops."""
+    catalogue = BUNDLED
+    for path, op_list in op_lists:
+        catalogue = catalogue.adding(op_list.op, path)
+    if keep_bundled is None:
+        keep_bundled = not any(_is_whole_registry(op_list) for _, op_list in op_lists)
+    return catalogue if keep_bundled else catalogue.without_bundled()
+
+
+def _is_whole_registry(op_list: Proto) -> bool:
     """Whether an op list is all the ops of some TensorFlow version, rather than additions."""
-    return len(op_list.op) > 150 and {op.name for op in op_list.op} >= _CORE_OPS
+    return len(op_list.op) > _FEWEST_CORE_OPS and {op.name for op in op_list.op} >= _CORE_OPS

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Sequence
 
 from pbtxt import wire
@@ -12,12 +13,14 @@ from pbtxt.kinds.tensorflow.rules import ops
 from pbtxt.kinds.tensorflow.rules.changes import op_removed, op_renamed
 from pbtxt.kinds.tensorflow.rules.ops import duplicate_op
 from pbtxt.kinds.tensorflow.rules.subjects import ChangeRule, OpRule
+from pbtxt.kinds.tensorflow.settings import HISTORY
+from pbtxt.lint.judge import Analysis, Subject
 from pbtxt.lint.rule import Finding, rules_in
 from pbtxt.schema.pool import Proto
 from pbtxt.slips import nearest
 
 # The findings of each op by its bytes, which an editor keeps from one version of a file to the next.
-Known = dict[bytes, tuple[Proto, list[Finding]]]
+_Judged = dict[bytes, tuple[Proto, list[Finding]]]
 # How many new ops of a removed op's signature are tried as its new name.
 _MOST_ALIKE = 20
 _OP_RULES = rules_in(ops, of_class=OpRule)
@@ -32,9 +35,27 @@ def check_op(op: Proto) -> list[Finding]:
     return [finding for rule in _OP_RULES for finding in rule.run(op)]
 
 
-def check_op_list(data: bytes, is_history: bool, earlier: Known) -> tuple[list[Finding], Known]:
+class _ListAnalysis(Analysis):
+    def __init__(self, subject: Subject, earlier: _Judged) -> None:
+        findings, self.judged = _check_list(subject.data, _is_history(subject), earlier)
+        super().__init__(subject, findings)
+
+
+def analyse_ops(subject: Subject, earlier: Analysis | None) -> Analysis:
+    if subject.type_name == "OpDef":
+        return Analysis(subject, check_op(message_class("OpDef").FromString(subject.data)))
+    return _ListAnalysis(subject, earlier.judged if isinstance(earlier, _ListAnalysis) else {})
+
+
+def _is_history(subject: Subject) -> bool:
+    if (given := subject.settings[HISTORY]) is not None or subject.path is None:
+        return bool(given)
+    return any(part.startswith("ops_history") for part in os.path.abspath(subject.path).split(os.sep)[-2:])
+
+
+def _check_list(data: bytes, is_history: bool, earlier: _Judged) -> tuple[list[Finding], _Judged]:
     findings: list[Finding] = []
-    known: Known = {}
+    known: _Judged = {}
     latest: dict[str, tuple[int, Proto]] = {}
     for index, chunk in enumerate(wire.values(data, 1)):
         if (judged := earlier.get(chunk)) is None:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from pbtxt.kinds.tensorflow.bundled import tensorflow_schema
+from pbtxt.kinds.tensorflow.bundled import BUNDLE
 
 ENUM_NAMES: dict[int, str] = {
-    value.number: value.name for value in tensorflow_schema().pool.FindEnumTypeByName("tensorflow.DataType").values
+    value.number: value.name for value in BUNDLE.schema.pool.FindEnumTypeByName("tensorflow.DataType").values
 }
 NUMBERS = {name[3:].lower(): number for number, name in ENUM_NAMES.items()}
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cache
-
 from pbtxt.kinds.tensorflow.bundled import message_class
 from pbtxt.kinds.tensorflow.catalogue import Catalogue
 from pbtxt.schema.pool import Proto
@@ -66,6 +64,5 @@ def _layer(name: str) -> Proto:
     return op
 
 
-@cache
 def with_layers(catalogue: Catalogue) -> Catalogue:
     return catalogue.adding([_layer(name) for name in sorted(OWN_OPS) if not catalogue.get(name)])

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from pbtxt import wire
 from pbtxt.diagnostics import Diagnostic
+from pbtxt.kinds.tensorflow.bundled import SAVED_MODEL_NAMES
 from pbtxt.message.source import Source
 from pbtxt.schema.choose import SCHEMA
 
@@ -17,7 +18,7 @@ _META_GRAPHS = 2
 
 def _misnamed_model(source: Source, descriptor: Descriptor, data: bytes) -> str | None:
     """What keeps TensorFlow from loading a file that is named as a SavedModel. `data` is the message's bytes."""
-    if (name := source.model_name) is None:
+    if (name := source.name) not in SAVED_MODEL_NAMES:
         return None
     if descriptor.full_name != "tensorflow.SavedModel":
         return f"this is {descriptor.full_name}, but TensorFlow reads `{name}` as a SavedModel"

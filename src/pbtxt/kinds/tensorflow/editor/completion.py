@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import lru_cache
 
-from pbtxt.ide import markup
-from pbtxt.ide.cursor import Cursor
-from pbtxt.ide.items import LIMIT, Completion, Parts, best, matching, string_at
-from pbtxt.ide.snapshot import Snapshot
+from pbtxt.ide.completion import enum_values
+from pbtxt.ide.cursor import Cursor, line_before
+from pbtxt.ide.items import LIMIT, Completion, Parts, best, matching, string_at, strings
 from pbtxt.kinds.tensorflow import attrs, dtypes
 from pbtxt.kinds.tensorflow.catalogue import Catalogue, Signature, show_attr
 from pbtxt.kinds.tensorflow.editor import snippets
 from pbtxt.kinds.tensorflow.editor.draft import Draft
 from pbtxt.kinds.tensorflow.editor.input_completion import tensor_items
+from pbtxt.kinds.tensorflow.editor.snapshot import GraphSnapshot
+from pbtxt.kinds.tensorflow.rules.ops import REFERENCES
 from pbtxt.message.fields import FieldInfo
 from pbtxt.schema.pool import Proto
 from pbtxt.syntax.tree import Block
@@ -25,8 +27,33 @@ _COMMON_OPS = (
 )
 
 
-def values(snapshot: Snapshot, cursor: Cursor, field: FieldInfo) -> list[Completion] | None:
-    """None where a graph has no more to offer than the schema does."""
+def values(snapshot: GraphSnapshot, cursor: Cursor, field: FieldInfo) -> list[Completion] | None:
+    """None where we have no more to offer than the schema does."""
+    if (items := _in_graph(snapshot, cursor, field)) is not None:
+        return items
+    if snapshot.type_name(cursor.message).startswith("OpDef.") and (
+        choices := list(_op_list_strings(snapshot, cursor, field))
+    ):
+        return strings(cursor, choices)
+    if field.type_name != "tensorflow.DataType" or cursor.quote:
+        return None
+    items = sorted(enum_values(snapshot, field), key=lambda item: not dtypes.is_plain(field.enum_numbers[item.label]))
+    return best(items, cursor.prefix)
+
+
+def _op_list_strings(snapshot: GraphSnapshot, cursor: Cursor, field: FieldInfo) -> Iterator[str]:
+    op = snapshot.enclosing(cursor.message, "OpDef")
+    if field.descriptor.full_name == "tensorflow.OpDef.AttrDef.type":
+        yield from attrs.TYPES
+    elif op and field.name in REFERENCES:
+        yield from (attr.text_of("name") for attr in op.all("attr") if attr.text_of("type") == REFERENCES[field.name])
+    elif op and field.descriptor.full_name == "tensorflow.OpDef.AttrDef.name":
+        declared = {attr.text_of("name") for attr in op.all("attr")} - {cursor.prefix}
+        args = [*op.all("input_arg"), *op.all("output_arg")]
+        yield from (name for arg in args for key in REFERENCES if (name := arg.text_of(key)) and name not in declared)
+
+
+def _in_graph(snapshot: GraphSnapshot, cursor: Cursor, field: FieldInfo) -> list[Completion] | None:
     name, owner = field.name, snapshot.type_name(cursor.message)
     graph, node = snapshot.graph_at(cursor.message), snapshot.enclosing(cursor.message, "NodeDef")
     if (owner, name) in (("NameAttrList", "name"), ("GradientDef", "function_name"), ("GradientDef", "gradient_func")):
@@ -46,22 +73,18 @@ def values(snapshot: Snapshot, cursor: Cursor, field: FieldInfo) -> list[Complet
             [_attr_key(snapshot, cursor, draft, each) for each in draft.unset_attrs(cursor.message)], cursor.prefix
         )
     if (owner, name) == ("AttrValue", "placeholder") and draft.body and draft.body.function:
-        return best(_strings(cursor, list(draft.body.function.signature.attrs)), cursor.prefix)
+        return strings(cursor, draft.body.function.signature.attrs)
     definition = _definition(snapshot, cursor.message, draft)
     if definition is None or name != attrs.field_for(definition.type) or name not in ("type", "s"):
         return None
     if name == "s":
-        choices = [definition.default_value.s] * bool(definition.default_value.s) + (attrs.allowed(definition) or [])
-        return best(_strings(cursor, [each.decode(errors="replace") for each in choices]), cursor.prefix)
+        choices = [*filter(None, [definition.default_value.s]), *(attrs.allowed(definition) or [])]
+        return strings(cursor, [each.decode(errors="replace") for each in choices])
     names = [] if cursor.quote else [dtypes.ENUM_NAMES[each] for each in draft.dtype_choices(definition)]
     return best([Completion(each, "enum", [each]) for each in names], cursor.prefix)
 
 
-def _strings(cursor: Cursor, choices: list[str]) -> list[Completion]:
-    return [Completion(each, "value", [string_at(cursor, each)]) for each in choices]
-
-
-def _definition(snapshot: Snapshot, message: SyntaxNode, draft: Draft) -> Proto | None:
+def _definition(snapshot: GraphSnapshot, message: SyntaxNode, draft: Draft) -> Proto | None:
     """Of the attr whose value, or whose value's list, a message is."""
     value = message.owner if snapshot.type_name(message) == "AttrValue.ListValue" else message
     entry = value.owner if value else None
@@ -70,7 +93,7 @@ def _definition(snapshot: Snapshot, message: SyntaxNode, draft: Draft) -> Proto 
     return draft.signature.attrs.get(entry.text_of("key"))
 
 
-def likely_fields(snapshot: Snapshot, cursor: Cursor) -> list[str]:
+def likely_fields(snapshot: GraphSnapshot, cursor: Cursor) -> list[str]:
     node = snapshot.enclosing(cursor.message, "NodeDef")
     if node is None:
         return []
@@ -84,7 +107,7 @@ def likely_fields(snapshot: Snapshot, cursor: Cursor) -> list[str]:
     return ["list" if wants_list else attrs.field_for(definition.type) or ""]
 
 
-def with_attr_entries(snapshot: Snapshot, cursor: Cursor, fields: list[Completion]) -> list[Completion]:
+def with_attr_entries(snapshot: GraphSnapshot, cursor: Cursor, fields: list[Completion]) -> list[Completion]:
     """Among a node's fields, each unset attr as a whole entry. Required ones go before the bare `attr`."""
     draft = Draft(snapshot, cursor.message)
     labels = [item.label for item in fields]
@@ -95,14 +118,14 @@ def with_attr_entries(snapshot: Snapshot, cursor: Cursor, fields: list[Completio
     return [*fields[:at], *entries[:required], fields[at], *entries[required:], *fields[at + 1 :]]
 
 
-def _attr_item(snapshot: Snapshot, draft: Draft, definition: Proto, parts: Parts) -> Completion:
+def _attr_item(snapshot: GraphSnapshot, draft: Draft, definition: Proto, parts: Parts) -> Completion:
     assert draft.signature
     detail = show_attr(definition).partition(": ")[2]
     detail = f"attr: {detail}" if definition.HasField("default_value") else f"required attr: {detail}"
-    return Completion(definition.name, "attr", parts, detail, markup.attr_prose(snapshot, draft.signature, definition))
+    return Completion(definition.name, "attr", parts, detail, snapshot.attr_prose(draft.signature, definition))
 
 
-def _attr_key(snapshot: Snapshot, cursor: Cursor, draft: Draft, definition: Proto) -> Completion:
+def _attr_key(snapshot: GraphSnapshot, cursor: Cursor, draft: Draft, definition: Proto) -> Completion:
     entry = cursor.message
     parts: Parts = [string_at(cursor, definition.name)]
     if not entry.get("value") and "value" not in snapshot.text[cursor.end : cursor.end + 7]:
@@ -112,10 +135,10 @@ def _attr_key(snapshot: Snapshot, cursor: Cursor, draft: Draft, definition: Prot
     return _attr_item(snapshot, draft, definition, parts)
 
 
-def _separator(snapshot: Snapshot, cursor: Cursor) -> str:
+def _separator(snapshot: GraphSnapshot, cursor: Cursor) -> str:
     """A line break if the field that is being typed starts its line."""
     start = cursor.node.name_start if cursor.node else cursor.start
-    return " " if snapshot.text[max(start - 200, 0) : start].rpartition("\n")[2].strip() else "\n"
+    return " " if line_before(snapshot.text, start).strip() else "\n"
 
 
 @lru_cache(maxsize=4)
@@ -125,7 +148,7 @@ def _ranked_ops(catalogue: Catalogue) -> list[str]:
     return sorted(catalogue, key=lambda name: (name not in own, common.get(name, len(common)), len(name), name))
 
 
-def _ops(snapshot: Snapshot, cursor: Cursor, draft: Draft) -> list[Completion]:
+def _ops(snapshot: GraphSnapshot, cursor: Cursor, draft: Draft) -> list[Completion]:
     graph = snapshot.graph_at(draft.node)
     known = [*graph.scope.functions, *_ranked_ops(graph.scope.catalogue)] if graph else _ranked_ops(snapshot.catalogue)
     functions = graph.scope.functions if graph else {}
@@ -137,10 +160,10 @@ def _ops(snapshot: Snapshot, cursor: Cursor, draft: Draft) -> list[Completion]:
     return sorted(items, key=lambda item: (item.label[:1] == "_" and item.label not in functions, item.deprecated))
 
 
-def _op_item(snapshot: Snapshot, cursor: Cursor, draft: Draft, signature: Signature, separator: str) -> Completion:
+def _op_item(snapshot: GraphSnapshot, cursor: Cursor, draft: Draft, signature: Signature, separator: str) -> Completion:
     name = string_at(cursor, signature.name)
     parts: Parts = [name, *snippets.node_rest(draft, signature, separator)]
-    summary = markup.op_prose(snapshot, signature, brief=True)
+    summary = snapshot.op_prose(signature, brief=True)
     return Completion(
         signature.name, "op", parts, signature.one_line(), summary, signature.op.HasField("deprecation"), name
     )

@@ -5,9 +5,9 @@ from __future__ import annotations
 from copy import copy
 from functools import cached_property
 
-from pbtxt.ide.snapshot import Snapshot
 from pbtxt.kinds.tensorflow import attrs, dtypes
 from pbtxt.kinds.tensorflow.catalogue import Signature
+from pbtxt.kinds.tensorflow.editor.snapshot import GraphSnapshot
 from pbtxt.kinds.tensorflow.graph import resolve
 from pbtxt.kinds.tensorflow.values import Tensor
 from pbtxt.schema.pool import Proto
@@ -15,7 +15,7 @@ from pbtxt.syntax.view import SyntaxNode
 
 
 class Draft:
-    def __init__(self, snapshot: Snapshot, node: SyntaxNode) -> None:
+    def __init__(self, snapshot: GraphSnapshot, node: SyntaxNode) -> None:
         self.node = node
         self._typed_at = -1
         self.signature = snapshot.signature(node.text_of("op"), node)

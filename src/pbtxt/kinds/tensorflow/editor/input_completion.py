@@ -7,17 +7,17 @@ from itertools import chain, filterfalse
 
 from pbtxt.ide.cursor import Cursor
 from pbtxt.ide.items import LIMIT, Completion, string_at
-from pbtxt.ide.snapshot import Snapshot
 from pbtxt.kinds.tensorflow import dtypes
 from pbtxt.kinds.tensorflow.body import Body
 from pbtxt.kinds.tensorflow.editor.draft import Draft
+from pbtxt.kinds.tensorflow.editor.snapshot import GraphSnapshot
 from pbtxt.kinds.tensorflow.values import UNKNOWN_OUTPUTS, UNKNOWN_TENSOR, Outputs, Tensor
 from pbtxt.syntax.view import SyntaxNode
 
 _MOST_OUTPUTS = 32
 
 
-def tensor_items(snapshot: Snapshot, cursor: Cursor, draft: Draft | None) -> list[Completion]:
+def tensor_items(snapshot: GraphSnapshot, cursor: Cursor, draft: Draft | None) -> list[Completion]:
     """Those of a fitting dtype first, and among them the nearest above."""
     body = snapshot.body_at(cursor.message)
     in_function = snapshot.enclosing(cursor.message, "FunctionDef") is not None
@@ -92,7 +92,7 @@ def _spellings(name: str, producer: Outputs, in_function: bool) -> Iterator[tupl
     return zip(texts, _tensors(producer), strict=False)
 
 
-def _names(snapshot: Snapshot, body: Body | None, node: SyntaxNode | None) -> Iterator[str]:
+def _names(snapshot: GraphSnapshot, body: Body | None, node: SyntaxNode | None) -> Iterator[str]:
     """From the node upward, then arguments, then those below. Nodes newer than the last analysis are included."""
     own = node.text_of("name") if node else None
     names = body.names if body else []
@@ -103,7 +103,7 @@ def _names(snapshot: Snapshot, body: Body | None, node: SyntaxNode | None) -> It
     return filterfalse({"", own}.__contains__, ordered)
 
 
-def _new_names(snapshot: Snapshot, node: SyntaxNode) -> list[str]:
+def _new_names(snapshot: GraphSnapshot, node: SyntaxNode) -> list[str]:
     if node.parent is None or (snapshot.report and snapshot.report.source.tree is snapshot.tree):
         return []
     # The binder leaves its result on each node that it has seen.

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
 
-from pbtxt.ide.snapshot import Snapshot
 from pbtxt.kinds.tensorflow.bundled import message_class, short_name
 from pbtxt.kinds.tensorflow.containers import EmbeddedGraph
+from pbtxt.kinds.tensorflow.editor.snapshot import GraphSnapshot
 from pbtxt.kinds.tensorflow.functions import Function
 from pbtxt.kinds.tensorflow.graph import Graph
 from pbtxt.kinds.tensorflow.nodes import Node, split_input
 from pbtxt.kinds.tensorflow.rules.ops import REFERENCES, arguments
+from pbtxt.message.names import Mention, Symbol
 from pbtxt.message.place import Place
 from pbtxt.schema.pool import Proto, is_repeated
 
@@ -34,31 +34,12 @@ _FUNCTION_FIELDS = {
 }
 
 
-class Symbol(NamedTuple):
-    """`scope` is the place of the graph, function or op that the name belongs to."""
-
-    kind: Literal["node", "function", "attr", "op"]
-    name: str
-    scope: Place
-
-
-class Mention(NamedTuple):
-    """The string at `place` is `before`, the symbol's name, and `after`."""
-
-    symbol: Symbol
-    place: Place
-    before: str = ""
-    after: str = ""
-    defines: bool = False
-
-
-def mentions(snapshot: Snapshot, name: str) -> list[Mention]:
+def mentions(snapshot: GraphSnapshot, name: str) -> list[Mention]:
     """Of every symbol that has this name."""
-    report = snapshot.report
-    if report is None or not name:
+    if not name:
         return []
     found: list[Mention] = []
-    for held, graph in report.graphs:
+    for held, graph in snapshot.graphs:
         dropped = len(held.wrapping)
         own = [each._replace(place=held.place + each.place[dropped:]) for each in _in_graph(graph, name, held.place)]
         found += own + list(_in_meta_graph(held, name))
@@ -68,7 +49,8 @@ def mentions(snapshot: Snapshot, name: str) -> list[Mention]:
             [(("op", at), op) for at, op in enumerate(whole.op)] if hasattr(whole, "op") else [((), whole)]
         ):
             found += _in_signature(op, place, Symbol("attr", name, place))
-            found += [Mention(Symbol("op", name, place), (*place, "name"), defines=True)] * (op.name == name)
+            if op.name == name:
+                found.append(Mention(Symbol("op", name, place), (*place, "name"), defines=True))
     return found
 
 
@@ -83,7 +65,7 @@ def _strings(message: Proto, place: Place) -> Iterator[tuple[Place, str, str | b
                 yield (*at, "key"), label, str(key)
                 at = (*at, "value")
             if isinstance(each, str | bytes):
-                yield at, label + ".value" * is_map, each
+                yield at, f"{label}.value" if is_map else label, each
             elif hasattr(each, "ListFields") and short_name(each.DESCRIPTOR) != "TensorProto":
                 yield from _strings(each, at)
 
@@ -91,7 +73,7 @@ def _strings(message: Proto, place: Place) -> Iterator[tuple[Place, str, str | b
 def _tensor_mention(symbol: Symbol, place: Place, text: str, in_function: bool) -> list[Mention]:
     if split_input(text, in_function)[0] != symbol.name:
         return []
-    before = "^" * (text[:1] == "^" and not text.startswith(symbol.name))
+    before = "^" if text[:1] == "^" and not text.startswith(symbol.name) else ""
     return [Mention(symbol, place, before, text[len(before) + len(symbol.name) :])]
 
 
@@ -185,10 +167,10 @@ def _in_meta_graph(held: EmbeddedGraph, name: str) -> Iterator[Mention]:
             yield Mention(Symbol("function", name, held.place), place)
 
 
-def is_named_in_bytes(snapshot: Snapshot, symbol: Symbol) -> bool:
+def is_named_in_bytes(snapshot: GraphSnapshot, symbol: Symbol) -> bool:
     """Whether a collection holds serialized messages, such as variables, that name the node."""
     pattern = re.compile(rb"(?s)[\0-\x7f]" + re.escape(symbol.name.encode()) + rb"(?::[0-9]|[\0-\x2c]|\Z)")
-    helds = [held for held, _ in snapshot.report.graphs if held.place == symbol.scope] if snapshot.report else []
+    helds = [held for held, _ in snapshot.graphs if held.place == symbol.scope]
     blobs = [
         text for held in helds for _, label, text in _meta_strings(held) if label == "CollectionDef.BytesList.value"
     ]

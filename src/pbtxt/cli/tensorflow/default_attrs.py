@@ -1,0 +1,29 @@
+"""The flags of `pbtxt convert` that are for graphs alone."""
+
+from __future__ import annotations
+
+from pbtxt.cli.flags import Arguments, CommandLine
+from pbtxt.diagnostics import CannotRun
+from pbtxt.kinds.tensorflow.bundled import short_name
+from pbtxt.kinds.tensorflow.kind import TensorFlow
+from pbtxt.schema.pool import Proto
+from pbtxt.settings import Settings
+
+
+def configure(parser: CommandLine) -> None:
+    defaults = parser.add_mutually_exclusive_group()
+    defaults.add_argument("--strip-default-attrs", action="store_true", help="so that an older TensorFlow loads it")
+    defaults.add_argument("--add-default-attrs", action="store_true", help="spell out every attr that has a default")
+
+
+def change(arguments: Arguments, settings: Settings, message: Proto) -> None:
+    if not (arguments.strip_default_attrs or arguments.add_default_attrs):
+        return
+    from pbtxt.kinds.tensorflow import containers
+    from pbtxt.message.change_message import change_message
+
+    if short_name(message.DESCRIPTOR) not in containers.GRAPH_TYPES:
+        raise CannotRun(f"{message.DESCRIPTOR.full_name} has no nodes whose attrs could change")
+    catalogue = containers.catalogue_for(message, arguments.workspace.kind(TensorFlow, settings).catalogue)
+    changes = containers.strip_default_attrs if arguments.strip_default_attrs else containers.add_default_attrs
+    change_message(message, changes(message, catalogue))

@@ -1,0 +1,60 @@
+"""What a picture asks of a kind of file: nodes and edges."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence, Set
+from typing import NamedTuple
+
+from pbtxt.message.place import Place
+
+# The indexes of the producer and the consumer, and which of the consumer's inputs it is.
+Edge = tuple[int, int, int]
+
+
+class Focus(NamedTuple):
+    """Which part of a file is wanted: a function by name, or what is at a place. By default its main graphs."""
+
+    function: str | None = None
+    place: Place | None = None
+
+
+class Diagram:
+    """`place` is that of the repeated field whose values are the nodes. A name's slashes make scopes.
+
+    `ops` says what each node is. `constants` are shown inside the nodes that use them. `title` tells several apart.
+    """
+
+    # What edges carry, for a label on several at once.
+    cargo = "edges"
+
+    def __init__(
+        self,
+        place: Place,
+        names: Sequence[str],
+        ops: Sequence[str],
+        edges: Sequence[Edge],
+        constants: Set[int] = frozenset(),
+        title: str = "",
+    ) -> None:
+        self.place, self.names, self.ops, self.edges = place, names, ops, edges
+        self.constants, self.title = constants, title
+
+    def index_at(self, place: Place) -> int | None:
+        """Of the node that a place is in."""
+        depth = len(self.place)
+        index = place[depth] if len(place) > depth and place[:depth] == self.place else None
+        return index if isinstance(index, int) and index < len(self.names) else None
+
+    def notes(self, index: int) -> list[str]:
+        """More lines for a node's box."""
+        return []
+
+    def constant_value(self, index: int) -> str:
+        return "?"
+
+    def is_control(self, edge: Edge) -> bool:
+        """Whether it only orders its nodes."""
+        return False
+
+    def edge_label(self, edge: Edge) -> str:
+        return ""

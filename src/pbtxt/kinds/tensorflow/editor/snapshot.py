@@ -1,0 +1,52 @@
+"""One version of a document, with its graphs and ops."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from pbtxt.ide import markup
+from pbtxt.ide.editor import Editor
+from pbtxt.ide.snapshot import Known
+from pbtxt.kinds.tensorflow.analysis import graphs_of
+from pbtxt.kinds.tensorflow.body import Body
+from pbtxt.kinds.tensorflow.bundled import BUNDLE
+from pbtxt.kinds.tensorflow.catalogue import Catalogue, Signature
+from pbtxt.kinds.tensorflow.graph import Graph
+from pbtxt.schema.pool import Proto
+from pbtxt.syntax.view import SyntaxNode
+
+
+class GraphSnapshot(Editor):
+    def __init__(self, known: Known, catalogue: Catalogue, api_defs: Mapping[str, Proto]) -> None:
+        super().__init__(known, BUNDLE)
+        self.catalogue = catalogue
+        self.graphs = graphs_of(known.report.analysis if known.report else None)
+        self._api_defs = api_defs
+
+    def graph_at(self, node: SyntaxNode) -> Graph | None:
+        meta_graph = self.enclosing(node, "MetaGraphDef")
+        index = meta_graph.rank() if meta_graph and meta_graph.parent else 0
+        return self.graphs[index][1] if index < len(self.graphs) else None
+
+    def body_at(self, node: SyntaxNode) -> Body | None:
+        graph, function = self.graph_at(node), self.enclosing(node, "FunctionDef")
+        if graph is None or function is None:
+            return graph.body if graph else None
+        index, functions = function.rank() if function.parent else 0, graph.library.functions
+        return graph.body_of(functions[index]) if index < len(functions) else None
+
+    def signature(self, op: str, near: SyntaxNode) -> Signature | None:
+        graph = self.graph_at(near)
+        return graph.scope.signature(op) if graph else self.catalogue.get(op)
+
+    def op_prose(self, signature: Signature, brief: bool = False) -> str:
+        api, op = self._api_defs.get(signature.name), signature.op
+        summary, description = (api and api.summary) or op.summary, (api and api.description) or op.description
+        parts = [summary] if brief else [op.deprecation.explanation, summary, description]
+        return markup.paragraphs(*map(markup.prose, parts))
+
+    def attr_prose(self, signature: Signature, part: Proto) -> str:
+        """For an attr or an argument."""
+        api = self._api_defs.get(signature.name)
+        documented = [each.description for each in (*api.attr, *api.in_arg) if each.name == part.name] if api else []
+        return markup.prose(next(filter(None, documented), part.description))

@@ -1,0 +1,101 @@
+"""TensorFlow's graphs and op lists, as a kind of file."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from pbtxt.diagnostics import Diagnostic, Rule
+from pbtxt.kinds.kind import Files, Kind
+from pbtxt.kinds.tensorflow.bundled import BUNDLE
+from pbtxt.kinds.tensorflow.settings import API_DEFS, BUNDLED_OPS, DIALECT, HISTORY, OPS, WEIGHTS
+from pbtxt.lint.judge import Analysis, Subject
+from pbtxt.settings import Settings
+
+if TYPE_CHECKING:
+    from pbtxt.draw.diagram import Diagram, Focus
+    from pbtxt.ide.editor import Editor
+    from pbtxt.ide.snapshot import Known
+    from pbtxt.kinds.tensorflow.catalogue import Catalogue
+    from pbtxt.kinds.tensorflow.context import Context
+    from pbtxt.message.diff import Differ
+    from pbtxt.message.source import Source
+    from pbtxt.schema.pool import Descriptor, Proto
+
+
+class TensorFlow(Kind):
+    bundle = BUNDLE
+    settings = (OPS, BUNDLED_OPS, API_DEFS, DIALECT, WEIGHTS, HISTORY)
+    units = ("node", "node_def", "op", "function")
+    mentioning_fields = ("input",)
+    heredoc_types = ("tensorflow.ApiDefs",)
+
+    def __init__(self, settings: Settings, files: Files) -> None:
+        def read(path: str, type_name: str) -> Proto:
+            return files.message(path, BUNDLE.descriptor(type_name))
+
+        self._op_lists = [(path, read(path, "OpList")) for path in settings[OPS]]
+        self._bundled_ops = settings[BUNDLED_OPS]
+        weights = settings[WEIGHTS]
+        self._weights = {node.name: node.op for node in read(weights, "GraphDef").node} if weights else None
+        # An ApiDef for each op that has one.
+        self._api_defs: dict[str, Proto] = {}
+        for file in [file for path in settings[API_DEFS] for file in files.inside(path)]:
+            for op in read(file, "ApiDefs").op:
+                if self._api_defs.setdefault(op.graph_op_name, op) is not op:
+                    self._api_defs[op.graph_op_name].MergeFrom(op)
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        from pbtxt.kinds.tensorflow.catalogue import catalogue_with
+
+        return catalogue_with(self._op_lists, self._bundled_ops)
+
+    @cached_property
+    def _opencv_catalogue(self) -> Catalogue:
+        from pbtxt.kinds.tensorflow.opencv import with_layers
+
+        return with_layers(self.catalogue)
+
+    def _context(self, settings: Settings) -> Context:
+        from pbtxt.kinds.tensorflow.context import Context
+
+        dialect = settings[DIALECT]
+        return Context(self._opencv_catalogue if dialect == "opencv" else self.catalogue, dialect, self._weights)
+
+    @classmethod
+    def rules(cls) -> Sequence[Rule]:
+        from pbtxt.kinds.tensorflow.rules.listing import RULES
+
+        return RULES
+
+    def analyse(self, subject: Subject, earlier: Analysis | None) -> Analysis:
+        if subject.type_name in ("OpList", "OpDef"):
+            from pbtxt.kinds.tensorflow.check_op_lists import analyse_ops
+
+            return analyse_ops(subject, earlier)
+        from pbtxt.kinds.tensorflow.analysis import analyse_graphs
+
+        return analyse_graphs(subject, self._context(subject.settings), earlier)
+
+    def name_faults(self, source: Source, descriptor: Descriptor, data: bytes) -> list[Diagnostic]:
+        from pbtxt.kinds.tensorflow.saved_model import name_faults
+
+        return name_faults(source, descriptor, data)
+
+    def editor(self, known: Known) -> Editor:
+        from pbtxt.kinds.tensorflow.editor.editor import GraphEditor
+
+        return GraphEditor(known, self._context(known.settings).catalogue, self._api_defs)
+
+    def diagrams(self, analysis: Analysis, focus: Focus) -> list[Diagram]:
+        from pbtxt.kinds.tensorflow.diagram import diagrams
+
+        return diagrams(analysis, focus)
+
+    def differ(self, new: Proto) -> Differ:
+        from pbtxt.kinds.tensorflow.containers import catalogue_for
+        from pbtxt.kinds.tensorflow.diff import GraphDiffer
+
+        return GraphDiffer(catalogue_for(new, self.catalogue))

@@ -1,0 +1,61 @@
+"""The settings for graphs and op lists."""
+
+from __future__ import annotations
+
+from pbtxt.settings import Flag, Path, Paths, Switch, Word
+
+_USING_OPS = ("check", "convert", "diff", "draw", "ops list", "ops show")
+
+OPS = Paths(
+    "ops",
+    (),
+    "Op lists, text or binary",
+    Flag("--ops", "custom ops, or all those of another TensorFlow", "FILE"),
+    commands=_USING_OPS,
+    in_library=True,
+    adds_up=True,
+)
+BUNDLED_OPS = Switch(
+    "bundled-ops",
+    None,
+    "Whether the bundled ops count beside `ops`. By default they do, unless a list holds a whole TensorFlow version",
+    Flag("--bundled-ops", "keep the bundled ops, whatever --ops holds"),
+    Flag("--no-bundled-ops", "know only the ops from --ops", value=False),
+    commands=_USING_OPS,
+    in_library=True,
+)
+API_DEFS = Paths(
+    "api-defs",
+    (),
+    "TensorFlow api_def files, or folders of them, whose prose the editor shows on hover",
+    for_editor=True,
+    adds_up=True,
+)
+DIALECT = Word(
+    "dialect",
+    "tensorflow",
+    "Whose rules apply to graphs: `tensorflow` or `opencv`",
+    Flag("--dialect", "whose rules apply to graphs", "{tensorflow,opencv}"),
+    commands=("check", "draw"),
+    choices=("tensorflow", "opencv"),
+    in_comment=True,
+    in_library=True,
+)
+WEIGHTS = Path(
+    "weights",
+    "",
+    "The frozen graph that an OpenCV text graph goes with. It implies the dialect `opencv`",
+    Flag("--weights", "the frozen graph that an OpenCV text graph goes with", "FILE"),
+    commands=("check", "draw"),
+    implies={DIALECT: "opencv"},
+    in_library=True,
+)
+HISTORY = Switch(
+    "history",
+    None,
+    "Whether op lists are histories, in which names repeat. By default only `ops_history*` files are",
+    Flag("--history", "op lists are histories, in which names repeat"),
+    commands=("check",),
+    in_comment=True,
+    in_library=True,
+)

@@ -1,0 +1,25 @@
+"""The names that strings in a message define or mention."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from pbtxt.message.place import Place
+
+
+class Symbol(NamedTuple):
+    """`kind` is a word for people, such as `node` or `stream`. `scope` is the place of what the name belongs to."""
+
+    kind: str
+    name: str
+    scope: Place = ()
+
+
+class Mention(NamedTuple):
+    """The string at `place` is `before`, the symbol's name, and `after`."""
+
+    symbol: Symbol
+    place: Place
+    before: str = ""
+    after: str = ""
+    defines: bool = False

@@ -1,0 +1,119 @@
+"""The message types that come with a kind of file, and the marks by which its files are known."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import cache, cached_property, lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from pbtxt.schema.pool import Descriptor, Proto, Schema
+
+
+class Root(NamedTuple):
+    """A type that whole files have. A mark is a field, or a field and one inside it: `node.op`."""
+
+    name: str
+    # One of these marks a file out, even among fields that the type lacks.
+    marks: tuple[str, ...] = ()
+    # Other schemas have these too. One counts only if every field fits, and all of `needs` are there.
+    weak_marks: tuple[str, ...] = ()
+    needs: tuple[str, ...] = ()
+    # A field that marks a file out even if it is misspelt.
+    misspelt: str = ""
+    # Whether binary files are tried as this type, and whether an empty file in the editor is offered its first field.
+    is_binary: bool = False
+    is_offered: bool = False
+    # A model's files, in order of preference. They are of this type whatever they hold. Their folder stands for them.
+    model_files: tuple[str, ...] = ()
+
+
+# Which bundle each pool that has been loaded belongs to.
+_by_pool: dict[object, Bundle] = {}
+
+
+class Bundle:
+    """`path` is a descriptor set or a `.proto` file. It is loaded only if a file needs it, into a pool of its own.
+
+    `title` and `release` are for messages. `needed` has, for each type, the fields that the kind cannot do without
+    in a user's own copy of the schema.
+    """
+
+    def __init__(
+        self,
+        title: str,
+        package: str,
+        path: str,
+        roots: Sequence[Root],
+        release: str = "",
+        needed: Mapping[str, Sequence[str]] | None = None,
+    ) -> None:
+        self.title, self.package, self.roots, self.release = title, package, roots, release
+        self._path, self._needed = path, needed or {}
+        self.message_class = cache(self._message_class)
+        self.short_name = lru_cache(maxsize=1024)(self._short_name)
+
+    @cached_property
+    def schema(self) -> Schema:
+        from pbtxt.schema.loading import read_schema
+
+        schema = read_schema([self._path], [], [])
+        _by_pool[schema.pool] = self
+        return schema
+
+    def descriptor(self, name: str) -> Descriptor:
+        """Of a type given without its package."""
+        return self.schema.pool.FindMessageTypeByName(f"{self.package}.{name}")
+
+    def _message_class(self, name: str) -> Proto:
+        from pbtxt.schema.pool import class_of
+
+        return class_of(self.descriptor(name))
+
+    def root_named(self, name: str) -> Root | None:
+        """With or without its package."""
+        return next((root for root in self.roots if root.name == name.removeprefix(f"{self.package}.")), None)
+
+    def has_package_of(self, descriptor: Descriptor) -> bool:
+        return bool(descriptor.full_name.startswith(f"{self.package}."))
+
+    def is_imported_by(self, descriptor: Descriptor) -> bool:
+        files = [descriptor.file]
+        for file in files:
+            files += [each for each in file.dependencies if each not in files]
+        return any(file.package == self.package for file in files)
+
+    def _short_name(self, descriptor: Descriptor) -> str:
+        """The name without its package, for our type of any version and pool. Empty if it at most shares a name."""
+        is_ours = self.has_package_of(descriptor) and (bundle_of(descriptor) is self or self._agrees_with(descriptor))
+        return str(descriptor.full_name.removeprefix(f"{self.package}.")) if is_ours else ""
+
+    def _agrees_with(self, descriptor: Descriptor) -> bool:
+        """Whether its bytes mean the same when they are read as the bundled type."""
+        from pbtxt.schema.pool import find_message
+
+        pairs = [(descriptor, find_message(self.schema.pool, descriptor.full_name))]
+        for own, bundled in pairs:
+            if bundled is None or own.full_name != bundled.full_name:
+                return False
+            needed = self._needed.get(own.full_name.removeprefix(f"{self.package}."), ())
+            if not all(name in own.fields_by_name for name in needed):
+                return False
+            for field in own.fields:
+                other = bundled.fields_by_number.get(field.number) or bundled.fields_by_name.get(field.name)
+                if other and _identity(field) != _identity(other):
+                    return False
+                if other and field.message_type and (pair := (field.message_type, other.message_type)) not in pairs:
+                    pairs.append(pair)
+        return True
+
+
+def _identity(field: Descriptor) -> tuple[object, ...]:
+    from pbtxt.schema.pool import is_repeated
+
+    return field.name, field.number, field.type, is_repeated(field)
+
+
+def bundle_of(descriptor: Descriptor) -> Bundle | None:
+    """The one that a message type or field comes from. Protobuf's own types are no bundle's."""
+    return None if descriptor.file.package == "google.protobuf" else _by_pool.get(descriptor.file.pool)

@@ -1,0 +1,164 @@
+"""The settings, schemas, kinds and caches of one run or one server. The front ends reach the engines through it."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from pbtxt import kinds
+from pbtxt.diagnostics import CannotRun, Error
+from pbtxt.files import FileCache, folders_upward, naming, read_bytes
+from pbtxt.layout.options import with_directives
+from pbtxt.settings import CANONICAL, IMPORT_PATHS, LAYOUT, SCHEMAS, TYPE, Given, Settings
+from pbtxt.settings_file import NAMES, SettingsFile, read_settings_file
+
+# Each method imports what it needs, since start-up is most of a small file's time.
+if TYPE_CHECKING:
+    from pbtxt.kinds.kind import Kind
+    from pbtxt.lint.comments import Vocabulary
+    from pbtxt.lint.engine import Criteria, Report
+    from pbtxt.message.source import Source
+    from pbtxt.schema.choose import Choice, Schemas
+    from pbtxt.schema.pool import Descriptor, Proto
+
+_K = TypeVar("_K", bound="Kind")
+
+
+class Workspace:
+    """`flags` override settings files. One that `is_watching` sees settings files come and go, and serves an editor."""
+
+    def __init__(self, flags: Given | None = None, is_watching: bool = False) -> None:
+        self._flags, self._is_watching = flags or {}, is_watching
+        self._cache = FileCache()
+        self._nearest: dict[str, SettingsFile | None] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """For a worker process that is not forked, which starts with empty caches."""
+        return _with_flags, ({setting.key: value for setting, value in self._flags.items()},)
+
+    def settings_file(self, path: str | None) -> SettingsFile | None:
+        """The nearest one. Without a path, as for standard input, from the current folder."""
+        folder = os.path.dirname(os.path.abspath(path or "-"))
+        if self._is_watching or folder not in self._nearest:
+            paths = (os.path.join(each, name) for each in folders_upward(folder) for name in NAMES)
+            self._nearest[folder] = next(filter(None, map(self._read_settings, filter(os.path.isfile, paths))), None)
+        return self._nearest[folder]
+
+    def _read_settings(self, path: str) -> SettingsFile | None:
+        return self._cache.get((SettingsFile, path), [path], lambda _: read_settings_file(path))
+
+    def settings_for(self, path: str | None) -> Settings:
+        file = self.settings_file(path)
+        return (file.for_path(os.path.abspath(path or "-")) if file else Settings()).merged(self._flags, fix=True)
+
+    def excludes(self, path: str | None) -> bool:
+        file = self.settings_file(path)
+        return file is not None and file.excludes(os.path.abspath(path or "-"))
+
+    @cached_property
+    def schemas(self) -> Schemas:
+        from pbtxt.schema.choose import Schemas
+
+        return Schemas([kind.bundle for kind in kinds.all_kinds()], self._cache)
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        from pbtxt.lint.comments import Vocabulary
+
+        return Vocabulary(kinds.all_rules, [setting for setting in kinds.all_settings() if setting.in_comment])
+
+    def choose_type(self, source: Source, settings: Settings) -> Choice:
+        from pbtxt.message.source import choose_type
+        from pbtxt.schema.choose import Request
+
+        return choose_type(source, Request(settings[TYPE], settings[SCHEMAS], settings[IMPORT_PATHS]), self.schemas)
+
+    def load(self, source: Source, settings: Settings) -> Proto:
+        from pbtxt.message.bridge import read_message
+        from pbtxt.message.source import require_type
+
+        return read_message(source, require_type(source, self.choose_type(source, settings)))
+
+    def message(self, path: str, descriptor: Descriptor) -> Proto:
+        """That of a file which settings name."""
+        from pbtxt.message.bridge import read_as
+        from pbtxt.message.source import open_source
+
+        try:
+            with naming(path):
+                return read_as(open_source(read_bytes(path), path), descriptor, self.schemas.bundles)
+        except Error as error:
+            problem = f"cannot use as {descriptor.name}: "
+            faults = [each._replace(message=problem + each.message) for each in error.diagnostics]
+            raise CannotRun(f"{problem}{error}", faults) from None
+
+    def inside(self, path: str) -> list[str]:
+        from glob import escape, glob
+
+        return sorted(glob(f"{escape(path)}/*.pbtxt")) if os.path.isdir(path) else [path]
+
+    def kind(self, of_class: type[_K], settings: Settings) -> _K:
+        """Raises Error if a file that its settings name is unusable."""
+        own = settings.only(lambda each: each in of_class.settings and (self._is_watching or not each.for_editor))
+        key = (of_class, *[own[setting] for setting in of_class.settings])
+        return self._cache.get(key, own.paths(), lambda _: of_class(own, self))
+
+    def kind_of(self, source: Source, choice: Choice, settings: Settings) -> Kind | None:
+        """By its type's package, else its name, else what its schema imports. All kinds' settings must be usable."""
+        loaded = [self.kind(each, settings) for each in kinds.all_kinds()]
+        if (descriptor := choice.descriptor) is None:
+            return None
+        tests: list[Callable[[Kind], bool]] = [
+            lambda kind: kind.bundle.has_package_of(descriptor),
+            lambda kind: any(source.name in root.model_files for root in kind.bundle.roots),
+            lambda kind: kind.bundle.is_imported_by(descriptor),
+        ]
+        return next((kind for test in tests for kind in loaded if test(kind)), None)
+
+    def criteria(self, settings: Settings, kind: Kind | None) -> Criteria:
+        from pbtxt.lint.engine import Criteria
+
+        return Criteria(settings, kind, self.schemas.bundles, self.vocabulary)
+
+    def check(self, source: Source, settings: Settings, limit: int | None = None) -> Report:
+        """Raises Error if something that the settings name is unusable."""
+        from pbtxt.lint.engine import LIMIT, Report
+
+        choice = self.choose_type(source, settings)
+        return Report(
+            source, choice, self.criteria(settings, self.kind_of(source, choice, settings)), None, limit or LIMIT
+        )
+
+    def fix(self, source: Source, settings: Settings) -> tuple[Source, int]:
+        """A text with every safe fix applied, and how many there were."""
+        from pbtxt.lint.fixing import fixed
+        from pbtxt.message.source import text_source
+
+        def check(each: Source) -> Report:
+            return self.check(each, settings, limit=sys.maxsize)
+
+        report, count = fixed(check(source), lambda text: check(text_source(text, source.path, settings[LAYOUT])))
+        return report.source, count
+
+    def format(self, text: str, path: str | None, settings: Settings) -> tuple[str, Choice | None]:
+        """Also gives the type, if one was needed."""
+        from pbtxt.layout.standard import format_standard
+
+        if not settings[CANONICAL] or with_directives(text, settings[LAYOUT])[0].disable:
+            return format_standard(text, settings[LAYOUT]), None
+        from pbtxt.message.canonical import format_canonical
+        from pbtxt.message.source import require_type, text_source
+
+        source = text_source(text, path, settings[LAYOUT])
+        assert source.tree
+        if not source.tree.root.items:
+            return format_standard(text), None
+        choice = self.choose_type(source, settings)
+        return format_canonical(source.tree, require_type(source, choice)), choice
+
+
+def _with_flags(by_key: dict[str, object]) -> Workspace:
+    return Workspace({setting: value for key, value in by_key.items() if (setting := kinds.setting_named(key))})
