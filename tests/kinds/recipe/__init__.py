@@ -1,0 +1,1 @@
+"""A toy kind of file. The test copies this folder into `kinds/`."""
