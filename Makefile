@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-oldest lint tables docs vsix
+.PHONY: demo test test-oldest lint tables stubs docs vsix
 
 demo: .venv/product
 	$(BIN)/pbtxt fmt --check examples
@@ -25,6 +25,9 @@ lint: .venv/tools
 tables: .venv/product
 	$(BIN)/python -m pbtxt.syntax.compile grammar/pbtxt.lark >.venv/tables.py
 	mv .venv/tables.py src/pbtxt/syntax/tables.py
+
+stubs: .venv/product
+	$(BIN)/python scripts/write_stubs.py
 
 docs: .venv/tools
 	$(BIN)/python scripts/write_docs.py

@@ -73,6 +73,11 @@ def test_every_directive_is_documented():
     assert [name for name in LayoutOptions._fields if f"| `{name}" not in directives] == []
 
 
+def test_the_types_of_tensorflows_messages_are_current():
+    script = runpy.run_path(str(PROJECT / "scripts" / "write_stubs.py"))
+    assert script["STUB"].read_text(encoding="utf-8") == script["stub"](), "run `make stubs`"
+
+
 def test_the_generated_pages_are_current():
     for path, text in runpy.run_path(str(PROJECT / "scripts" / "write_docs.py"))["pages"]().items():
         assert path.read_text(encoding="utf-8") == text, "run `make docs`"

@@ -17,12 +17,14 @@ from pbtxt.settings_file import NAMES, SettingsFile, read_settings_file
 
 # Each method imports what it needs, since start-up is most of a small file's time.
 if TYPE_CHECKING:
+    from google.protobuf.descriptor import Descriptor
+    from google.protobuf.message import Message
+
     from pbtxt.kinds.kind import Kind
     from pbtxt.lint.comments import Vocabulary
     from pbtxt.lint.engine import Criteria, Report
     from pbtxt.message.source import Source
     from pbtxt.schema.choose import Choice, Schemas
-    from pbtxt.schema.pool import Descriptor, Proto
 
 _K = TypeVar("_K", bound="Kind")
 
@@ -76,13 +78,13 @@ class Workspace:
 
         return choose_type(source, Request(settings[TYPE], settings[SCHEMAS], settings[IMPORT_PATHS]), self.schemas)
 
-    def load(self, source: Source, settings: Settings) -> Proto:
+    def load(self, source: Source, settings: Settings) -> Message:
         from pbtxt.message.bridge import read_message
         from pbtxt.message.source import require_type
 
         return read_message(source, require_type(source, self.choose_type(source, settings)))
 
-    def message(self, path: str, descriptor: Descriptor) -> Proto:
+    def message(self, path: str, descriptor: Descriptor) -> Message:
         """That of a file which settings name."""
         from pbtxt.message.bridge import read_as
         from pbtxt.message.source import open_source

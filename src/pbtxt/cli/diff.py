@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import sys
+from typing import Any
 
 from pbtxt.cli import console
 from pbtxt.cli.flags import Arguments, CommandLine
@@ -55,7 +56,7 @@ def _differences(arguments: Arguments) -> list[Difference]:
     descriptors = [choice.descriptor for _, _, choice in sides if choice.descriptor]
     if len({each.full_name for each in descriptors}) > 1:
         raise Error(f"cannot compare {descriptors[0].full_name} with {descriptors[1].full_name}")
-    values = []
+    values: list[Any] = []
     for name, source, choice in sides:
         with naming(name):
             if not descriptors and source.tree is None:

@@ -8,6 +8,8 @@ from functools import cached_property
 from itertools import zip_longest
 from typing import Any
 
+from google.protobuf.descriptor import Descriptor
+
 from pbtxt.diagnostics import Diagnostic, Error, located
 from pbtxt.document import values
 from pbtxt.document.fit import count_faults, value_faults
@@ -17,7 +19,6 @@ from pbtxt.document.values import Enum as Enum
 from pbtxt.message.binder import bind
 from pbtxt.message.fields import MessageInfo, message_info
 from pbtxt.message.locate import Locator, inner_type
-from pbtxt.schema.pool import Descriptor
 from pbtxt.syntax.parse import collector_paused, reparse
 from pbtxt.syntax.tree import Tree
 from pbtxt.syntax.view import SyntaxNode

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from google.protobuf.descriptor import Descriptor
+
 from pbtxt import wire
 from pbtxt.ide import markup
 from pbtxt.ide.cursor import Cursor, cursor_at, line_before
@@ -13,8 +15,7 @@ from pbtxt.message import fields as field_types
 from pbtxt.message.fields import FieldInfo, MessageInfo, message_info
 from pbtxt.schema import detect
 from pbtxt.schema.bundle import Bundle
-from pbtxt.schema.pool import Descriptor
-from pbtxt.schema.sources import declaration
+from pbtxt.schema.sources import declaration, value_declaration
 from pbtxt.syntax.tree import Scalar, Tree
 from pbtxt.syntax.view import SyntaxNode
 
@@ -114,8 +115,8 @@ def _values(editor: Editor, cursor: Cursor) -> list[Completion]:
 
 def enum_values(editor: Editor, field: FieldInfo) -> list[Completion]:
     items = []
-    for value in field.descriptor.enum_type.values:
-        found = declaration(editor.choice.schema, value, field.descriptor.enum_type)
+    for value in field.enum.values:
+        found = value_declaration(editor.choice.schema, field.enum, value.name)
         comment, deprecated = (
             markup.prose(found.comment) if found else "",
             value.has_options and value.GetOptions().deprecated,

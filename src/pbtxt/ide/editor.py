@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from google.protobuf.message import Message
+
 from pbtxt.ide.cursor import Cursor
 from pbtxt.ide.items import Completion, best, string_at
 from pbtxt.ide.snapshot import Known, Snapshot
@@ -15,7 +17,6 @@ from pbtxt.message.fields import FieldInfo
 from pbtxt.message.names import Mention, Symbol
 from pbtxt.message.place import Place
 from pbtxt.schema.bundle import Bundle
-from pbtxt.schema.pool import Proto
 from pbtxt.syntax.view import SyntaxNode
 
 
@@ -43,7 +44,7 @@ class Editor(Snapshot):
         self,
         known: Known,
         bundle: Bundle | None = None,
-        mentions_in: Callable[[Proto], Iterable[Mention]] | None = None,
+        mentions_in: Callable[[Message], Iterable[Mention]] | None = None,
     ) -> None:
         super().__init__(known, bundle)
         self._mentions_in = mentions_in

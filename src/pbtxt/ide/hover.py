@@ -9,7 +9,7 @@ from pbtxt.ide.markup import block, code, paragraphs, prose
 from pbtxt.ide.snapshot import Span
 from pbtxt.message import fields as field_types
 from pbtxt.schema.pool import is_required
-from pbtxt.schema.sources import declaration
+from pbtxt.schema.sources import declaration, value_declaration
 from pbtxt.syntax.view import SyntaxNode
 
 MOST_HINTS = 3000
@@ -40,7 +40,7 @@ def _on_name(editor: Editor, node: SyntaxNode) -> str:
     head = f"{label}{field.type_name} {field.name} = {field.number}"
     head += "" if default is None else f" [default = {default}]"
     own = declaration(editor.choice.schema, field.descriptor)
-    of_type = declaration(editor.choice.schema, field.descriptor.message_type) if field.is_message else None
+    of_type = declaration(editor.choice.schema, field.message.descriptor) if field.is_message else None
     comments = [prose(each.comment) for each in (own, of_type) if each]
     return paragraphs(editor.hover_on_name(node), block(head), "Deprecated." if field.is_deprecated else "", *comments)
 
@@ -51,7 +51,7 @@ def _on_value(editor: Editor, node: SyntaxNode) -> str:
     value = enum.values_by_name.get(node.scalar()) if enum else None
     if (own := editor.hover_on_value(node)) or enum is None or value is None:
         return own
-    found = declaration(editor.choice.schema, value, enum)
+    found = value_declaration(editor.choice.schema, enum, value.name)
     return paragraphs(block(f"{enum.full_name}.{value.name} = {value.number}"), prose(found.comment) if found else "")
 
 

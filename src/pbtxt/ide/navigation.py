@@ -11,7 +11,7 @@ from pbtxt.message import fields as field_types
 from pbtxt.message.change_text import text_edits
 from pbtxt.message.changes import Replace
 from pbtxt.message.names import Mention, Symbol
-from pbtxt.schema.sources import Declaration, declaration
+from pbtxt.schema.sources import Declaration, declaration, value_declaration
 from pbtxt.syntax.literals import quote
 from pbtxt.syntax.view import SyntaxNode
 from pbtxt.text import Edit
@@ -65,8 +65,8 @@ def definition(editor: Editor, offset: int) -> Span | Declaration | Elsewhere | 
     node, schema = path[-1], editor.choice.schema
     if offset <= node.name_end and node.item.name:
         return declaration(schema, field.descriptor)
-    if field.type == field_types.ENUM and (value := field.descriptor.enum_type.values_by_name.get(node.scalar())):
-        return declaration(schema, value, field.descriptor.enum_type)
+    if field.type == field_types.ENUM and node.scalar() in field.enum_numbers:
+        return value_declaration(schema, field.enum, node.scalar())
     return editor.defined_elsewhere(node)
 
 

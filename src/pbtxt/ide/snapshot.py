@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from contextlib import suppress
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from google.protobuf.message import Message
 
 from pbtxt.lint.engine import Report
 from pbtxt.message.binder import bind
@@ -13,7 +15,7 @@ from pbtxt.message.locate import Locator, entry_key, inner_type
 from pbtxt.message.place import Place
 from pbtxt.schema.bundle import Bundle
 from pbtxt.schema.choose import Choice
-from pbtxt.schema.pool import DECODE_ERRORS, Proto, class_of
+from pbtxt.schema.pool import DECODE_ERRORS, class_of
 from pbtxt.settings import Settings
 from pbtxt.syntax.tree import Block, Tree
 from pbtxt.syntax.view import SyntaxNode
@@ -76,15 +78,15 @@ class Snapshot:
             return (*outer, node.name)
         return (*outer, node.name, entry_key(node, field) if field.is_map else node.rank())
 
-    def message_at(self, node: SyntaxNode) -> Proto:
+    def message_at(self, node: SyntaxNode) -> Any:
         """The message that a block of a known type spells, less whatever has a fault."""
         info, block = self.type_of(node), node.field
         assert info and isinstance(block, Block)
         return class_of(info.descriptor).FromString(bind(Tree("", block, []), info.descriptor)[0])
 
-    def bundled_message(self) -> Proto | None:
+    def bundled_message(self) -> Message | None:
         """The whole file as the kind's own class, if it is of one of the kind's types."""
-        if self._bundle is None or not (type_name := self.type_name(self.root)):
+        if self._bundle is None or self.choice.descriptor is None or not (type_name := self.type_name(self.root)):
             return None
         with suppress(*DECODE_ERRORS):
             return self._bundle.message_class(type_name).FromString(bind(self.tree, self.choice.descriptor)[0])

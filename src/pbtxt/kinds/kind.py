@@ -9,18 +9,20 @@ from pbtxt.lint.judge import Analysis, Judge
 from pbtxt.settings import Setting, Settings
 
 if TYPE_CHECKING:
+    from google.protobuf.descriptor import Descriptor
+    from google.protobuf.message import Message
+
     from pbtxt.draw.diagram import Diagram, Focus
     from pbtxt.ide.editor import Editor
     from pbtxt.ide.snapshot import Known
     from pbtxt.message.diff import Differ
     from pbtxt.message.names import Mention
-    from pbtxt.schema.pool import Descriptor, Proto
 
 
 class Files(Protocol):
     """A kind's way to other files."""
 
-    def message(self, path: str, descriptor: Descriptor) -> Proto:
+    def message(self, path: str, descriptor: Descriptor) -> Any:
         """Raises CannotRun unless the file is of this type."""
 
     def inside(self, path: str) -> list[str]:
@@ -38,7 +40,7 @@ class Kind(Judge):
     def __init__(self, settings: Settings, files: Files) -> None:
         """Read what the kind's own settings name. The object is kept while they and those files stay the same."""
 
-    def mentions(self, message: Proto) -> Iterable[Mention]:
+    def mentions(self, message: Any) -> Iterable[Mention]:
         """Every string of a file that defines or mentions a name.
 
         From these alone come completion of names, definition, references, rename and the outline's labels.
@@ -55,7 +57,7 @@ class Kind(Judge):
         """The nodes and edges to draw."""
         return []
 
-    def differ(self, new: Proto) -> Differ:
+    def differ(self, new: Message) -> Differ:
         """How to compare two files, of which this is the second."""
         from pbtxt.message.diff import Differ
 

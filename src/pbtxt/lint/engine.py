@@ -17,6 +17,8 @@ from pbtxt.settings import IGNORE, Settings
 from pbtxt.syntax.mistakes import SYNTAX
 
 if TYPE_CHECKING:
+    from google.protobuf.descriptor import Descriptor
+
     from pbtxt.lint.placing import Placer
     from pbtxt.lint.rule import Finding
     from pbtxt.message.json_text import JsonText
@@ -67,7 +69,7 @@ class Report:
         source, descriptor = self.source, self.choice.descriptor
         faults = list(self.choice.faults)
         if source.tree is None and descriptor:
-            faults += self._read_json(source.json) if source.json else self._read_binary()
+            faults += self._read_json(source.json, descriptor) if source.json else self._read_binary(descriptor)
         if source.tree is None:
             return faults
         tree = source.tree
@@ -95,25 +97,26 @@ class Report:
         self.data, bound = bind(tree, descriptor)
         return faults + bound
 
-    def _read_json(self, json: JsonText) -> list[Diagnostic]:
+    def _read_json(self, json: JsonText, descriptor: Descriptor) -> list[Diagnostic]:
         from pbtxt.message.json_reader import bind_json
 
-        data, faults = bind_json(json, self.choice.descriptor)
+        data, faults = bind_json(json, descriptor)
         # A rule's findings in what is left would be echoes of these faults.
         self.data = b"" if faults else data
         return faults
 
-    def _read_binary(self) -> list[Diagnostic]:
+    def _read_binary(self, descriptor: Descriptor) -> list[Diagnostic]:
         from pbtxt.message.bridge import read_known_fields
         from pbtxt.message.rules import MISSING_FIELD
 
         try:
-            message, has_unknown = read_known_fields(self.data, self.choice.descriptor, self._bundles)
+            message, has_unknown = read_known_fields(self.data, descriptor, self._bundles)
         except Error as error:
             self.data = b""
             return [SYNTAX.at(str(error))]
         self.unread += [_UNKNOWN_FIELDS] if has_unknown else []
-        return [MISSING_FIELD.at(f"`{name}` is required") for name in message.FindInitializationErrors()]
+        missing = message.FindInitializationErrors()  # type: ignore[attr-defined]
+        return [MISSING_FIELD.at(f"`{name}` is required") for name in missing]
 
     def _analyse(self, judge: Judge, earlier: Report | None) -> None:
         if self.data and (type_name := self._type_name(judge.bundle)):
@@ -149,7 +152,7 @@ class Report:
         kept = sorted(filter(self._is_wanted, faults), key=lambda each: (_ORDER[each.severity], each.start))
         findings = [finding for finding in self.findings if finding.rule not in self._ignored]
         unseen: list[Finding] = []
-        if findings:
+        if findings and self.choice.descriptor:
             from pbtxt.lint.placing import Placer
 
             self.placer = Placer(self.source, self.choice.descriptor, faults, self.judge)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, Unpack
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Unpack
 
 from pbtxt.diagnostics import Diagnostic, Manual, Rule
 from pbtxt.lint.rule import CheckedRule, Finding
@@ -12,8 +12,10 @@ from pbtxt.schema.bundle import Bundle
 from pbtxt.settings import Settings
 
 if TYPE_CHECKING:
+    from google.protobuf.descriptor import Descriptor
+    from google.protobuf.message import Message
+
     from pbtxt.message.source import Source
-    from pbtxt.schema.pool import Descriptor, Proto
 
 
 class Subject(NamedTuple):
@@ -36,7 +38,7 @@ class Analysis:
         self.unread = unread
 
 
-class MessageRule(CheckedRule[["Proto"]]):
+class MessageRule(CheckedRule[[Any]]):
     """Given each message in the file whose type, without its package, is `of`. Places start from that message."""
 
     def __init__(self, name: str, *, of: str, **manual: Unpack[Manual]) -> None:
@@ -58,7 +60,7 @@ class Judge:
         """Import them here, so that they are loaded only if they are needed."""
         return ()
 
-    def message_of(self, subject: Subject) -> Proto:
+    def message_of(self, subject: Subject) -> Any:
         return self.bundle.message_class(subject.type_name).FromString(subject.data)
 
     def analyse(self, subject: Subject, earlier: Analysis | None) -> Analysis:
@@ -78,7 +80,7 @@ class Judge:
         return []
 
 
-def _messages_in(message: Proto, place: Place) -> Iterator[tuple[Place, Proto]]:
+def _messages_in(message: Message, place: Place) -> Iterator[tuple[Place, Message]]:
     from pbtxt.message.fields import message_info
 
     yield place, message

@@ -6,6 +6,8 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from functools import cached_property
 
+from google.protobuf.descriptor import Descriptor
+
 from pbtxt.diagnostics import Diagnostic, Fix, Related
 from pbtxt.lint.judge import Judge
 from pbtxt.lint.rule import Finding, Repair
@@ -13,7 +15,6 @@ from pbtxt.message.change_text import NoSuchPlace, text_edits
 from pbtxt.message.changes import Change
 from pbtxt.message.locate import Locator, headline
 from pbtxt.message.source import Source
-from pbtxt.schema.pool import Descriptor
 from pbtxt.text import Edit
 
 # Only so many errors, and in messages of so many fields, are searched for the names that they may hide.

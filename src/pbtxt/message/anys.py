@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 
+from google.protobuf.message import Message
+
 from pbtxt import wire
 from pbtxt.message.fields import MessageInfo, message_info
-from pbtxt.schema.pool import DECODE_ERRORS, Proto, class_of, find_message
+from pbtxt.schema.pool import DECODE_ERRORS, class_of, find_message
 from pbtxt.syntax.tables import TERMINALS
 from pbtxt.syntax.tokens import bare_name
 
@@ -39,7 +41,7 @@ def pack(url: str, payload: MessageInfo, data: bytes) -> bytes:
     return wire.delimited(wire.tag(1, wire.LENGTH), url.encode()) + wire.delimited(wire.tag(2, wire.LENGTH), value)
 
 
-def unpacked(payload: MessageInfo, value: bytes, *, any_order: bool = False) -> Proto | None:
+def unpacked(payload: MessageInfo, value: bytes, *, any_order: bool = False) -> Message | None:
     """The message in an Any, if packing its fields would give these bytes again, or with `any_order` reordered."""
     try:
         message = class_of(payload.descriptor).FromString(value)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from google.protobuf.descriptor import Descriptor
+
 from pbtxt import wire
 from pbtxt.diagnostics import Diagnostic
 from pbtxt.message.anys import any_payload, is_type_url, pack
@@ -11,7 +13,6 @@ from pbtxt.message.faults import Complaints
 from pbtxt.message.fields import FieldInfo, MessageInfo, message_info
 from pbtxt.message.scalars import encode_decimals, encode_scalar
 from pbtxt.message.templates import EncodedTemplates
-from pbtxt.schema.pool import Descriptor
 from pbtxt.syntax.fast import HOLE, Run, Variant
 from pbtxt.syntax.literals import LiteralError, is_string
 from pbtxt.syntax.parse import collector_paused, parse

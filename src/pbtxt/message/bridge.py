@@ -5,18 +5,21 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
+from google.protobuf.descriptor import Descriptor
+from google.protobuf.message import Message
+
 from pbtxt import wire
 from pbtxt.diagnostics import Diagnostic, Error, located
 from pbtxt.message.binder import bind
 from pbtxt.message.source import Format, Source
 from pbtxt.schema import detect
 from pbtxt.schema.bundle import Bundle, bundle_of
-from pbtxt.schema.pool import DECODE_ERRORS, Descriptor, Proto, class_of
+from pbtxt.schema.pool import DECODE_ERRORS, class_of
 from pbtxt.syntax.tree import MAX_DEPTH, Tree
 from pbtxt.text import encode, encoded_chunks
 
 
-def message_of(tree: Tree, descriptor: Descriptor, warnings: list[Diagnostic] | None = None) -> Proto:
+def message_of(tree: Tree, descriptor: Descriptor, warnings: list[Diagnostic] | None = None) -> Message:
     """Raises Error with every fault that leaves the message in doubt. The others are added to `warnings`."""
     data, faults = bind(tree, descriptor)
     faults = [fault for fault in tree.faults if fault.rule != "nonstandard-syntax"] + faults
@@ -27,7 +30,7 @@ def message_of(tree: Tree, descriptor: Descriptor, warnings: list[Diagnostic] | 
     return from_binary(data, descriptor)
 
 
-def from_binary(data: bytes, descriptor: Descriptor) -> Proto:
+def from_binary(data: bytes, descriptor: Descriptor) -> Message:
     try:
         return class_of(descriptor).FromString(data)
     except DECODE_ERRORS:
@@ -43,7 +46,7 @@ def _what_is_wrong(data: bytes) -> str:
     return f"it is another type, is damaged, or nests more than {MAX_DEPTH} deep"
 
 
-def read_known_fields(data: bytes, descriptor: Descriptor, bundles: Sequence[Bundle]) -> tuple[Proto, bool]:
+def read_known_fields(data: bytes, descriptor: Descriptor, bundles: Sequence[Bundle]) -> tuple[Message, bool]:
     """The message without the fields that its schema lacks, and whether there were any.
 
     Raises Error if the bytes are of another type, which protobuf would take for a message full of such fields.
@@ -68,7 +71,7 @@ def _refuse_another_type(data: bytes, descriptor: Descriptor, bundles: Sequence[
         raise Error(f"this looks like {other.full_name}, not {descriptor.full_name}")
 
 
-def read_message(source: Source, descriptor: Descriptor, warnings: list[Diagnostic] | None = None) -> Proto:
+def read_message(source: Source, descriptor: Descriptor, warnings: list[Diagnostic] | None = None) -> Message:
     if source.tree:
         return message_of(source.tree, descriptor, warnings)
     if source.json is None:
@@ -81,14 +84,14 @@ def read_message(source: Source, descriptor: Descriptor, warnings: list[Diagnost
     return from_binary(data, descriptor)
 
 
-def read_as(source: Source, descriptor: Descriptor, bundles: Sequence[Bundle]) -> Proto:
+def read_as(source: Source, descriptor: Descriptor, bundles: Sequence[Bundle]) -> Message:
     """Raises Error unless the file is of this type."""
     if source.format == "binpb":
         return read_known_fields(source.data, descriptor, bundles)[0]
     return read_message(source, descriptor)
 
 
-def write_message(message: Proto, form: Format) -> Iterable[bytes]:
+def write_message(message: Message, form: Format) -> Iterable[bytes]:
     """Raises Error, before it gives anything, if the form cannot carry the whole message."""
     if form == "binpb":
         return [message.SerializePartialToString(deterministic=True)]

@@ -6,6 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from typing import Literal
 
+from google.protobuf.descriptor import Descriptor
+from google.protobuf.message import Message
+
 from pbtxt.diagnostics import Diagnostic, Error, located
 from pbtxt.layout.entries import comment_groups
 from pbtxt.layout.options import DIRECTIVE
@@ -16,7 +19,6 @@ from pbtxt.message.fields import MessageInfo, message_info
 from pbtxt.message.locate import Locator, entry_key, inner_type
 from pbtxt.message.place import Place
 from pbtxt.message.printer import print_chunks
-from pbtxt.schema.pool import Descriptor, Proto
 from pbtxt.syntax.comments import all_comments, comments_in, has_comment, is_about_file
 from pbtxt.syntax.parse import parse
 from pbtxt.syntax.tokens import pieces
@@ -28,7 +30,7 @@ Side = Literal["above", "opener", "inside", "beside"]
 _STRETCH = 2**20
 
 
-def format_canonical(tree: Tree, descriptor: Descriptor, change: Callable[[Proto], None] | None = None) -> str:
+def format_canonical(tree: Tree, descriptor: Descriptor, change: Callable[[Message], None] | None = None) -> str:
     """Raises Error rather than lose a comment, a reserved field's value or the layout of an `off` region."""
     warnings: list[Diagnostic] = []
     message = message_of(tree, descriptor, warnings)

@@ -7,19 +7,21 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
+from google.protobuf.message import Message
+
 from pbtxt.message.anys import any_payload
 from pbtxt.message.binder import bind_field
 from pbtxt.message.changes import Append, Change, Remove, Reorder, Replace, effective
 from pbtxt.message.fields import FieldInfo, MessageInfo, message_info
-from pbtxt.schema.pool import Proto, class_of
+from pbtxt.schema.pool import class_of
 
 
-def change_message(message: Proto, changes: Iterable[Change]) -> None:
+def change_message(message: Message, changes: Iterable[Change]) -> None:
     """Raises ValueError for a value that does not fit its field."""
     _change(message, message_info(message.DESCRIPTOR), effective(changes), 0)
 
 
-def _change(message: Proto, info: MessageInfo, changes: list[Change], depth: int) -> None:
+def _change(message: Message, info: MessageInfo, changes: list[Change], depth: int) -> None:
     """`depth` is how many steps of each place lead to the message."""
     added = []
     by_name = defaultdict(list)
@@ -37,7 +39,7 @@ def _change(message: Proto, info: MessageInfo, changes: list[Change], depth: int
         message.MergeFromString(b"".join(added))
 
 
-def _change_field(message: Proto, info: MessageInfo, field: FieldInfo, changes: list[Change], depth: int) -> None:
+def _change_field(message: Any, info: MessageInfo, field: FieldInfo, changes: list[Change], depth: int) -> None:
     whole = changes[0] if _is_about(changes[0], depth) else None
     descriptor = field.descriptor
     if isinstance(whole, Remove | Replace):
@@ -56,7 +58,7 @@ def _change_field(message: Proto, info: MessageInfo, field: FieldInfo, changes: 
 
 
 def _change_values(
-    message: Proto, info: MessageInfo, field: FieldInfo, changes: dict[Any, list[Change]], depth: int
+    message: Message, info: MessageInfo, field: FieldInfo, changes: dict[Any, list[Change]], depth: int
 ) -> None:
     values, removed = _held(message, field), set()
     for index, own in changes.items():
@@ -88,13 +90,14 @@ def _keep(values: Any, field: FieldInfo, indexes: Iterable[int]) -> None:
 
 
 def _change_entries(
-    message: Proto, info: MessageInfo, field: FieldInfo, changes: dict[Any, list[Change]], depth: int
+    message: Message, info: MessageInfo, field: FieldInfo, changes: dict[Any, list[Change]], depth: int
 ) -> None:
     entries, added = _held(message, field), []
     for key, own in changes.items():
         if not _is_about(own[0], depth):
             # Its key may change too, so the entry is made anew.
-            entry = class_of(field.message.descriptor)(key=key, value=entries[key])
+            entry_class: Any = class_of(field.message.descriptor)
+            entry = entry_class(key=key, value=entries[key])
             _change(entry, field.message, own, depth)
             added.append(field.nested([entry.SerializePartialToString()]))
         elif isinstance(own[0], Replace):
@@ -104,7 +107,7 @@ def _change_entries(
         message.MergeFromString(b"".join(added))
 
 
-def _change_payload(message: Proto, info: MessageInfo, name: str, changes: list[Change], depth: int) -> None:
+def _change_payload(message: Any, info: MessageInfo, name: str, changes: list[Change], depth: int) -> None:
     """The message in an Any, which a place names as text does."""
     if (payload := any_payload(info, name)) is None:
         raise ValueError(f"{info.name} has no field `{name}`")
@@ -123,7 +126,7 @@ def _is_about(change: Change, depth: int) -> bool:
     return len(change.place) == depth and not isinstance(change, Append)
 
 
-def _held(message: Proto, field: FieldInfo) -> Any:
+def _held(message: Any, field: FieldInfo) -> Any:
     descriptor = field.descriptor
     return message.Extensions[descriptor] if descriptor.is_extension else getattr(message, descriptor.name)
 

@@ -14,7 +14,7 @@ from pbtxt.diagnostics import shorten
 from pbtxt.message import fields as field_types
 from pbtxt.message.fields import FieldInfo, message_info
 from pbtxt.message.scalars import float_literals
-from pbtxt.schema.pool import DECODE_ERRORS, Proto, class_of, find_message
+from pbtxt.schema.pool import DECODE_ERRORS, class_of, find_message
 from pbtxt.syntax.literals import floating, integer, is_string, quote, quote_bytes
 from pbtxt.syntax.tree import Scalar
 from pbtxt.syntax.view import SyntaxNode
@@ -86,7 +86,7 @@ class Differ:
         shown = [self.show(each, field) for each in values[:_LONGEST_SHOWN]]
         return "[" + ", ".join(shown) + (f", ... {len(values)} values]" if len(values) > len(shown) else "]")
 
-    def messages(self, old: Proto, new: Proto, path: str) -> Iterator[Difference]:
+    def messages(self, old: Any, new: Any, path: str) -> Iterator[Difference]:
         if isinstance(old, Message) and (unpacked := _unpacked(old, new)):
             old, new = unpacked
         before, after = _fields(old), _fields(new)
@@ -105,9 +105,13 @@ class Differ:
             # Without presence, a field that is absent is its zero.
             zero = [] if field.descriptor.has_presence else [field.descriptor.default_value]
             yield from self._pair(next(iter(old or zero), None), next(iter(new or zero), None), field, path)
-        elif not any(isinstance(each, Message | dict) for each in [*old[:1], *new[:1]]):
+        elif any(isinstance(each, Message | dict) for each in [*old[:1], *new[:1]]):
+            yield from self._repeated_messages(old, new, field, path)
+        else:
             yield from self._scalars(list(old), list(new), field, path)
-        elif (before := self._keyed(old)) is not None and (after := self._keyed(new)) is not None:
+
+    def _repeated_messages(self, old: Any, new: Any, field: FieldInfo | None, path: str) -> Iterator[Difference]:
+        if (before := self._keyed(old)) is not None and (after := self._keyed(new)) is not None:
             yield from self._by_key(before, after, field, path)
             kept = [key for key in before if key in after]
             if kept and self.order_matters(before[kept[0]]) and kept != [key for key in after if key in before]:
@@ -198,18 +202,20 @@ def _fields(message: Any) -> dict[str, tuple[Any, FieldInfo | None]]:
     return dict(found)
 
 
-def _unknown(message: Proto) -> list[Any]:
+def _unknown(message: Message) -> list[Any]:
     def plain(fields: Any) -> list[Any]:
         return [(f.field_number, plain(f.data) if isinstance(f.data, UnknownFieldSet) else f.data) for f in fields]
 
     return plain(UnknownFieldSet(message))
 
 
-def _unpacked(old: Proto, new: Proto) -> tuple[Proto, Proto] | None:
+def _unpacked(old: Any, new: Any) -> tuple[Message, Message] | None:
     if old.DESCRIPTOR.full_name != "google.protobuf.Any" or old.type_url != new.type_url:
         return None
     descriptor = find_message(old.DESCRIPTOR.file.pool, old.type_url.rpartition("/")[2])
+    if descriptor is None:
+        return None
     try:
-        return descriptor and (class_of(descriptor).FromString(old.value), class_of(descriptor).FromString(new.value))
+        return class_of(descriptor).FromString(old.value), class_of(descriptor).FromString(new.value)
     except DECODE_ERRORS:
         return None

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
+from google.protobuf.descriptor import Descriptor
+
 from pbtxt.diagnostics import Diagnostic, Fix, Related, Rule, Severity, shorten
 from pbtxt.message import fields as field_types
 from pbtxt.message.fields import FieldInfo, MessageInfo
@@ -22,7 +24,6 @@ from pbtxt.message.rules import (
 )
 from pbtxt.message.scalars import NotUtf8, OutOfRange, UnknownEnumValue, encode_scalar
 from pbtxt.schema.bundle import bundle_of
-from pbtxt.schema.pool import Descriptor
 from pbtxt.slips import nearest
 from pbtxt.syntax.literals import LiteralError, is_string
 from pbtxt.syntax.parse import parse
@@ -44,8 +45,8 @@ def _name_span(item: Item, at: int) -> tuple[int, int]:
     return node.name_start, max(node.name_end, node.name_start + 1)
 
 
-def _release(descriptor: Descriptor) -> str:
-    bundle = bundle_of(descriptor)
+def _release(descriptor: Descriptor | None) -> str:
+    bundle = bundle_of(descriptor) if descriptor else None
     return f" in {bundle.title} {bundle.release}" if bundle and bundle.release else ""
 
 
@@ -100,7 +101,7 @@ class Complaints:
         node = SyntaxNode(scalar, at)
         span, value = (node.value_start, node.value_end), shorten(scalar.value, 60)
         if isinstance(error, UnknownEnumValue):
-            message = f"`{value}` is not a value of {field.type_name}{_release(field.descriptor)}"
+            message = f"`{value}` is not a value of {field.type_name}{_release(field.descriptor.containing_type)}"
             fault = UNKNOWN_ENUM_VALUE.at(message, *span)
             self._add(self._suggesting_enum(fault, value, field))
             return

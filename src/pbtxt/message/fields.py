@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from functools import cached_property, lru_cache
 
+from google.protobuf.descriptor import Descriptor, EnumDescriptor, FieldDescriptor
+
 from pbtxt import wire
-from pbtxt.schema.pool import Descriptor, is_repeated, is_required
+from pbtxt.schema.pool import is_repeated, is_required
 
 DOUBLE, FLOAT, INT64, UINT64, INT32, FIXED64, FIXED32, BOOL, STRING = range(1, 10)
 GROUP, MESSAGE, BYTES, UINT32, ENUM, SFIXED32, SFIXED64, SINT32, SINT64 = range(10, 19)
@@ -25,7 +27,7 @@ _WIRE_TYPES = {
 
 
 class FieldInfo:
-    def __init__(self, descriptor: Descriptor) -> None:
+    def __init__(self, descriptor: FieldDescriptor) -> None:
         self.descriptor = descriptor
         self.name = text_name(descriptor)
         self.number: int = descriptor.number
@@ -41,11 +43,17 @@ class FieldInfo:
 
     @cached_property
     def message(self) -> MessageInfo:
+        assert self.descriptor.message_type
         return message_info(self.descriptor.message_type)
+
+    @property
+    def enum(self) -> EnumDescriptor:
+        assert self.descriptor.enum_type
+        return self.descriptor.enum_type
 
     @cached_property
     def enum_numbers(self) -> dict[str, int]:
-        return {value.name: value.number for value in self.descriptor.enum_type.values}
+        return {value.name: value.number for value in self.enum.values}
 
     @cached_property
     def enum_names(self) -> dict[int, str]:
@@ -80,20 +88,20 @@ class FieldInfo:
         return str(named.full_name) if named else _TYPE_NAMES.split()[self.type - 1]
 
 
-def _has_option(message: Descriptor, option: str) -> bool:
-    return bool(message.has_options and getattr(message.GetOptions(), option))
+def _has_option(message: Descriptor | FieldDescriptor | None, option: str) -> bool:
+    return bool(message and message.has_options and getattr(message.GetOptions(), option))
 
 
-def text_name(field: Descriptor) -> str:
+def text_name(field: FieldDescriptor) -> str:
     """A group goes by the name of its type, and an extension by its full name in brackets."""
     message = field.message_type
     if field.is_extension:
         stands_for_type = field.extension_scope is message is not None
         in_set = stands_for_type and _has_option(field.containing_type, "message_set_wire_format")
-        return f"[{message.full_name if in_set else field.full_name}]"
-    if field.type == GROUP and message.name.lower() == field.name and message.containing_type is field.containing_type:
-        return str(message.name)
-    return str(field.name)
+        return f"[{message.full_name if message and in_set else field.full_name}]"
+    if field.type == GROUP and message and message.name.lower() == field.name:
+        return message.name if message.containing_type is field.containing_type else field.name
+    return field.name
 
 
 class MessageInfo:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from google.protobuf.descriptor import Descriptor
+
 from pbtxt.diagnostics import Diagnostic, Rule, shorten
 from pbtxt.message import anys
 from pbtxt.message.faults import rule_for
@@ -21,7 +23,7 @@ from pbtxt.message.rules import (
     VALUE_TYPE,
 )
 from pbtxt.message.scalars import UnknownEnumValue
-from pbtxt.schema.pool import Descriptor, class_of
+from pbtxt.schema.pool import class_of
 from pbtxt.slips import did_you_mean
 from pbtxt.syntax.literals import LiteralError
 from pbtxt.syntax.mistakes import SYNTAX
@@ -177,7 +179,7 @@ class _Reader:
 
 
 def _encode_string_form(text: str, info: MessageInfo) -> bytes:
-    message = class_of(info.descriptor)()
+    message: Any = class_of(info.descriptor)()
     if info.name == "google.protobuf.Duration":
         # Protobuf's own reader takes the fraction through a float.
         seconds, _, fraction = text.strip("-s").partition(".")

@@ -6,6 +6,8 @@ import math
 from json.encoder import encode_basestring
 from typing import Any
 
+from google.protobuf.message import Message
+
 from pbtxt.diagnostics import Error, shorten
 from pbtxt.message import anys
 from pbtxt.message.fields import FieldInfo, message_info
@@ -13,13 +15,12 @@ from pbtxt.message.json_reader import SPECIAL_TYPES, STRING_FORMS, VALUE, WRAPPE
 from pbtxt.message.json_scalars import json_scalar
 from pbtxt.message.printer import print_chunks
 from pbtxt.message.scalars import Unprintable
-from pbtxt.schema.pool import Proto
 from pbtxt.syntax.tree import MAX_DEPTH
 
 _INDENT = "  "
 
 
-def json_text(message: Proto) -> str:
+def json_text(message: Message) -> str:
     """Raises Error if JSON cannot carry the whole message."""
     # What text cannot carry, JSON cannot either, and the printer names it.
     print_chunks(message, unknown_fields=False)
@@ -35,14 +36,14 @@ def _bracketed(brackets: str, items: list[str], margin: str) -> str:
     return f"{brackets[0]}{inner}{(',' + inner).join(items)}{margin}{brackets[1]}" if items else brackets
 
 
-def _message(message: Proto, margin: str) -> str:
+def _message(message: Message, margin: str) -> str:
     name = message.DESCRIPTOR.full_name
     if name in SPECIAL_TYPES:
         return _special(message, name, margin)
     return _bracketed("{}", _members(message, margin + _INDENT), margin)
 
 
-def _members(message: Proto, margin: str) -> list[str]:
+def _members(message: Message, margin: str) -> list[str]:
     info, members = message_info(message.DESCRIPTOR), []
     for descriptor, value in message.ListFields():
         field = info.numbered(descriptor.number)
@@ -72,7 +73,7 @@ def _value(field: FieldInfo, value: Any, margin: str) -> str:
     return _message(value, margin) if field.is_message else json_scalar(field, value)
 
 
-def _special(message: Proto, name: str, margin: str) -> str:
+def _special(message: Any, name: str, margin: str) -> str:
     info = message_info(message.DESCRIPTOR)
     if name in WRAPPERS:
         return _field(info.declared[0], getattr(message, info.declared[0].name), margin)
@@ -84,7 +85,7 @@ def _special(message: Proto, name: str, margin: str) -> str:
     return _as_string(message, name) if name in STRING_FORMS else _any(message, margin)
 
 
-def _as_string(message: Proto, name: str) -> str:
+def _as_string(message: Any, name: str) -> str:
     again = type(message)()
     try:
         text = message.ToJsonString()
@@ -99,13 +100,13 @@ def _as_string(message: Proto, name: str) -> str:
     return encode_basestring(text)
 
 
-def _any(message: Proto, margin: str) -> str:
+def _any(message: Any, margin: str) -> str:
     url, inner = message.type_url, margin + _INDENT
     if not message.ListFields():
         return "{}"
     payload = anys.payload_type(message_info(message.DESCRIPTOR), url) if url[:1] != "/" else None
     # JSON has no way to keep the bytes, and most programs write the entries of a map in no fixed order.
-    held = payload and anys.unpacked(payload, message.value, any_order=True)
+    held = anys.unpacked(payload, message.value, any_order=True) if payload else None
     if payload is None or held is None or len(margin) > MAX_DEPTH * len(_INDENT):
         reason = "is not known" if payload is None else "would not read back as the same bytes"
         raise Unprintable(f"an Any of `{shorten(url)}`, which {reason}")

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from google.protobuf.descriptor import Descriptor
+
 from pbtxt import wire
 from pbtxt.message.anys import any_payload
 from pbtxt.message.fields import FieldInfo, MessageInfo, message_info
 from pbtxt.message.place import Place
 from pbtxt.message.scalars import encode_scalar, numbers
-from pbtxt.schema.pool import Descriptor
 from pbtxt.syntax.literals import LiteralError
 from pbtxt.syntax.tree import Garbled, Scalar, Tree
 from pbtxt.syntax.view import SyntaxNode

@@ -5,12 +5,13 @@ from __future__ import annotations
 from itertools import takewhile
 from operator import itemgetter
 
+from google.protobuf.message import Message
+
 from pbtxt import wire
 from pbtxt.diagnostics import Error
 from pbtxt.message import anys
 from pbtxt.message.fields import FieldInfo, MessageInfo, message_info
 from pbtxt.message.scalars import Unprintable, number_literals, numbers, string_literal
-from pbtxt.schema.pool import Proto
 from pbtxt.syntax.literals import quote_bytes
 from pbtxt.syntax.parse import collector_paused
 from pbtxt.syntax.tree import MAX_DEPTH
@@ -20,7 +21,7 @@ _REMEMBERED = 2048
 _UNKNOWN_LAST = 2**32
 
 
-def print_chunks(message: Proto, *, unknown_fields: bool) -> list[str]:
+def print_chunks(message: Message, *, unknown_fields: bool) -> list[str]:
     """The text in pieces. Fields that the schema lacks are printed by number if `unknown_fields`, or else refused."""
     out: list[str] = []
     with collector_paused():
@@ -35,7 +36,7 @@ def print_chunks(message: Proto, *, unknown_fields: bool) -> list[str]:
     return out
 
 
-def print_line(message: Proto) -> str:
+def print_line(message: Message) -> str:
     """The fields on one line."""
     lines = "".join(print_chunks(message, unknown_fields=False)).split("\n")
     return " ".join([line.lstrip(" ") for line in lines[:-1]])

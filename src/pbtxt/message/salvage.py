@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from bisect import bisect_left
+from typing import Any
+
+from google.protobuf.descriptor import Descriptor
 
 from pbtxt.message.binder import bind
 from pbtxt.message.bridge import from_binary
-from pbtxt.schema.pool import Descriptor, Proto
 from pbtxt.syntax.tree import Tree
 from pbtxt.syntax.view import SyntaxNode
 
 
-def sound_values(tree: Tree, descriptor: Descriptor, field: str) -> list[Proto]:
+def sound_values(tree: Tree, descriptor: Descriptor, field: str) -> list[Any]:
     """The messages of a repeated field of the root, less those that have an error in their text."""
     data, faults = bind(tree, descriptor)
     errors = sorted(each.start for each in [*tree.faults, *faults] if each.severity == "error")

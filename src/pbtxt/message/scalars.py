@@ -89,6 +89,7 @@ def _require_utf8(field: FieldInfo, value: bytes, encoded: bytes) -> None:
         value.decode()
     except UnicodeDecodeError:
         # Only some editions insist on it, and descriptors do not say which; protobuf's reader knows.
+        assert field.descriptor.containing_type
         try:
             class_of(field.descriptor.containing_type).FromString(encoded)
         except DECODE_ERRORS:
@@ -110,7 +111,7 @@ def _whole_number(field: FieldInfo, literal: str) -> int:
     number, allowed = integer(literal), _RANGES[field.type]
     if number not in allowed or (literal[0] == "-" and allowed.start == 0):
         raise OutOfRange(f"expected a number from {allowed.start} to {allowed.stop - 1}")
-    if field.type == field_types.ENUM and field.descriptor.enum_type.is_closed and number not in field.enum_names:
+    if field.type == field_types.ENUM and field.enum.is_closed and number not in field.enum_names:
         raise UnknownEnumValue
     return number
 

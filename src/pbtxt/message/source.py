@@ -17,8 +17,9 @@ from pbtxt.syntax.tree import Tree
 from pbtxt.text import decode
 
 if TYPE_CHECKING:
+    from google.protobuf.descriptor import Descriptor
+
     from pbtxt.message.json_text import JsonText
-    from pbtxt.schema.pool import Descriptor
 
 Format = Literal["txtpb", "binpb", "json"]
 BINARY_SUFFIXES = (".pb", ".binpb", ".meta", ".binaryproto", ".caffemodel", ".bin")

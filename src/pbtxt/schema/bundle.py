@@ -7,7 +7,10 @@ from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from pbtxt.schema.pool import Descriptor, Proto, Schema
+    from google.protobuf.descriptor import Descriptor, FieldDescriptor
+    from google.protobuf.message import Message
+
+    from pbtxt.schema.pool import Schema
 
 
 class Root(NamedTuple):
@@ -65,7 +68,7 @@ class Bundle:
         """Of a type given without its package."""
         return self.schema.pool.FindMessageTypeByName(f"{self.package}.{name}")
 
-    def _message_class(self, name: str) -> Proto:
+    def _message_class(self, name: str) -> type[Message]:
         from pbtxt.schema.pool import class_of
 
         return class_of(self.descriptor(name))
@@ -108,12 +111,12 @@ class Bundle:
         return True
 
 
-def _identity(field: Descriptor) -> tuple[object, ...]:
+def _identity(field: FieldDescriptor) -> tuple[object, ...]:
     from pbtxt.schema.pool import is_repeated
 
     return field.name, field.number, field.type, is_repeated(field)
 
 
 def bundle_of(descriptor: Descriptor) -> Bundle | None:
-    """The one that a message type or field comes from. Protobuf's own types are no bundle's."""
+    """The one that a message type comes from. Protobuf's own types are no bundle's."""
     return None if descriptor.file.package == "google.protobuf" else _by_pool.get(descriptor.file.pool)

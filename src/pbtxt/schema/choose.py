@@ -15,7 +15,9 @@ from pbtxt.schema.bundle import Bundle
 from pbtxt.slips import nearest
 
 if TYPE_CHECKING:
-    from pbtxt.schema.pool import Descriptor, Schema
+    from google.protobuf.descriptor import Descriptor
+
+    from pbtxt.schema.pool import Schema
 
 _ASKED_FOR = "it was asked for by `--type` or a setting"
 _HEADER_REACH = 2**16

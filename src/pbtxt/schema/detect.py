@@ -13,7 +13,7 @@ from pbtxt.slips import nearest
 from pbtxt.syntax.tree import Block, Item, Shorthand, exterior
 
 if TYPE_CHECKING:
-    from pbtxt.schema.pool import Descriptor
+    from google.protobuf.descriptor import Descriptor
 
 # A sample of field names, each with those inside it, or None for a scalar.
 Sketch = list[tuple[str, "Sketch | None"]]
@@ -75,7 +75,7 @@ class _Fit:
                 continue
             self.known += 1
             self.paths.add(prefix + field.name)
-            if inner:
+            if inner and field.message_type:
                 self._walk(inner, field.message_type, f"{prefix}{field.name}.")
 
     @property

@@ -9,14 +9,11 @@ from typing import Any
 
 from google.protobuf import __version__ as protobuf_version
 from google.protobuf import descriptor_pool, message_factory
-from google.protobuf.message import DecodeError
+from google.protobuf.descriptor import Descriptor, FieldDescriptor, FileDescriptor
+from google.protobuf.message import DecodeError, Message
 
 from pbtxt import wire
 from pbtxt.diagnostics import Error
-
-# Messages of classes built at run time, and the descriptors of protobuf's C extension, have no static type.
-Proto = Any
-Descriptor = Any
 
 _WELL_KNOWN = (
     *("any", "api", "descriptor", "duration", "empty", "field_mask", "source_context"),
@@ -29,26 +26,30 @@ _EDITION_KEY = 14 << 3 | wire.VARINT
 _EDITIONS = {1000: (2023, (5, 26)), 1001: (2024, (6, 32))}
 
 
-def is_repeated(field: Descriptor) -> bool:
+def is_repeated(field: FieldDescriptor) -> bool:
     # Protobuf 6 brought `is_repeated`, and 7 dropped `label`.
-    return bool(field.is_repeated if hasattr(field, "is_repeated") else field.label == field.LABEL_REPEATED)
+    return field.is_repeated if hasattr(field, "is_repeated") else _label(field) == field.LABEL_REPEATED
 
 
-def is_required(field: Descriptor) -> bool:
-    return bool(field.is_required if hasattr(field, "is_required") else field.label == field.LABEL_REQUIRED)
+def is_required(field: FieldDescriptor) -> bool:
+    return field.is_required if hasattr(field, "is_required") else _label(field) == field.LABEL_REQUIRED
 
 
-def class_of(descriptor: Descriptor) -> Proto:
+def _label(field: Any) -> object:
+    return field.label
+
+
+def class_of(descriptor: Descriptor) -> type[Message]:
     return message_factory.GetMessageClass(descriptor)
 
 
 @cache
-def well_known_files() -> dict[str, Descriptor]:
+def well_known_files() -> dict[str, FileDescriptor]:
     modules = [importlib.import_module(f"google.protobuf.{name}_pb2") for name in _WELL_KNOWN]
     return {module.DESCRIPTOR.name: module.DESCRIPTOR for module in modules}
 
 
-def find_message(pool: Descriptor, full_name: str) -> Descriptor | None:
+def find_message(pool: descriptor_pool.DescriptorPool, full_name: str) -> Descriptor | None:
     """Well-known types are found even where the schema does not import them."""
     try:
         return pool.FindMessageTypeByName(full_name)
@@ -57,7 +58,7 @@ def find_message(pool: Descriptor, full_name: str) -> Descriptor | None:
         return next((each for file in files for each in _messages(file) if each.full_name == full_name), None)
 
 
-def _messages(file: Descriptor) -> Iterator[Descriptor]:
+def _messages(file: FileDescriptor) -> Iterator[Descriptor]:
     pending = list(file.message_types_by_name.values())
     for message in pending:
         pending += message.nested_types
@@ -80,10 +81,10 @@ class Schema:
     """Serialized FileDescriptorSets in a pool of their own. `paths` says where their source files are, if known."""
 
     def __init__(self, descriptor_sets: Sequence[bytes], paths: dict[str, str] | None = None) -> None:
-        self.pool: Descriptor = descriptor_pool.DescriptorPool()
+        self.pool = descriptor_pool.DescriptorPool()
         self.paths = paths or {}
         self.serialized: dict[str, bytes] = {}
-        self.files: dict[str, Descriptor] = {}
+        self.files: dict[str, FileDescriptor] = {}
         try:
             for file in [file for each in descriptor_sets for file in wire.values(each, 1)]:
                 self.serialized.setdefault(wire.values(file, 1)[0].decode(), file)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from google.protobuf import descriptor_pool
 
-from pbtxt.schema.pool import Proto, class_of
+from pbtxt.schema.pool import class_of
 from pbtxt.wire import delimited
 
 # A FieldDescriptorProto's label and type.
@@ -15,7 +16,7 @@ STRINGS = b"\x20\x03\x28\x09"
 CHUNKS = b"\x20\x03\x28\x0c"
 
 
-def shallow_class(fields: Sequence[tuple[str, int, bytes]]) -> Proto:
+def shallow_class(fields: Sequence[tuple[str, int, bytes]]) -> Any:
     """Each field is a name, a number below 128, and one of the kinds above."""
     protos = [delimited(b"\x0a", name.encode()) + bytes([0x18, number]) + kind for name, number, kind in fields]
     message = delimited(b"\x0a", b"Shallow") + b"".join([delimited(b"\x12", proto) for proto in protos])

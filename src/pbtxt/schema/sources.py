@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
+from google.protobuf.descriptor import Descriptor, EnumDescriptor, FieldDescriptor
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
+from google.protobuf.message import Message
 
-from pbtxt.schema.pool import Descriptor, Proto, Schema
+from pbtxt.schema.pool import Schema
 
 # For each kind of scope: the fields that hold what is declared in it, and the kind of scope that each is in turn.
 _MEMBERS: dict[str, dict[str, str]] = {
@@ -28,12 +30,14 @@ class Declaration(NamedTuple):
     comment: str
 
 
-def declaration(schema: Schema | None, descriptor: Descriptor, enum: Descriptor | None = None) -> Declaration | None:
-    """An enum value is given with its `enum`."""
-    if schema is None:
-        return None
-    name = f"{enum.full_name}.{descriptor.name}" if enum else descriptor.full_name
-    return _declarations(schema, (enum or descriptor).file.name).get(name)
+def declaration(schema: Schema | None, descriptor: Descriptor | FieldDescriptor) -> Declaration | None:
+    # A field has a file too, though protobuf's types do not say so.
+    file = cast("Descriptor", descriptor).file
+    return _declarations(schema, file.name).get(descriptor.full_name) if schema else None
+
+
+def value_declaration(schema: Schema | None, enum: EnumDescriptor, name: str) -> Declaration | None:
+    return _declarations(schema, enum.file.name).get(f"{enum.full_name}.{name}") if schema else None
 
 
 @lru_cache(maxsize=256)
@@ -41,7 +45,7 @@ def _declarations(schema: Schema, file_name: str) -> dict[str, Declaration]:
     file = FileDescriptorProto.FromString(schema.serialized.get(file_name, b""))
     locations = {tuple(location.path): location for location in file.source_code_info.location}
     found = {}
-    scopes: list[tuple[Proto, str, str, tuple[int, ...]]] = [(file, "file", file.package, ())] if locations else []
+    scopes: list[tuple[Message, str, str, tuple[int, ...]]] = [(file, "file", file.package, ())] if locations else []
     for scope, kind, scope_name, scope_path in scopes:
         for field, inner_kind in _MEMBERS[kind].items():
             for index, member in enumerate(getattr(scope, field)):

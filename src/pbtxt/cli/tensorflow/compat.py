@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator, Sequence
 from functools import cache
+from typing import cast
 
 from pbtxt.cli import console, render
 from pbtxt.cli.flags import Arguments, CommandLine
@@ -14,14 +15,14 @@ from pbtxt.cli.tensorflow.history import History, Pair, possible_successors
 from pbtxt.diagnostics import CannotRun, Error
 from pbtxt.files import naming, read_bytes
 from pbtxt.kinds import all_settings
-from pbtxt.kinds.tensorflow.bundled import BUNDLE, message_class, short_name
+from pbtxt.kinds.tensorflow.bundled import BUNDLE, short_name
 from pbtxt.kinds.tensorflow.check_op_lists import compare_op_lists
+from pbtxt.kinds.tensorflow.protos import OpDef, OpList
 from pbtxt.lint.comments import Directives
 from pbtxt.lint.placing import Placer
 from pbtxt.message.bridge import read_as
 from pbtxt.message.salvage import sound_values
 from pbtxt.message.source import Source, open_source
-from pbtxt.schema.pool import Proto
 from pbtxt.settings import IGNORE, TYPE, Settings
 from pbtxt.syntax.mistakes import SYNTAX
 from pbtxt.workspace import Workspace
@@ -57,14 +58,14 @@ def run(arguments: Arguments) -> int:
     )
 
 
-def _ops(source: Source) -> Sequence[Proto]:
-    return list(read_as(source, BUNDLE.descriptor("OpList"), [BUNDLE]).op)
+def _ops(source: Source) -> Sequence[OpDef]:
+    return cast("OpList", read_as(source, BUNDLE.descriptor("OpList"), [BUNDLE])).op
 
 
-def _compare(old: Sequence[Proto], new: Source, name: str, arguments: Arguments) -> Result:
+def _compare(old: Sequence[OpDef], new: Source, name: str, arguments: Arguments) -> Result:
     ignored = arguments.workspace.settings_for(new.path)[IGNORE]
     try:
-        placer = Placer(new, message_class("OpList").DESCRIPTOR, [])
+        placer = Placer(new, BUNDLE.descriptor("OpList"), [])
         found = list(filter(None, map(placer.diagnostic, compare_op_lists(old, _ops(new)))))
         directives = new.tree and Directives(new.tree, arguments.workspace.vocabulary)
         found = [each for each in found if each.rule not in ignored and not (directives and directives.ignores(each))]
@@ -102,7 +103,7 @@ def _is_op_list(source: Source, settings: Settings, workspace: Workspace) -> boo
 
 def _old_ops(
     pair: Pair, settings: Settings, workspace: Workspace, is_op_list_now: bool
-) -> tuple[Sequence[Proto], list[str]]:
+) -> tuple[Sequence[OpDef], list[str]]:
     """The ops of the old version, if it was an op list, and what of it could not be read."""
     revision = pair.revision.name
     source = open_source(pair.revision.read(pair.old), pair.old_path)
@@ -120,10 +121,10 @@ def _old_ops(
         if tree is None:
             raise CannotRun(f"cannot compare, since at {revision} it is damaged: {error}") from None
         # Refusing outright would block the very commit that mends the file.
-        return sound_values(tree, message_class("OpList").DESCRIPTOR, "op"), [_DAMAGED.format(revision)]
+        return sound_values(tree, BUNDLE.descriptor("OpList"), "op"), [_DAMAGED.format(revision)]
 
 
-def _follow_ops(old: Sequence[Proto], pair: Pair, history: History, arguments: Arguments) -> Iterator[Result]:
+def _follow_ops(old: Sequence[OpDef], pair: Pair, history: History, arguments: Arguments) -> Iterator[Result]:
     """The ops of a file that is gone are compared wherever they went. The rest were removed."""
     left, is_wanted = list(old), pair.is_wanted
     for successor in possible_successors(pair):

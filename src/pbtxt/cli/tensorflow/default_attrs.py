@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from google.protobuf.message import Message
+
 from pbtxt.cli.flags import Arguments, CommandLine
 from pbtxt.diagnostics import CannotRun
 from pbtxt.kinds.tensorflow.bundled import short_name
 from pbtxt.kinds.tensorflow.kind import TensorFlow
-from pbtxt.schema.pool import Proto
 from pbtxt.settings import Settings
 
 
@@ -16,7 +17,7 @@ def configure(parser: CommandLine) -> None:
     defaults.add_argument("--add-default-attrs", action="store_true", help="spell out every attr that has a default")
 
 
-def change(arguments: Arguments, settings: Settings, message: Proto) -> None:
+def change(arguments: Arguments, settings: Settings, message: Message) -> None:
     if not (arguments.strip_default_attrs or arguments.add_default_attrs):
         return
     from pbtxt.kinds.tensorflow import containers

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections import Counter
+from typing import cast
 
 from pbtxt.cli import console
 from pbtxt.cli.console import say
@@ -16,8 +17,9 @@ from pbtxt.diagnostics import CannotRun
 from pbtxt.files import naming, read_bytes
 from pbtxt.kinds import all_settings, model_file
 from pbtxt.kinds.tensorflow import containers
-from pbtxt.kinds.tensorflow.bundled import message_class, short_name
+from pbtxt.kinds.tensorflow.bundled import BUNDLE, short_name
 from pbtxt.kinds.tensorflow.kind import TensorFlow
+from pbtxt.kinds.tensorflow.protos import OpList
 from pbtxt.message.bridge import from_binary, write_message
 from pbtxt.message.source import BINARY_SUFFIXES, Format, open_source
 from pbtxt.settings import Settings
@@ -107,7 +109,7 @@ def _export(arguments: Arguments) -> None:
         if result.returncode:
             reason = decode(result.stderr).strip().rpartition("\n")[2]
             raise CannotRun(f"{arguments.python} could not list TensorFlow's ops: {reason}")
-        ops = from_binary(read_bytes(output), message_class("OpList").DESCRIPTOR)
+        ops = cast("OpList", from_binary(read_bytes(output), BUNDLE.descriptor("OpList")))
     ops.op.sort(key=lambda op: op.name)
     form: Format = "binpb" if arguments.output.endswith(BINARY_SUFFIXES) else "txtpb"
     write_output(arguments.output, write_message(ops, form))

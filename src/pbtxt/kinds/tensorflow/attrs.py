@@ -6,8 +6,8 @@ from typing import Any
 
 from pbtxt.diagnostics import shorten
 from pbtxt.kinds.tensorflow import dtypes, tensors
+from pbtxt.kinds.tensorflow.protos import AttrValue, NameAttrList, OpDef
 from pbtxt.message.scalars import float_literals
-from pbtxt.schema.pool import Proto
 from pbtxt.syntax.literals import quote_bytes
 
 # Each kind of attr, and the field of AttrValue and of its list that holds it.
@@ -33,7 +33,7 @@ def field_for(attr_type: str) -> str | None:
     return FIELDS.get(attr_type[5:-1] if is_list(attr_type) and attr_type.endswith(")") else attr_type)
 
 
-def kind_of(value: Proto) -> str:
+def kind_of(value: AttrValue) -> str:
     """The attr type that a value has: one of TYPES, `placeholder`, or a phrase for what is none of them."""
     which = value.WhichOneof("value")
     if which != "list":
@@ -42,12 +42,12 @@ def kind_of(value: Proto) -> str:
     return f"list({kinds[0]})" if len(kinds) == 1 else "a mixed list" if kinds else "an empty list"
 
 
-def has_type(value: Proto, attr_type: str) -> bool:
+def has_type(value: AttrValue, attr_type: str) -> bool:
     kind = kind_of(value)
     return kind == attr_type or (is_list(attr_type) and kind in ("nothing", "an empty list"))
 
 
-def elements(value: Proto, attr_type: str) -> list[Any]:
+def elements(value: AttrValue, attr_type: str) -> list[Any]:
     """The values inside one that `has_type`: one for a scalar."""
     field = field_for(attr_type)
     if field is None:
@@ -55,11 +55,11 @@ def elements(value: Proto, attr_type: str) -> list[Any]:
     return list(getattr(value.list, field)) if is_list(attr_type) else [getattr(value, field)]
 
 
-def bad_dtypes(value: Proto, attr_type: str) -> list[int]:
+def bad_dtypes(value: AttrValue, attr_type: str) -> list[int]:
     return [each for each in elements(value, attr_type) if not dtypes.is_plain(each)] if "type" in attr_type else []
 
 
-def allowed(definition: Proto) -> list[Any] | None:
+def allowed(definition: OpDef.AttrDef) -> list[Any] | None:
     """The types or strings that an attr is limited to."""
     field = field_for(definition.type)
     if field in ("s", "type") and definition.HasField("allowed_values"):
@@ -67,12 +67,12 @@ def allowed(definition: Proto) -> list[Any] | None:
     return None
 
 
-def not_allowed(value: Proto, definition: Proto) -> list[Any]:
+def not_allowed(value: AttrValue, definition: OpDef.AttrDef) -> list[Any]:
     choices = allowed(definition)
     return [] if choices is None else [each for each in elements(value, definition.type) if each not in choices]
 
 
-def shortfall(value: Proto, definition: Proto) -> int | None:
+def shortfall(value: AttrValue, definition: OpDef.AttrDef) -> int | None:
     """The int, or the length of the list, if it is below the attr's minimum."""
     if not definition.has_minimum or not (definition.type == "int" or is_list(definition.type)):
         return None
@@ -80,7 +80,7 @@ def shortfall(value: Proto, definition: Proto) -> int | None:
     return size if size < definition.minimum else None
 
 
-def problem(value: Proto, definition: Proto) -> tuple[str, str] | None:
+def problem(value: AttrValue, definition: OpDef.AttrDef) -> tuple[str, str] | None:
     """The first way in which a value does not fit: `type`, `dtype`, `allowed` or `minimum`, and the words for it."""
     if not has_type(value, definition.type):
         return "type", f"is {definition.type}, but holds {kind_of(value)}"
@@ -94,12 +94,12 @@ def problem(value: Proto, definition: Proto) -> tuple[str, str] | None:
     return None
 
 
-def funcs_in(value: Proto) -> list[Proto]:
+def funcs_in(value: AttrValue) -> list[NameAttrList]:
     which = value.WhichOneof("value")
     return [value.func] if which == "func" else value.list.func[:] if which == "list" else []
 
 
-def nested_values(value: Proto) -> list[Proto]:
+def nested_values(value: AttrValue) -> list[AttrValue]:
     """A value, and the attrs of the functions that it names."""
     found = [value]
     for each in found:
@@ -107,7 +107,7 @@ def nested_values(value: Proto) -> list[Proto]:
     return found
 
 
-def same_value(first: Proto, second: Proto) -> bool:
+def same_value(first: AttrValue, second: AttrValue) -> bool:
     """As TensorFlow compares defaults: by their bytes, but tensors by value."""
     if first.HasField("tensor") and second.HasField("tensor"):
         return tensors.same_tensor(first.tensor, second.tensor)
@@ -128,7 +128,7 @@ def show_element(element: Any, field: str | None) -> str:
     return str(element.name) if field == "func" else str(element).lower()
 
 
-def show(value: Proto) -> str:
+def show(value: AttrValue) -> str:
     which = value.WhichOneof("value")
     if which == "placeholder":
         return f"${value.placeholder}"
@@ -138,5 +138,5 @@ def show(value: Proto) -> str:
     return "[" + ", ".join(shown if len(shown) < 13 else [*shown[:12], "..."]) + "]"
 
 
-def show_allowed(definition: Proto) -> str:
+def show_allowed(definition: OpDef.AttrDef) -> str:
     return ", ".join([show_element(each, field_for(definition.type)) for each in allowed(definition) or ()])

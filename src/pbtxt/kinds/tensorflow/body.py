@@ -8,7 +8,9 @@ from itertools import compress, count
 from typing import Any
 
 from pbtxt.kinds.tensorflow.evaluation import Evaluation
+from pbtxt.kinds.tensorflow.functions import Function
 from pbtxt.kinds.tensorflow.nodes import CONTROL, Node, Wiring
+from pbtxt.kinds.tensorflow.protos import AttrValue
 from pbtxt.kinds.tensorflow.values import MISSING, UNKNOWN_OUTPUTS, Outputs
 
 Memo = dict[tuple[Any, ...], Evaluation]
@@ -35,10 +37,16 @@ class Body:
         # It leads back to the graph, and a cycle would keep every old version until the collector runs.
         del self._evaluate
         # For a function: which one, and the attrs that its caller binds, or None if it is judged on its own.
-        self.function: Any = None
-        self.bindings: dict[str, Any] | None = None
+        self.function: Function | None = None
+        self.bindings: dict[str, AttrValue] | None = None
         # Whether shapes flow in from a call, as they do on import.
         self.is_called_outright = False
+
+    @property
+    def owner(self) -> Function:
+        """For a body that is known to be a function's."""
+        assert self.function
+        return self.function
 
     @cached_property
     def index(self) -> dict[str, int]:

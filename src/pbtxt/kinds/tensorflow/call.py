@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -9,13 +10,13 @@ from pbtxt.kinds.tensorflow import attrs, dtypes
 from pbtxt.kinds.tensorflow.budget import Budget
 from pbtxt.kinds.tensorflow.catalogue import Signature
 from pbtxt.kinds.tensorflow.nodes import NodeSpec
-from pbtxt.schema.pool import Proto
+from pbtxt.kinds.tensorflow.protos import NameAttrList, OpDef
 
 
 class Slot(NamedTuple):
     """One tensor of an argument."""
 
-    arg: Proto
+    arg: OpDef.ArgDef
     position: int
     dtype: int
 
@@ -60,7 +61,7 @@ class Call:
         """Spelled out only on demand, since `N` may be far more than the inputs that are there."""
         return self.slots(self.signature.op.input_arg) if self.signature else None
 
-    def _read_attr(self, name: str, definition: Proto) -> None:
+    def _read_attr(self, name: str, definition: OpDef.AttrDef) -> None:
         value = self.spec.attrs.get(name)
         if value is None:
             if not definition.HasField("default_value"):
@@ -77,7 +78,7 @@ class Call:
         elif attrs.is_list(definition.type):
             self.values[name] = []
 
-    def length(self, arg: Proto) -> int | None:
+    def length(self, arg: OpDef.ArgDef) -> int | None:
         if arg.number_attr:
             count = self.values.get(arg.number_attr)
             return count if isinstance(count, int) and count >= 0 else None
@@ -86,7 +87,7 @@ class Call:
             return len(types) if isinstance(types, list) else None
         return 1
 
-    def slots(self, args: list[Proto]) -> list[Slot] | None:
+    def slots(self, args: Sequence[OpDef.ArgDef]) -> list[Slot] | None:
         lengths = [self.length(arg) for arg in args]
         if None in lengths or not self.budget.allows_list(sum(filter(None, lengths))):
             return None
@@ -102,7 +103,7 @@ class Call:
         return slots
 
     @cached_property
-    def functions(self) -> list[tuple[str, Proto]]:
+    def functions(self) -> list[tuple[str, NameAttrList]]:
         """Each function that an attr names, with that attr's key."""
         return [(key, func) for key, value in self.spec.attrs.items() for func in attrs.funcs_in(value)]
 
@@ -127,7 +128,7 @@ class Call:
                 inferred[name] = first
         return inferred
 
-    def _lengths_for(self, args: list[Proto], total: int) -> list[int] | None:
+    def _lengths_for(self, args: Sequence[OpDef.ArgDef], total: int) -> list[int] | None:
         lengths = [self.length(arg) for arg in args]
         open_attrs = {arg.number_attr or arg.type_list_attr for arg, n in zip(args, lengths, strict=True) if n is None}
         share, rest = divmod(total - sum(filter(None, lengths)), lengths.count(None) or 1)

@@ -7,8 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 from pbtxt.kinds.tensorflow import attrs, dtypes
-from pbtxt.kinds.tensorflow.bundled import message_class
-from pbtxt.schema.pool import Proto
+from pbtxt.kinds.tensorflow.protos import OpDef, OpList
 from pbtxt.schema.shallow import CHUNKS, shallow_class
 
 _OpChunks = shallow_class([("op", 1, CHUNKS)])
@@ -22,10 +21,10 @@ class Signature:
 
     __slots__ = ("attrs", "defaults", "is_function", "name", "op", "origin", "width")
 
-    def __init__(self, op: Proto, origin: str = "", is_function: bool = False) -> None:
+    def __init__(self, op: OpDef, origin: str = "", is_function: bool = False) -> None:
         self.op = op
         self.name: str = op.name
-        self.attrs: dict[str, Proto] = {attr.name: attr for attr in op.attr}
+        self.attrs: dict[str, OpDef.AttrDef] = {attr.name: attr for attr in op.attr}
         self.defaults = [(attr.name, attr.default_value) for attr in op.attr if attr.HasField("default_value")]
         self.origin = origin
         self.is_function = is_function
@@ -45,13 +44,13 @@ class Signature:
         return "\n".join(lines)
 
 
-def show_arg(arg: Proto) -> str:
+def show_arg(arg: OpDef.ArgDef) -> str:
     dtype = arg.type_attr or arg.type_list_attr or dtypes.name(arg.type)
     dtype = f"{arg.number_attr} * {dtype}" if arg.number_attr else dtype
     return f"{arg.name}: {f'ref({dtype})' if arg.is_ref else dtype}"
 
 
-def show_attr(attr: Proto) -> str:
+def show_attr(attr: OpDef.AttrDef) -> str:
     """For example `padding: string = "SAME", one of {"SAME", "VALID"}`."""
     text = f"{attr.name}: {attr.type}"
     if attr.has_minimum:
@@ -71,7 +70,7 @@ def _bundled() -> dict[str, bytes]:
 
 @cache
 def bundled_signature(name: str) -> Signature:
-    return Signature(message_class("OpDef").FromString(_bundled()[name]))
+    return Signature(OpDef.FromString(_bundled()[name]))
 
 
 class Catalogue:
@@ -94,7 +93,7 @@ class Catalogue:
     def own_names(self) -> set[str]:
         return set(self._own)
 
-    def adding(self, ops: Iterable[Proto], origin: str = "") -> Catalogue:
+    def adding(self, ops: Iterable[OpDef], origin: str = "") -> Catalogue:
         """With more ops, where a later one replaces an earlier one of its name."""
         return Catalogue({**self._own, **{op.name: Signature(op, origin) for op in ops}}, self.has_bundled)
 
@@ -105,7 +104,7 @@ class Catalogue:
 BUNDLED = Catalogue()
 
 
-def catalogue_with(op_lists: Sequence[tuple[str, Proto]], keep_bundled: bool | None) -> Catalogue:
+def catalogue_with(op_lists: Sequence[tuple[str, OpList]], keep_bundled: bool | None) -> Catalogue:
     """Each list comes after its path. By default one that holds a whole TensorFlow version replaces the bundled ops."""
     catalogue = BUNDLED
     for path, op_list in op_lists:
@@ -115,6 +114,6 @@ def catalogue_with(op_lists: Sequence[tuple[str, Proto]], keep_bundled: bool | N
     return catalogue if keep_bundled else catalogue.without_bundled()
 
 
-def _is_whole_registry(op_list: Proto) -> bool:
+def _is_whole_registry(op_list: OpList) -> bool:
     """Whether an op list is all the ops of some TensorFlow version, rather than additions."""
     return len(op_list.op) > _FEWEST_CORE_OPS and {op.name for op in op_list.op} >= _CORE_OPS

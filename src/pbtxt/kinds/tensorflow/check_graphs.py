@@ -9,19 +9,18 @@ from pbtxt.diagnostics import Rule, shorten
 from pbtxt.kinds.tensorflow import dtypes
 from pbtxt.kinds.tensorflow.body import Body
 from pbtxt.kinds.tensorflow.budget import FREE_STEPS, LISTS
-from pbtxt.kinds.tensorflow.bundled import message_class
 from pbtxt.kinds.tensorflow.call import Call, Slot
 from pbtxt.kinds.tensorflow.containers import EmbeddedGraph
 from pbtxt.kinds.tensorflow.context import Context
 from pbtxt.kinds.tensorflow.evaluation import Evaluation
 from pbtxt.kinds.tensorflow.graph import Graph, live_nodes, resolve
+from pbtxt.kinds.tensorflow.protos import MetaGraphDef, TensorInfo
 from pbtxt.kinds.tensorflow.rules import attrs, edges, functions, wiring
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, X, node
 from pbtxt.kinds.tensorflow.rules.subjects import BodyRule, CallRule, GraphRule, NodeRule, RuleContext, RuleOfGraphs
 from pbtxt.kinds.tensorflow.values import MISSING
 from pbtxt.lint.rule import Finding, rules_in
 from pbtxt.message.place import Place
-from pbtxt.schema.pool import Proto
 
 _RULES: list[RuleOfGraphs[Any]] = rules_in(attrs, edges, functions, wiring, of_class=RuleOfGraphs)
 _BY_NAME = {rule.name: rule for rule in _RULES}
@@ -61,7 +60,7 @@ def check_graph(graph: Graph, held: EmbeddedGraph, context: Context, judged: Jud
     all_called = held.wrapping[:1] == ("library",)
     seen = set()
     for body in graph.function_bodies:
-        for finding in of_functions.function_findings(body, all_called or body.function in graph.called):
+        for finding in of_functions.function_findings(body, all_called or body.owner in graph.called):
             if (finding.rule, finding.place) not in seen:
                 seen.add((finding.rule, finding.place))
                 findings.append(finding)
@@ -98,8 +97,8 @@ class _Checker:
             is_pruned = found_by == "kernel" and _is_pruned(body, int(finding.place[1]))
             if not is_called or is_pruned or (found_by == "shape inference" and not body.is_called_outright):
                 finding = finding._replace(severity="warning")
-            place = ("library", "function", self._graph.library.positions[body.function])
-            yield finding.below(place, f"function `{shorten(body.function.name)}`")
+            place = ("library", "function", self._graph.library.positions[body.owner])
+            yield finding.below(place, f"function `{shorten(body.owner.name)}`")
 
     def _evaluation_findings(self, evaluation: Evaluation) -> list[Finding]:
         if (found := self._judged.get(evaluation, self._earlier.get(evaluation))) is None:
@@ -152,7 +151,7 @@ def _linked(finding: Finding, body: Body, index: int, field: str) -> Finding:
 def _signature_findings(graph: Graph, held: EmbeddedGraph) -> Iterator[Finding]:
     if not held.signatures:
         return
-    for key, signature in sorted(message_class("MetaGraphDef").FromString(held.signatures).signature_def.items()):
+    for key, signature in sorted(MetaGraphDef.FromString(held.signatures).signature_def.items()):
         for side in ("inputs", "outputs"):
             for label, info in sorted(getattr(signature, side).items()):
                 for place, name in _tensor_names(
@@ -165,7 +164,7 @@ def _signature_findings(graph: Graph, held: EmbeddedGraph) -> Iterator[Finding]:
                         yield Finding(place, message, absent=name.partition(":")[0]).of(signature_tensor)
 
 
-def _tensor_names(info: Proto, place: Place) -> Iterator[tuple[Place, str]]:
+def _tensor_names(info: TensorInfo, place: Place) -> Iterator[tuple[Place, str]]:
     if info.name:
         yield (*place, "name"), info.name
     for field, name in info.coo_sparse.ListFields():

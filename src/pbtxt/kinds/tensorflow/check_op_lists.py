@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from pbtxt import wire
 from pbtxt.diagnostics import shorten
-from pbtxt.kinds.tensorflow.bundled import message_class
+from pbtxt.kinds.tensorflow.protos import OpDef
 from pbtxt.kinds.tensorflow.rules import changes as op_changes
 from pbtxt.kinds.tensorflow.rules import ops
 from pbtxt.kinds.tensorflow.rules.changes import op_removed, op_renamed
@@ -16,22 +16,21 @@ from pbtxt.kinds.tensorflow.rules.subjects import ChangeRule, OpRule
 from pbtxt.kinds.tensorflow.settings import HISTORY
 from pbtxt.lint.judge import Analysis, Subject
 from pbtxt.lint.rule import Finding, rules_in
-from pbtxt.schema.pool import Proto
 from pbtxt.slips import nearest
 
 # The findings of each op by its bytes, which an editor keeps from one version of a file to the next.
-_Judged = dict[bytes, tuple[Proto, list[Finding]]]
+_Judged = dict[bytes, tuple[OpDef, list[Finding]]]
 # How many new ops of a removed op's signature are tried as its new name.
 _MOST_ALIKE = 20
 _OP_RULES = rules_in(ops, of_class=OpRule)
 _CHANGE_RULES = rules_in(op_changes, of_class=ChangeRule)
 
 
-def _about(op: Proto) -> str:
+def _about(op: OpDef) -> str:
     return f"op `{shorten(op.name)}`"
 
 
-def check_op(op: Proto) -> list[Finding]:
+def check_op(op: OpDef) -> list[Finding]:
     return [finding for rule in _OP_RULES for finding in rule.run(op)]
 
 
@@ -43,7 +42,7 @@ class _ListAnalysis(Analysis):
 
 def analyse_ops(subject: Subject, earlier: Analysis | None) -> Analysis:
     if subject.type_name == "OpDef":
-        return Analysis(subject, check_op(message_class("OpDef").FromString(subject.data)))
+        return Analysis(subject, check_op(OpDef.FromString(subject.data)))
     return _ListAnalysis(subject, earlier.judged if isinstance(earlier, _ListAnalysis) else {})
 
 
@@ -56,10 +55,10 @@ def _is_history(subject: Subject) -> bool:
 def _check_list(data: bytes, is_history: bool, earlier: _Judged) -> tuple[list[Finding], _Judged]:
     findings: list[Finding] = []
     known: _Judged = {}
-    latest: dict[str, tuple[int, Proto]] = {}
+    latest: dict[str, tuple[int, OpDef]] = {}
     for index, chunk in enumerate(wire.values(data, 1)):
         if (judged := earlier.get(chunk)) is None:
-            op = message_class("OpDef").FromString(chunk)
+            op = OpDef.FromString(chunk)
             judged = (op, check_op(op))
         op, own = known[chunk] = judged
         findings += [finding.below(("op", index), _about(op)) for finding in own]
@@ -70,7 +69,7 @@ def _check_list(data: bytes, is_history: bool, earlier: _Judged) -> tuple[list[F
     return findings, known
 
 
-def _repeated(index: int, op: Proto, earlier_index: int, earlier: Proto, is_history: bool) -> list[Finding]:
+def _repeated(index: int, op: OpDef, earlier_index: int, earlier: OpDef, is_history: bool) -> list[Finding]:
     place = ("op", earlier_index, "name")
     if not is_history:
         finding = Finding(("op", index, "name"), f"{_about(op)}: the name is taken")
@@ -84,11 +83,11 @@ def _repeated(index: int, op: Proto, earlier_index: int, earlier: Proto, is_hist
     return [first._replace(severity="warning", hint=hint, related=((place, "the version before"),))]
 
 
-def changes(old: Proto, new: Proto) -> list[Finding]:
+def changes(old: OpDef, new: OpDef) -> list[Finding]:
     return [finding for rule in _CHANGE_RULES for finding in rule.run(old, new)]
 
 
-def compare_op_lists(old: Sequence[Proto], new: Sequence[Proto]) -> Iterator[Finding]:
+def compare_op_lists(old: Sequence[OpDef], new: Sequence[OpDef]) -> Iterator[Finding]:
     """Of ops with one name, as in a history, the last counts."""
     before = {op.name: op for op in old}
     after = {op.name: (index, op) for index, op in enumerate(new)}
@@ -119,5 +118,5 @@ def _is_variation(old: str, new: str) -> bool:
     return old.lower() in new.lower() or new.lower() in old.lower() or nearest(old, [new]) is not None
 
 
-def _nameless(op: Proto) -> tuple[tuple[str, ...], ...]:
+def _nameless(op: OpDef) -> tuple[tuple[str, ...], ...]:
     return tuple(tuple(part.name for part in parts) for parts in (op.input_arg, op.output_arg, op.attr))

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
+
+from google.protobuf.message import Message
 
 from pbtxt import wire
 from pbtxt.kinds.tensorflow.attrs import same_value
-from pbtxt.kinds.tensorflow.bundled import message_class, short_name
+from pbtxt.kinds.tensorflow.bundled import short_name
 from pbtxt.kinds.tensorflow.catalogue import Catalogue
+from pbtxt.kinds.tensorflow.protos import AttrValue, MetaGraphDef, NodeDef, OpList, SavedModel
 from pbtxt.message.changes import Append, Change, Remove
 from pbtxt.message.place import Place
 from pbtxt.message.printer import print_line
-from pbtxt.schema.pool import Proto, is_repeated
+from pbtxt.schema.pool import is_repeated
 from pbtxt.syntax.literals import quote
 
 GRAPH_TYPES = ("GraphDef", "MetaGraphDef", "SavedModel", "FunctionDefLibrary", "FunctionDef", "NodeDef")
@@ -57,18 +60,18 @@ def _meta_graph(data: bytes, place: Place) -> EmbeddedGraph:
 
 def with_own_ops(catalogue: Catalogue, ops: bytes) -> Catalogue:
     """A stripped op list defines the ops that we lack. For the others, TensorFlow goes by its own."""
-    new = [op for op in message_class("OpList").FromString(ops).op if not catalogue.get(op.name)]
+    new = [op for op in OpList.FromString(ops).op if not catalogue.get(op.name)]
     return catalogue.adding(new) if new else catalogue
 
 
-def nodes_in(message: Proto) -> Iterator[Proto]:
+def nodes_in(message: Message) -> Iterator[NodeDef]:
     """Every node of a message of one of the GRAPH_TYPES, function bodies included."""
     return (node for _, node in _placed_nodes(message))
 
 
-def _placed_nodes(message: Proto, place: Place = ()) -> Iterator[tuple[Place, Proto]]:
+def _placed_nodes(message: Message, place: Place = ()) -> Iterator[tuple[Place, NodeDef]]:
     if short_name(message.DESCRIPTOR) == "NodeDef":
-        yield place, message
+        yield place, cast("NodeDef", message)
         return
     for field, value in message.ListFields():
         if not field.message_type or short_name(field.message_type) not in GRAPH_TYPES:
@@ -80,14 +83,14 @@ def _placed_nodes(message: Proto, place: Place = ()) -> Iterator[tuple[Place, Pr
             yield from _placed_nodes(each, (*place, field.name, index))
 
 
-def strip_default_attrs(message: Proto, catalogue: Catalogue) -> Iterator[Change]:
+def strip_default_attrs(message: Message, catalogue: Catalogue) -> Iterator[Change]:
     for place, node in _placed_nodes(message):
         for name, default in _defaults(node, catalogue):
             if name in node.attr and same_value(node.attr[name], default):
                 yield Remove((*place, "attr", name))
 
 
-def add_default_attrs(message: Proto, catalogue: Catalogue) -> Iterator[Change]:
+def add_default_attrs(message: Message, catalogue: Catalogue) -> Iterator[Change]:
     entries: dict[tuple[str, str], str] = {}
     for place, node in _placed_nodes(message):
         for name, default in _defaults(node, catalogue):
@@ -97,14 +100,15 @@ def add_default_attrs(message: Proto, catalogue: Catalogue) -> Iterator[Change]:
                 yield Append(place, entries[node.op, name])
 
 
-def _defaults(node: Proto, catalogue: Catalogue) -> list[tuple[str, Proto]]:
+def _defaults(node: NodeDef, catalogue: Catalogue) -> list[tuple[str, AttrValue]]:
     signature = catalogue.get(node.op)
     return signature.defaults if signature else []
 
 
-def catalogue_for(message: Proto, catalogue: Catalogue) -> Catalogue:
+def catalogue_for(message: Message, catalogue: Catalogue) -> Catalogue:
     """The catalogue with the ops that a SavedModel or MetaGraphDef brings along."""
     name = short_name(message.DESCRIPTOR)
-    for meta_graph in message.meta_graphs if name == "SavedModel" else [message] if name == "MetaGraphDef" else []:
+    meta_graphs = [cast("MetaGraphDef", message)] if name == "MetaGraphDef" else []
+    for meta_graph in cast("SavedModel", message).meta_graphs if name == "SavedModel" else meta_graphs:
         catalogue = with_own_ops(catalogue, meta_graph.meta_info_def.stripped_op_list.SerializeToString())
     return catalogue

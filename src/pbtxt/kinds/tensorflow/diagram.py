@@ -11,6 +11,7 @@ from pbtxt.kinds.tensorflow.containers import EmbeddedGraph
 from pbtxt.kinds.tensorflow.functions import Function
 from pbtxt.kinds.tensorflow.graph import Graph
 from pbtxt.kinds.tensorflow.nodes import CONTROL
+from pbtxt.kinds.tensorflow.protos import TensorProto
 from pbtxt.lint.judge import Analysis
 from pbtxt.message.place import Place
 from pbtxt.slips import did_you_mean
@@ -77,7 +78,7 @@ class _BodyDiagram(Diagram):
 
     def constant_value(self, index: int) -> str:
         tensor = self._body.evaluations[index].call.values.get("value")
-        return tensors.describe(tensor, _VALUES_SHOWN) if hasattr(tensor, "tensor_shape") else "?"
+        return tensors.describe(tensor, _VALUES_SHOWN) if isinstance(tensor, TensorProto) else "?"
 
     def is_control(self, edge: Edge) -> bool:
         _, target, position = edge

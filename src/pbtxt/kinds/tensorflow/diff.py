@@ -10,9 +10,9 @@ from google.protobuf.message import Message
 from pbtxt.kinds.tensorflow import attrs, tensors
 from pbtxt.kinds.tensorflow.bundled import short_name
 from pbtxt.kinds.tensorflow.catalogue import Catalogue, Signature
+from pbtxt.kinds.tensorflow.protos import NodeDef, TensorProto
 from pbtxt.message.diff import Differ, Difference
 from pbtxt.message.fields import FieldInfo
-from pbtxt.schema.pool import Proto
 
 _UNORDERED = ("NodeDef", "FunctionDef", "GradientDef", "OpDef", "OpDef.AttrDef", "ApiDef")
 
@@ -50,7 +50,7 @@ class GraphDiffer(Differ):
             return attrs.show(value)
         return tensors.describe(value) if name == "TensorProto" else super().show(value, field)
 
-    def messages(self, old: Proto, new: Proto, path: str) -> Iterator[Difference]:
+    def messages(self, old: Any, new: Any, path: str) -> Iterator[Difference]:
         name = _type_name(old)
         if name == "NodeDef":
             yield from self._nodes(old, new, path)
@@ -69,7 +69,7 @@ class GraphDiffer(Differ):
                     graph.versions.SetInParent()
             yield from super().messages(old, new, path)
 
-    def _nodes(self, old: Proto, new: Proto, path: str) -> Iterator[Difference]:
+    def _nodes(self, old: NodeDef, new: NodeDef, path: str) -> Iterator[Difference]:
         if _wiring(old) != _wiring(new):
             yield Difference("rewired", path, f"({', '.join(old.input)})", f"({', '.join(new.input)})")
         if old.name != new.name:
@@ -83,7 +83,7 @@ class GraphDiffer(Differ):
             self._known[key] = list(super().messages(old, new, ""))
         yield from (each._replace(path=f"{path}.{each.path}".strip(".")) for each in self._known[key])
 
-    def _even_defaults(self, *nodes: Proto) -> None:
+    def _even_defaults(self, *nodes: NodeDef) -> None:
         """An attr that one side leaves out has its default there."""
         for node, other in (nodes, nodes[::-1]):
             signature = self._catalogue.get(node.op)
@@ -95,13 +95,13 @@ class GraphDiffer(Differ):
                         del node.attr[name]
 
 
-def _wiring(node: Proto) -> tuple[list[str], set[str]]:
+def _wiring(node: NodeDef) -> tuple[list[str], set[str]]:
     """`x` and `x:0` are one input, and control inputs have no order."""
     data = [each.removesuffix(":0") if each.count(":") == 1 else each for each in node.input if each[:1] != "^"]
     return data, {each for each in node.input if each[:1] == "^"}
 
 
-def _tensor_summary(old: Proto, new: Proto) -> str | None:
+def _tensor_summary(old: TensorProto, new: TensorProto) -> str | None:
     """Empty if the values are the same, blank if the shapes say it all, and None if the values cannot be read."""
     if old.dtype != new.dtype or tensors.shape_of(old.tensor_shape) != tensors.shape_of(new.tensor_shape):
         return " "

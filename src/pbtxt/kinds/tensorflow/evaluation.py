@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 from pbtxt.kinds.tensorflow import dtypes
 from pbtxt.kinds.tensorflow.call import Call, Slot
 from pbtxt.kinds.tensorflow.nodes import CONTROL, Port
 from pbtxt.kinds.tensorflow.shapes.algebra import ShapeError
 from pbtxt.kinds.tensorflow.values import MISSING, UNKNOWN_OUTPUTS, UNKNOWN_TENSOR, Frame, Outputs, Tensor
+
+if TYPE_CHECKING:
+    from pbtxt.kinds.tensorflow.body import Body
 
 
 class Evaluation:
@@ -36,7 +39,7 @@ class Evaluation:
         self.shape_error: ShapeError | None = None
         self.outputs = UNKNOWN_OUTPUTS
         # The body that shapes flowed through, if this calls a function.
-        self.body: Any = None
+        self.body: Body | None = None
 
     def _gather(self) -> None:
         for position, (port, producer) in enumerate(zip(self.ports, self.producers, strict=True)):

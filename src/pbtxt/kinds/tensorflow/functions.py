@@ -5,10 +5,9 @@ from __future__ import annotations
 from functools import cached_property
 
 from pbtxt.kinds.tensorflow.attrs import nested_values
-from pbtxt.kinds.tensorflow.bundled import message_class
 from pbtxt.kinds.tensorflow.catalogue import Signature
 from pbtxt.kinds.tensorflow.nodes import Node, NodeReader, NodeSpec, Wiring
-from pbtxt.schema.pool import Proto
+from pbtxt.kinds.tensorflow.protos import AttrValue, FunctionDef, GradientDef
 from pbtxt.schema.shallow import CHUNKS, shallow_class
 
 DIRECT_CALLS = ("PartitionedCall", "StatefulPartitionedCall")
@@ -24,7 +23,7 @@ class Function:
         self.signature_bytes = b"".join(parts.signature)
         parts.ClearField("node_def")
         # Everything but the nodes.
-        self.proto = message_class("FunctionDef").FromString(parts.SerializeToString())
+        self.proto = FunctionDef.FromString(parts.SerializeToString())
         self.signature = Signature(self.proto.signature, is_function=True)
         self.name = self.signature.name
 
@@ -49,14 +48,14 @@ class Function:
     def edge_count(self) -> int:
         return sum(len(node.inputs) for node in self.nodes)
 
-    def bound_size(self, bindings: dict[str, Proto]) -> int:
+    def bound_size(self, bindings: dict[str, AttrValue]) -> int:
         """About how many bytes `bound_nodes` copies."""
         sizes: dict[str, int] = {name: value.ByteSize() for name, value in bindings.items()}
         generic = [spec for spec in self.specs if spec.placeholders] if self.placeholders & sizes.keys() else []
         filled = sum(sizes.get(name, 0) for spec in generic for _, name in spec.placeholders)
         return sum(sizes.values()) + filled + sum(spec.size for spec in generic)
 
-    def bound_nodes(self, bindings: dict[str, Proto]) -> list[Node]:
+    def bound_nodes(self, bindings: dict[str, AttrValue]) -> list[Node]:
         """The nodes with the caller's attrs in place of placeholders."""
         if not self.placeholders & bindings.keys():
             return self.nodes
@@ -69,13 +68,13 @@ class Function:
         ]
 
     def is_same_as(self, other: Function) -> bool:
-        first, second = (message_class("FunctionDef").FromString(each.chunk) for each in (self, other))
+        first, second = (FunctionDef.FromString(each.chunk) for each in (self, other))
         for proto in (first, second):
             proto.node_def.sort(key=lambda node: node.name)
         return bool(first == second)
 
 
-def _bound_spec(spec: NodeSpec, bindings: dict[str, Proto]) -> NodeSpec:
+def _bound_spec(spec: NodeSpec, bindings: dict[str, AttrValue]) -> NodeSpec:
     proto = type(spec.proto)()
     proto.CopyFrom(spec.proto)
     for value in [each for outer in proto.attr.values() for each in nested_values(outer)]:
@@ -94,7 +93,7 @@ class Library:
         ]
         self.by_name = {function.name: function for function in reversed(self.functions)}
         self.positions = {function: index for index, function in enumerate(self.functions)}
-        self.gradients = [message_class("GradientDef").FromString(chunk) for chunk in parts.gradient]
+        self.gradients = [GradientDef.FromString(chunk) for chunk in parts.gradient]
 
     def reachable(self, names: set[str]) -> set[Function]:
         found = [self.by_name[name] for name in names if name in self.by_name]

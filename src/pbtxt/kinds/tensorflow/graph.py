@@ -10,16 +10,15 @@ from pbtxt.kinds.tensorflow import dtypes
 from pbtxt.kinds.tensorflow.attrs import funcs_in
 from pbtxt.kinds.tensorflow.body import Body, Memo
 from pbtxt.kinds.tensorflow.budget import CALLS, Budget
-from pbtxt.kinds.tensorflow.bundled import message_class
 from pbtxt.kinds.tensorflow.call import Call
 from pbtxt.kinds.tensorflow.catalogue import Catalogue, Signature
 from pbtxt.kinds.tensorflow.evaluation import Evaluation
 from pbtxt.kinds.tensorflow.functions import DIRECT_CALLS, Function, Library
 from pbtxt.kinds.tensorflow.nodes import NodeReader, NodeSpec, Wiring, split_input
+from pbtxt.kinds.tensorflow.protos import AttrValue, NodeDef, VersionDef
 from pbtxt.kinds.tensorflow.shapes.algebra import ShapeError
 from pbtxt.kinds.tensorflow.shapes.infer import infer_outputs, sharpened
 from pbtxt.kinds.tensorflow.values import MISSING, UNKNOWN_OUTPUTS, UNKNOWN_TENSOR, Frame, Outputs, Tensor
-from pbtxt.schema.pool import Proto
 from pbtxt.schema.shallow import CHUNKS, shallow_class
 from pbtxt.slips import nearest
 
@@ -33,7 +32,7 @@ _STEPS_PER_BODY, _STEPS_PER_NODE = 16, 8
 _BYTES_PER_STEP = 16
 
 # A function, the attrs that its caller binds, and the tensors of an outright call.
-_Use = tuple[Function, dict[str, Proto] | None, tuple[Tensor, ...] | None]
+_Use = tuple[Function, dict[str, AttrValue] | None, tuple[Tensor, ...] | None]
 
 
 class _TooDeep(Exception):
@@ -85,7 +84,7 @@ class Graph:
     ) -> None:
         self.budget: Budget = budget or (earlier.budget if earlier else Budget())
         parts = _GraphParts.FromString(data)
-        self.versions = message_class("VersionDef").FromString(b"".join(parts.versions))
+        self.versions = VersionDef.FromString(b"".join(parts.versions))
         if earlier and earlier.is_bloated():
             earlier = None
         self._readers: tuple[NodeReader, NodeReader] = (
@@ -173,7 +172,7 @@ class Graph:
             producers = [MISSING if each is MISSING else UNKNOWN_OUTPUTS for each in producers]
         return Evaluation(call, wiring.ports, producers)
 
-    def _callee(self, call: Call) -> tuple[Function, dict[str, Proto]] | None:
+    def _callee(self, call: Call) -> tuple[Function, dict[str, AttrValue]] | None:
         """The function that a node calls outright, and the attrs that it binds."""
         if call.signature and call.signature.is_function:
             return self.library.by_name[call.op], call.spec.attrs
@@ -182,7 +181,7 @@ class Graph:
         return None
 
     def _results(
-        self, evaluation: Evaluation, function: Function, bindings: dict[str, Proto], declared: list[Tensor]
+        self, evaluation: Evaluation, function: Function, bindings: dict[str, AttrValue], declared: list[Tensor]
     ) -> list[Tensor]:
         arguments = tuple([Tensor(shape=each.shape, handle=each.handle) for each in evaluation.tensors])
         evaluation.body = body = self._instance(function, bindings, arguments)
@@ -192,7 +191,7 @@ class Graph:
         return [Tensor(each.dtype, got.shape, None, got.handle) for each, got in zip(declared, results, strict=True)]
 
     def _instance(
-        self, function: Function, bindings: dict[str, Proto] | None, arguments: tuple[Tensor, ...] | None
+        self, function: Function, bindings: dict[str, AttrValue] | None, arguments: tuple[Tensor, ...] | None
     ) -> Body | None:
         """With `arguments`, it is the body of an outright call, through which shapes flow."""
         use: _Use = (function, bindings, arguments)
@@ -236,7 +235,7 @@ class Graph:
         self._instances[key] = body
         return body
 
-    def _affords(self, function: Function, bindings: dict[str, Proto]) -> bool:
+    def _affords(self, function: Function, bindings: dict[str, AttrValue]) -> bool:
         if _binding_depth(bindings) > _DEEPEST_BINDING:
             self.budget.skipped.add(CALLS)
             return False
@@ -244,7 +243,7 @@ class Graph:
         return self.budget.allows(steps + function.bound_size(bindings), CALLS)
 
     def _arguments(
-        self, function: Function, bindings: dict[str, Proto] | None, given: tuple[Tensor, ...] | None
+        self, function: Function, bindings: dict[str, AttrValue] | None, given: tuple[Tensor, ...] | None
     ) -> dict[str, Outputs]:
         call = function_call(function.signature, bindings or {}, self.budget)
         remaining = list(given) if given and len(given) == call.input_count else []
@@ -284,7 +283,7 @@ class Graph:
             while pending:
                 if (body := pending.pop()) and body not in found:
                     found[body] = None
-                    covered.add(body.function)
+                    covered.update([body.function] if body.function else [])
                     pending += [inner for evaluation in body.distinct for inner in self._bodies_named_by(evaluation)]
             if function not in covered and function not in self.called:
                 pending.append(self._instance(function, None, None))
@@ -308,7 +307,7 @@ class Graph:
         return body
 
 
-def _used(function: Function, bindings: dict[str, Proto]) -> dict[str, Proto]:
+def _used(function: Function, bindings: dict[str, AttrValue]) -> dict[str, AttrValue]:
     names = [name for name in bindings if name in function.placeholders or name in function.signature.attrs]
     return {name: bindings[name] for name in sorted(names)}
 
@@ -321,16 +320,16 @@ def _key_of(use: _Use) -> tuple[Any, ...]:
     return function, tuple(spelled), arguments
 
 
-def _binding_depth(bindings: dict[str, Proto]) -> int:
+def _binding_depth(bindings: dict[str, AttrValue]) -> int:
     depth, values = 0, list(bindings.values())
     while values:
         depth, values = depth + 1, [inner for each in values for func in funcs_in(each) for inner in func.attr.values()]
     return depth
 
 
-def function_call(signature: Signature, bindings: dict[str, Proto], budget: Budget) -> Call:
+def function_call(signature: Signature, bindings: dict[str, AttrValue], budget: Budget) -> Call:
     """A function's signature under the attrs that a caller binds."""
-    proto = message_class("NodeDef")(op=signature.name, attr=bindings)
+    proto = NodeDef(op=signature.name, attr=bindings)
     return Call(NodeSpec(proto), signature, budget)
 
 
@@ -344,7 +343,7 @@ def resolve(body: Body, text: str) -> tuple[Outputs, list[Tensor] | None]:
 @lru_cache(maxsize=1)
 def live_nodes(body: Body) -> set[int]:
     """The nodes of a function that its results or its effects depend on."""
-    proto, calls = body.function.proto, [evaluation.call for evaluation in body.evaluations]
+    proto, calls = body.owner.proto, [evaluation.call for evaluation in body.evaluations]
     named = [split_input(text, in_function=True)[0] for text in [*proto.ret.values(), *proto.control_ret.values()]]
     found = [body.index[name] for name in named if name in body.index]
     found += [index for index, call in enumerate(calls) if call.signature and call.signature.op.is_stateful]
@@ -358,6 +357,6 @@ def live_nodes(body: Body) -> set[int]:
 
 def returned(body: Body) -> dict[str, list[Tensor] | None]:
     """What a function's body gives for each output."""
-    ret = body.function.proto.ret
-    outputs = body.function.signature.op.output_arg
+    ret = body.owner.proto.ret
+    outputs = body.owner.signature.op.output_arg
     return {arg.name: resolve(body, ret[arg.name])[1] if arg.name in ret else None for arg in outputs}

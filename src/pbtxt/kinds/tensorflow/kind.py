@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pbtxt.diagnostics import Diagnostic, Rule
 from pbtxt.kinds.kind import Files, Kind
@@ -14,14 +14,17 @@ from pbtxt.lint.judge import Analysis, Subject
 from pbtxt.settings import Settings
 
 if TYPE_CHECKING:
+    from google.protobuf.descriptor import Descriptor
+    from google.protobuf.message import Message
+
     from pbtxt.draw.diagram import Diagram, Focus
     from pbtxt.ide.editor import Editor
     from pbtxt.ide.snapshot import Known
     from pbtxt.kinds.tensorflow.catalogue import Catalogue
     from pbtxt.kinds.tensorflow.context import Context
+    from pbtxt.kinds.tensorflow.protos import ApiDef, OpList
     from pbtxt.message.diff import Differ
     from pbtxt.message.source import Source
-    from pbtxt.schema.pool import Descriptor, Proto
 
 
 class TensorFlow(Kind):
@@ -32,15 +35,15 @@ class TensorFlow(Kind):
     heredoc_types = ("tensorflow.ApiDefs",)
 
     def __init__(self, settings: Settings, files: Files) -> None:
-        def read(path: str, type_name: str) -> Proto:
+        def read(path: str, type_name: str) -> Any:
             return files.message(path, BUNDLE.descriptor(type_name))
 
-        self._op_lists = [(path, read(path, "OpList")) for path in settings[OPS]]
+        self._op_lists: list[tuple[str, OpList]] = [(path, read(path, "OpList")) for path in settings[OPS]]
         self._bundled_ops = settings[BUNDLED_OPS]
         weights = settings[WEIGHTS]
         self._weights = {node.name: node.op for node in read(weights, "GraphDef").node} if weights else None
         # An ApiDef for each op that has one.
-        self._api_defs: dict[str, Proto] = {}
+        self._api_defs: dict[str, ApiDef] = {}
         for file in [file for path in settings[API_DEFS] for file in files.inside(path)]:
             for op in read(file, "ApiDefs").op:
                 if self._api_defs.setdefault(op.graph_op_name, op) is not op:
@@ -94,7 +97,7 @@ class TensorFlow(Kind):
 
         return diagrams(analysis, focus)
 
-    def differ(self, new: Proto) -> Differ:
+    def differ(self, new: Message) -> Differ:
         from pbtxt.kinds.tensorflow.containers import catalogue_for
         from pbtxt.kinds.tensorflow.diff import GraphDiffer
 

@@ -6,8 +6,7 @@ import re
 from functools import cached_property
 
 from pbtxt.kinds.tensorflow.attrs import funcs_in, nested_values
-from pbtxt.kinds.tensorflow.bundled import message_class
-from pbtxt.schema.pool import Proto
+from pbtxt.kinds.tensorflow.protos import AttrValue, NodeDef
 from pbtxt.schema.shallow import CHUNKS, STRING, STRINGS, shallow_class
 
 # Which output an input names: an index, CONTROL, or in a function the text after the node's name.
@@ -26,11 +25,11 @@ def is_valid_body_name(name: str) -> bool:
 class NodeSpec:
     """All of a node but its name and inputs."""
 
-    def __init__(self, proto: Proto) -> None:
+    def __init__(self, proto: NodeDef) -> None:
         self.proto = proto
         self.op: str = proto.op
         self.device: str = proto.device
-        self.attrs: dict[str, Proto] = dict(sorted(proto.attr.items()))
+        self.attrs: dict[str, AttrValue] = dict(sorted(proto.attr.items()))
         entries = enumerate(self.attrs["_class"].list.s) if "_class" in self.attrs else ()
         # The nodes that it is placed with, each after its index in the attr.
         self.colocations = [(at, each[5:].decode(errors="replace")) for at, each in entries if each[:5] == b"loc:@"]
@@ -126,7 +125,7 @@ class NodeReader:
             sources, ports = [source for source, _ in pairs], tuple([port for _, port in pairs])
         if (wiring := self._wirings.get((rest, ports))) is None:
             if (spec := self._specs.get(rest)) is None:
-                spec = self._specs[rest] = NodeSpec(message_class("NodeDef").FromString(rest))
+                spec = self._specs[rest] = NodeSpec(NodeDef.FromString(rest))
             wiring = self._wirings[rest, ports] = Wiring(spec, (0,) * ports if isinstance(ports, int) else ports)
         well_named = is_valid_name(name) is not None or (self._in_function and is_valid_body_name(name))
         node = self._nodes[chunk] = Node(name, inputs, sources, wiring, well_named)

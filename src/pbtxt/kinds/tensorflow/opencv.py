@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from pbtxt.kinds.tensorflow.bundled import message_class
 from pbtxt.kinds.tensorflow.catalogue import Catalogue
-from pbtxt.schema.pool import Proto
+from pbtxt.kinds.tensorflow.protos import OpDef
 
 # TensorFlow's ops that it reads.
 SHARED_OPS = frozenset(
@@ -54,8 +53,8 @@ def fewest_inputs(op: str) -> int:
     return int(op in SHARED_OPS | OWN_OPS and op not in ("Const", "Placeholder", "PlaceholderWithDefault"))
 
 
-def _layer(name: str) -> Proto:
-    op = message_class("OpDef")(name=name)
+def _layer(name: str) -> OpDef:
+    op = OpDef(name=name)
     op.input_arg.add(name="input", type_attr="T")
     op.output_arg.add(name="output", type_attr="T")
     for attr in _LAYER_ATTRS.get(name, "").split():

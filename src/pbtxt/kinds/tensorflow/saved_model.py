@@ -11,7 +11,7 @@ from pbtxt.message.source import Source
 from pbtxt.schema.choose import SCHEMA
 
 if TYPE_CHECKING:
-    from pbtxt.schema.pool import Descriptor
+    from google.protobuf.descriptor import Descriptor
 
 _META_GRAPHS = 2
 

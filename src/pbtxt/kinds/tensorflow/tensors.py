@@ -7,8 +7,8 @@ from math import prod
 from typing import Any
 
 from pbtxt.kinds.tensorflow import dtypes
+from pbtxt.kinds.tensorflow.protos import TensorProto, TensorShapeProto
 from pbtxt.message.scalars import float_literals
-from pbtxt.schema.pool import Proto
 from pbtxt.syntax.literals import quote_bytes
 
 # None stands for an unknown size, or in place of the tuple for an unknown rank.
@@ -41,16 +41,16 @@ _STORAGE = {
 _MAX_RANK = 254
 
 
-def shape_of(proto: Proto) -> Shape:
+def shape_of(proto: TensorShapeProto) -> Shape:
     return None if proto.unknown_rank else tuple([None if dim.size < 0 else dim.size for dim in proto.dim])
 
 
-def shape_of_tensor(tensor: Proto) -> Dims:
+def shape_of_tensor(tensor: TensorProto) -> Dims:
     """In a tensor's own shape, TensorFlow takes no notice of `unknown_rank`."""
     return tuple([None if dim.size < 0 else dim.size for dim in tensor.tensor_shape.dim])
 
 
-def shape_problem(proto: Proto, *, partial: bool) -> str | None:
+def shape_problem(proto: TensorShapeProto, *, partial: bool) -> str | None:
     sizes = [dim.size for dim in proto.dim]
     if proto.unknown_rank and sizes and partial:
         return "has sizes beside `unknown_rank`"
@@ -67,7 +67,7 @@ def show_shape(shape: Shape) -> str:
     return "" if shape is None else "[" + ",".join(["?" if size is None else str(size) for size in shape]) + "]"
 
 
-def element_count(tensor: Proto) -> int:
+def element_count(tensor: TensorProto) -> int:
     return int(prod([max(dim.size, 0) for dim in tensor.tensor_shape.dim[:_MAX_RANK]]))
 
 
@@ -76,7 +76,7 @@ def element_width(dtype: int) -> int | None:
     return struct.calcsize("<" + _STORAGE[dtype][0]) or None if dtype in _STORAGE else None
 
 
-def stored_values(tensor: Proto, limit: int) -> list[Any] | None:
+def stored_values(tensor: TensorProto, limit: int) -> list[Any] | None:
     """At most `limit` of the values that are spelled out, which may be fewer than the elements. None if unreadable."""
     if tensor.dtype not in _STORAGE:
         return None
@@ -96,7 +96,7 @@ def stored_values(tensor: Proto, limit: int) -> list[Any] | None:
     return [complex(*pair) for pair in zip(values[::2], values[1::2], strict=False)] if parts == 2 else values
 
 
-def values(tensor: Proto, limit: int) -> list[Any] | None:
+def values(tensor: TensorProto, limit: int) -> list[Any] | None:
     """The first `limit` elements as TensorFlow reads them: the last value repeats, and none means zeros."""
     count = min(limit, element_count(tensor))
     found = stored_values(tensor, count)
@@ -106,7 +106,7 @@ def values(tensor: Proto, limit: int) -> list[Any] | None:
     return found + (found[-1:] or [zero]) * (count - len(found))
 
 
-def comparable_values(first: Proto, second: Proto) -> tuple[list[Any], list[Any], int] | None:
+def comparable_values(first: TensorProto, second: TensorProto) -> tuple[list[Any], list[Any], int] | None:
     """Two tensors of one dtype and shape as lists of one length, and how many more times the last pair repeats."""
     count = element_count(first)
     stored = [stored_values(tensor, count) for tensor in (first, second)]
@@ -117,7 +117,7 @@ def comparable_values(first: Proto, second: Proto) -> tuple[list[Any], list[Any]
     return (left, right, count - length) if left is not None and right is not None and len(left) == len(right) else None
 
 
-def same_tensor(first: Proto, second: Proto) -> bool:
+def same_tensor(first: TensorProto, second: TensorProto) -> bool:
     if first.dtype != second.dtype or shape_of(first.tensor_shape) != shape_of(second.tensor_shape):
         return False
     if first.SerializeToString(deterministic=True) == second.SerializeToString(deterministic=True):
@@ -133,7 +133,7 @@ def differ(left: Any, right: Any) -> bool:
     return left == 0 and str(left).startswith("-") != str(right).startswith("-")
 
 
-def describe(tensor: Proto, limit: int = 8) -> str:
+def describe(tensor: TensorProto, limit: int = 8) -> str:
     """For example `float[2,3] {1.0, 2.5, ...}`."""
     head = dtypes.name(tensor.dtype) + show_shape(shape_of_tensor(tensor))
     found = values(tensor, limit)

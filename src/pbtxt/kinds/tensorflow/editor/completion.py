@@ -14,9 +14,9 @@ from pbtxt.kinds.tensorflow.editor import snippets
 from pbtxt.kinds.tensorflow.editor.draft import Draft
 from pbtxt.kinds.tensorflow.editor.input_completion import tensor_items
 from pbtxt.kinds.tensorflow.editor.snapshot import GraphSnapshot
+from pbtxt.kinds.tensorflow.protos import OpDef
 from pbtxt.kinds.tensorflow.rules.ops import REFERENCES
 from pbtxt.message.fields import FieldInfo
-from pbtxt.schema.pool import Proto
 from pbtxt.syntax.tree import Block
 from pbtxt.syntax.view import SyntaxNode
 
@@ -84,7 +84,7 @@ def _in_graph(snapshot: GraphSnapshot, cursor: Cursor, field: FieldInfo) -> list
     return best([Completion(each, "enum", [each]) for each in names], cursor.prefix)
 
 
-def _definition(snapshot: GraphSnapshot, message: SyntaxNode, draft: Draft) -> Proto | None:
+def _definition(snapshot: GraphSnapshot, message: SyntaxNode, draft: Draft) -> OpDef.AttrDef | None:
     """Of the attr whose value, or whose value's list, a message is."""
     value = message.owner if snapshot.type_name(message) == "AttrValue.ListValue" else message
     entry = value.owner if value else None
@@ -118,14 +118,14 @@ def with_attr_entries(snapshot: GraphSnapshot, cursor: Cursor, fields: list[Comp
     return [*fields[:at], *entries[:required], fields[at], *entries[required:], *fields[at + 1 :]]
 
 
-def _attr_item(snapshot: GraphSnapshot, draft: Draft, definition: Proto, parts: Parts) -> Completion:
+def _attr_item(snapshot: GraphSnapshot, draft: Draft, definition: OpDef.AttrDef, parts: Parts) -> Completion:
     assert draft.signature
     detail = show_attr(definition).partition(": ")[2]
     detail = f"attr: {detail}" if definition.HasField("default_value") else f"required attr: {detail}"
     return Completion(definition.name, "attr", parts, detail, snapshot.attr_prose(draft.signature, definition))
 
 
-def _attr_key(snapshot: GraphSnapshot, cursor: Cursor, draft: Draft, definition: Proto) -> Completion:
+def _attr_key(snapshot: GraphSnapshot, cursor: Cursor, draft: Draft, definition: OpDef.AttrDef) -> Completion:
     entry = cursor.message
     parts: Parts = [string_at(cursor, definition.name)]
     if not entry.get("value") and "value" not in snapshot.text[cursor.end : cursor.end + 7]:

@@ -9,8 +9,8 @@ from pbtxt.kinds.tensorflow import attrs, dtypes
 from pbtxt.kinds.tensorflow.catalogue import Signature
 from pbtxt.kinds.tensorflow.editor.snapshot import GraphSnapshot
 from pbtxt.kinds.tensorflow.graph import resolve
+from pbtxt.kinds.tensorflow.protos import OpDef
 from pbtxt.kinds.tensorflow.values import Tensor
-from pbtxt.schema.pool import Proto
 from pbtxt.syntax.view import SyntaxNode
 
 
@@ -43,7 +43,7 @@ class Draft:
         found = resolve(self.body, text)[1] if self.body else None
         return found[0] if found else None
 
-    def arguments(self, count: int) -> list[Proto]:
+    def arguments(self, count: int) -> list[OpDef.ArgDef]:
         """The argument that each input goes to, if there will be at least `count` of them."""
         args = list(self.signature.op.input_arg) if self.signature else []
         lists = sum(bool(arg.number_attr or arg.type_list_attr) for arg in args)
@@ -70,7 +70,7 @@ class Draft:
                 found.setdefault(arg.type_attr or arg.type_list_attr, []).append(dtypes.base(tensor.dtype))
         return found
 
-    def wanted_dtypes(self, arg: Proto) -> list[int] | None:
+    def wanted_dtypes(self, arg: OpDef.ArgDef) -> list[int] | None:
         """What fits an argument, or None if anything does."""
         if not arg.type_attr or self.signature is None:
             return [arg.type] if arg.type else None
@@ -79,13 +79,13 @@ class Draft:
             return [dtype]
         return self.implied.get(arg.type_attr, [])[:1] or (attrs.allowed(definition) if definition else None)
 
-    def dtype_choices(self, definition: Proto) -> list[int]:
+    def dtype_choices(self, definition: OpDef.AttrDef) -> list[int]:
         """The dtypes that an attr may hold, the likeliest first."""
         allowed = attrs.allowed(definition) or [number for number in dtypes.ENUM_NAMES if dtypes.is_plain(number)]
         likely = [*self.implied.get(definition.name, []), definition.default_value.type, dtypes.NUMBERS["float"]]
         return list(dict.fromkeys([*[each for each in likely if each in allowed], *filter(dtypes.is_plain, allowed)]))
 
-    def unset_attrs(self, being_typed: SyntaxNode | None = None) -> list[Proto]:
+    def unset_attrs(self, being_typed: SyntaxNode | None = None) -> list[OpDef.AttrDef]:
         """The required ones first."""
         taken = {key for key, entry in self.entries.items() if being_typed is None or entry.start != being_typed.start}
         unset = [each for each in self.signature.attrs.values() if each.name not in taken] if self.signature else []

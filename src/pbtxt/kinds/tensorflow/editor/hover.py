@@ -14,7 +14,7 @@ from pbtxt.kinds.tensorflow.editor.snapshot import GraphSnapshot
 from pbtxt.kinds.tensorflow.evaluation import Evaluation
 from pbtxt.kinds.tensorflow.graph import resolve
 from pbtxt.kinds.tensorflow.nodes import split_input
-from pbtxt.schema.pool import Proto
+from pbtxt.kinds.tensorflow.protos import OpDef, TensorProto
 from pbtxt.syntax.view import SyntaxNode
 
 _REFERENCE = "https://www.tensorflow.org/api_docs/python/tf/raw_ops/"
@@ -59,7 +59,7 @@ def _outputs(evaluation: Evaluation) -> str:
     return block("\n".join([evaluation.call.op, *lines]))
 
 
-def _slots(evaluation: Evaluation, position: int) -> list[tuple[str, str, Proto | None]]:
+def _slots(evaluation: Evaluation, position: int) -> list[tuple[str, str, OpDef.ArgDef | None]]:
     """What an input carries: for each tensor its argument's label, its type, and the argument."""
     slots = evaluation.slots or evaluation.typed.inputs or []
     found = []
@@ -78,7 +78,7 @@ def _input(snapshot: GraphSnapshot, node: SyntaxNode, body: Body, evaluation: Ev
     origin = "an argument" if source in body.arguments else ""
     origin = f"from {code(producer.op)} node {code(source)}" if producer else origin
     constant = producer.values.get("value") if producer and producer.op == "Const" else None
-    carried = tensors.describe(constant, _VALUES_SHOWN) if hasattr(constant, "tensor_shape") and carried else carried
+    carried = tensors.describe(constant, _VALUES_SHOWN) if isinstance(constant, TensorProto) and carried else carried
     parts = [block(carried) if carried else "A control input" if text[:1] == "^" else "", origin]
     for _, _, arg in _slots(evaluation, node.rank())[:1]:
         if arg is not None and evaluation.call.signature:

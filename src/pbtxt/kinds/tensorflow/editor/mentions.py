@@ -5,16 +5,19 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from pbtxt.kinds.tensorflow.bundled import message_class, short_name
+from google.protobuf.message import Message
+
+from pbtxt.kinds.tensorflow.bundled import short_name
 from pbtxt.kinds.tensorflow.containers import EmbeddedGraph
 from pbtxt.kinds.tensorflow.editor.snapshot import GraphSnapshot
 from pbtxt.kinds.tensorflow.functions import Function
 from pbtxt.kinds.tensorflow.graph import Graph
 from pbtxt.kinds.tensorflow.nodes import Node, split_input
+from pbtxt.kinds.tensorflow.protos import MetaGraphDef, OpDef
 from pbtxt.kinds.tensorflow.rules.ops import REFERENCES, arguments
 from pbtxt.message.names import Mention, Symbol
 from pbtxt.message.place import Place
-from pbtxt.schema.pool import Proto, is_repeated
+from pbtxt.schema.pool import is_repeated
 
 # The fields of a MetaGraphDef, outside its graph, that name a tensor or node, and those that name a function.
 _TENSOR_FIELDS = {
@@ -54,7 +57,7 @@ def mentions(snapshot: GraphSnapshot, name: str) -> list[Mention]:
     return found
 
 
-def _strings(message: Proto, place: Place) -> Iterator[tuple[Place, str, str | bytes]]:
+def _strings(message: Message, place: Place) -> Iterator[tuple[Place, str, str | bytes]]:
     """Each string in a message, with its place and the name of its field. A map's keys go by the map's name."""
     for field, value in message.ListFields():
         label = f"{short_name(field.containing_type)}.{field.name}"
@@ -144,7 +147,7 @@ def _in_function(function: Function, place: Place, name: str, scope: Place) -> I
         )
 
 
-def _in_signature(op: Proto, place: Place, symbol: Symbol) -> Iterator[Mention]:
+def _in_signature(op: OpDef, place: Place, symbol: Symbol) -> Iterator[Mention]:
     for index, attr in enumerate(op.attr):
         if attr.name == symbol.name:
             yield Mention(symbol, (*place, "attr", index, "name"), defines=True)
@@ -153,7 +156,7 @@ def _in_signature(op: Proto, place: Place, symbol: Symbol) -> Iterator[Mention]:
 
 
 def _meta_strings(held: EmbeddedGraph) -> Iterator[tuple[Place, str, str | bytes]]:
-    meta_graph = message_class("MetaGraphDef").FromString(held.meta_graph)
+    meta_graph = MetaGraphDef.FromString(held.meta_graph)
     meta_graph.ClearField("graph_def")
     meta_graph.ClearField("meta_info_def")
     return _strings(meta_graph, held.meta_place)

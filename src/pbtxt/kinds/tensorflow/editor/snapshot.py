@@ -12,12 +12,12 @@ from pbtxt.kinds.tensorflow.body import Body
 from pbtxt.kinds.tensorflow.bundled import BUNDLE
 from pbtxt.kinds.tensorflow.catalogue import Catalogue, Signature
 from pbtxt.kinds.tensorflow.graph import Graph
-from pbtxt.schema.pool import Proto
+from pbtxt.kinds.tensorflow.protos import ApiDef, OpDef
 from pbtxt.syntax.view import SyntaxNode
 
 
 class GraphSnapshot(Editor):
-    def __init__(self, known: Known, catalogue: Catalogue, api_defs: Mapping[str, Proto]) -> None:
+    def __init__(self, known: Known, catalogue: Catalogue, api_defs: Mapping[str, ApiDef]) -> None:
         super().__init__(known, BUNDLE)
         self.catalogue = catalogue
         self.graphs = graphs_of(known.report.analysis if known.report else None)
@@ -45,8 +45,9 @@ class GraphSnapshot(Editor):
         parts = [summary] if brief else [op.deprecation.explanation, summary, description]
         return markup.paragraphs(*map(markup.prose, parts))
 
-    def attr_prose(self, signature: Signature, part: Proto) -> str:
+    def attr_prose(self, signature: Signature, part: OpDef.AttrDef | OpDef.ArgDef) -> str:
         """For an attr or an argument."""
         api = self._api_defs.get(signature.name)
-        documented = [each.description for each in (*api.attr, *api.in_arg) if each.name == part.name] if api else []
+        parts: list[ApiDef.Attr | ApiDef.Arg] = [*api.attr, *api.in_arg] if api else []
+        documented = [each.description for each in parts if each.name == part.name]
         return markup.prose(next(filter(None, documented), part.description))

@@ -6,12 +6,12 @@ from pbtxt.ide.items import Parts, Stop
 from pbtxt.kinds.tensorflow import attrs, dtypes
 from pbtxt.kinds.tensorflow.catalogue import Signature
 from pbtxt.kinds.tensorflow.editor.draft import Draft
+from pbtxt.kinds.tensorflow.protos import OpDef
 from pbtxt.message.printer import print_line
-from pbtxt.schema.pool import Proto
 from pbtxt.syntax.literals import quote, quote_bytes
 
 
-def attr_value(draft: Draft, definition: Proto) -> Parts:
+def attr_value(draft: Draft, definition: OpDef.AttrDef) -> Parts:
     """`value { ... }`, with the default or else the likeliest value."""
     field, default = attrs.field_for(definition.type), definition.default_value
     if field is None:
@@ -32,7 +32,7 @@ def attr_value(draft: Draft, definition: Proto) -> Parts:
     return [f"value {{ {field}: ", Stop(_number(draft, definition, field)), " }"]
 
 
-def _number(draft: Draft, definition: Proto, field: str) -> str:
+def _number(draft: Draft, definition: OpDef.AttrDef, field: str) -> str:
     if definition.default_value.HasField(field):
         return print_line(definition.default_value).partition(" ")[2]
     counted = [arg for arg in draft.arguments(0) if arg.number_attr == definition.name]
@@ -40,7 +40,7 @@ def _number(draft: Draft, definition: Proto, field: str) -> str:
     return "false" if field == "b" else str(len(counted) // lists if lists else max(definition.minimum, 0))
 
 
-def _elements(draft: Draft, definition: Proto, field: str) -> Parts:
+def _elements(draft: Draft, definition: OpDef.AttrDef, field: str) -> Parts:
     if field in ("shape", "tensor", "func"):
         return [Stop(print_line(definition.default_value.list))]
     if field == "type":
@@ -53,7 +53,7 @@ def _elements(draft: Draft, definition: Proto, field: str) -> Parts:
     return [f"{field}: [", Stop(", ".join(values)), "]"]
 
 
-def attr_entry(draft: Draft, definition: Proto) -> Parts:
+def attr_entry(draft: Draft, definition: OpDef.AttrDef) -> Parts:
     return [f"attr {{ key: {quote(definition.name)} ", *attr_value(draft, definition), " }"]
 
 

@@ -11,11 +11,11 @@ from pbtxt.kinds.tensorflow import attrs, dtypes, opencv, tensors
 from pbtxt.kinds.tensorflow.call import Call
 from pbtxt.kinds.tensorflow.catalogue import show_attr
 from pbtxt.kinds.tensorflow.evaluation import Evaluation
+from pbtxt.kinds.tensorflow.protos import AttrValue, OpDef, TensorProto
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, INT, X, dims, node, relu, source
 from pbtxt.kinds.tensorflow.rules.subjects import CallRule, NodeRule, RuleContext
 from pbtxt.lint.rule import Finding, Repair
 from pbtxt.message.changes import Append, Remove, Replace
-from pbtxt.schema.pool import Proto
 from pbtxt.slips import nearest
 from pbtxt.syntax.literals import quote
 
@@ -80,7 +80,7 @@ def deprecated_op(call: Call, context: RuleContext) -> Findings:
             yield Finding(("op",), message, op.deprecation.explanation)
 
 
-def _spell(value: Any, definition: Proto) -> str:
+def _spell(value: Any, definition: OpDef.AttrDef) -> str:
     if definition.type == "int":
         return f"i: {value}"
     if definition.type == "type":
@@ -141,7 +141,7 @@ def unknown_attr(call: Call, context: RuleContext) -> Findings:
             yield Finding(("attr", key), message, repair=Repair(f"Remove attr `{key}`", (Remove(("attr", key)),)))
 
 
-def _problems(call: Call, context: RuleContext, kind: str) -> Iterator[tuple[Finding, Proto, Proto]]:
+def _problems(call: Call, context: RuleContext, kind: str) -> Iterator[tuple[Finding, AttrValue, OpDef.AttrDef]]:
     for name, (found, words) in call.problems.items():
         if found == kind and call.signature and not (context.is_opencv and call.op in opencv.OWN_OPS):
             value = call.spec.attrs[name]
@@ -265,7 +265,7 @@ def shape_attr(call: Call, context: RuleContext) -> Findings:
                 break
 
 
-def _tensor_of(call: Call) -> Proto | None:
+def _tensor_of(call: Call) -> TensorProto | None:
     is_constant = call.op == "Const" and call.signature and call.signature.attrs.get("value")
     return call.values.get("value") if is_constant and is_constant.type == "tensor" else None
 

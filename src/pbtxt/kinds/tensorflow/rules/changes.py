@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 from pbtxt.diagnostics import Rule, shorten
 from pbtxt.kinds.tensorflow import attrs, dtypes
+from pbtxt.kinds.tensorflow.protos import OpDef
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, INT, arg, attr, op
 from pbtxt.kinds.tensorflow.rules.subjects import ChangeRule
 from pbtxt.lint.rule import Finding
 from pbtxt.message.place import Place
-from pbtxt.schema.pool import Proto
 
 Findings = Iterator[Finding]
 
@@ -36,7 +36,7 @@ op_renamed = Rule(
 )
 
 
-def _kept(old: Proto, new: Proto) -> Iterator[tuple[Place, Proto, Proto]]:
+def _kept(old: OpDef, new: OpDef) -> Iterator[tuple[Place, OpDef.AttrDef, OpDef.AttrDef]]:
     """The attrs that both versions have, with one type."""
     before = {each.name: each for each in old.attr}
     for index, each in enumerate(new.attr):
@@ -52,7 +52,7 @@ def _kept(old: Proto, new: Proto) -> Iterator[tuple[Place, Proto, Proto]]:
     good=op(_DEFAULT_ONE, 'summary: "k is ignored."'),
     fix="Keep the attr, and ignore it in the kernel.",
 )
-def attr_removed(old: Proto, new: Proto) -> Findings:
+def attr_removed(old: OpDef, new: OpDef) -> Findings:
     names = {each.name for each in new.attr}
     return (Finding((), f"attr `{shorten(each.name)}` was removed") for each in old.attr if each.name not in names)
 
@@ -65,7 +65,7 @@ def attr_removed(old: Proto, new: Proto) -> Findings:
     good=op(attr("int"), attr("float", "default_value { f: 0 }", name="fraction")),
     fix="Add a new attr with a default.",
 )
-def attr_kind_changed(old: Proto, new: Proto) -> Findings:
+def attr_kind_changed(old: OpDef, new: OpDef) -> Findings:
     before = {each.name: each.type for each in old.attr}
     for index, each in enumerate(new.attr):
         if before.get(each.name, each.type) != each.type:
@@ -85,7 +85,7 @@ def _allowing(*types: str) -> str:
     good=_allowing(FLOAT, INT, "type: DT_HALF"),
     fix="Only add to the allowed values.",
 )
-def allowed_narrowed(old: Proto, new: Proto) -> Findings:
+def allowed_narrowed(old: OpDef, new: OpDef) -> Findings:
     for place, before, after in _kept(old, new):
         if not after.HasField("allowed_values"):
             continue
@@ -112,7 +112,7 @@ def allowed_narrowed(old: Proto, new: Proto) -> Findings:
     good=op(attr("int", "has_minimum: true minimum: 0")),
     fix="Check the value in the kernel instead.",
 )
-def minimum_raised(old: Proto, new: Proto) -> Findings:
+def minimum_raised(old: OpDef, new: OpDef) -> Findings:
     for place, before, after in _kept(old, new):
         if after.has_minimum and (not before.has_minimum or after.minimum > before.minimum):
             was = before.minimum if before.has_minimum else "none"
@@ -120,7 +120,7 @@ def minimum_raised(old: Proto, new: Proto) -> Findings:
             yield Finding((*place, "minimum"), message)
 
 
-def _added_without_default(old: Proto, new: Proto) -> list[int]:
+def _added_without_default(old: OpDef, new: OpDef) -> list[int]:
     names = {each.name for each in old.attr}
     return [at for at, each in enumerate(new.attr) if each.name not in names and not each.HasField("default_value")]
 
@@ -133,12 +133,12 @@ def _added_without_default(old: Proto, new: Proto) -> list[int]:
     good=op(_DEFAULT_ONE),
     fix="Give it a default that keeps the old behaviour.",
 )
-def attr_added_without_default(old: Proto, new: Proto) -> Findings:
+def attr_added_without_default(old: OpDef, new: OpDef) -> Findings:
     for index in _added_without_default(old, new):
         yield Finding(("attr", index), f"the new attr `{shorten(new.attr[index].name)}` has no default")
 
 
-def _tensors(definition: Proto, field: str, old: Proto) -> list[tuple[str, Proto, int]]:
+def _tensors(definition: OpDef, field: str, old: OpDef) -> list[tuple[str, OpDef.ArgDef, int]]:
     """Each tensor of an old graph's node: its type, argument and that argument's index. New attrs take defaults."""
     known = {each.name for each in old.attr}
     defaults = {each.name: each.default_value for each in definition.attr if each.name not in known}
@@ -159,7 +159,7 @@ def _tensors(definition: Proto, field: str, old: Proto) -> list[tuple[str, Proto
     return found
 
 
-def _signature_change(old: Proto, new: Proto, field: str) -> Findings:
+def _signature_change(old: OpDef, new: OpDef, field: str) -> Findings:
     # A change of attrs that has its own finding also shows in the arguments that use them.
     if _added_without_default(old, new) or {each.name for each in old.attr} - {each.name for each in new.attr}:
         return
@@ -179,7 +179,7 @@ def _signature_change(old: Proto, new: Proto, field: str) -> Findings:
     good=op(arg('type_attr: "T"'), attr("type", f"default_value {{ {FLOAT} }}", name="T")),
     fix="Make a new version of the op, under a new name.",
 )
-def input_signature(old: Proto, new: Proto) -> Findings:
+def input_signature(old: OpDef, new: OpDef) -> Findings:
     return _signature_change(old, new, "input_arg")
 
 
@@ -191,11 +191,11 @@ def input_signature(old: Proto, new: Proto) -> Findings:
     good=op(_OUTPUT, _DEFAULT_ONE),
     fix="Make a new version of the op, under a new name.",
 )
-def output_signature(old: Proto, new: Proto) -> Findings:
+def output_signature(old: OpDef, new: OpDef) -> Findings:
     return _signature_change(old, new, "output_arg")
 
 
-def _ref_changes(old: Proto, new: Proto, field: str, now_ref: bool) -> Iterator[tuple[Place, str]]:
+def _ref_changes(old: OpDef, new: OpDef, field: str, now_ref: bool) -> Iterator[tuple[Place, str]]:
     before, after = _tensors(old, field, old), _tensors(new, field, old)
     if [each[0] for each in before] == [each[0] for each in after]:
         pairs = zip(before, after, strict=True)
@@ -211,7 +211,7 @@ def _ref_changes(old: Proto, new: Proto, field: str, now_ref: bool) -> Iterator[
     good=op(arg(name="value")),
     fix="Make a new version of the op, under a new name.",
 )
-def input_became_ref(old: Proto, new: Proto) -> Findings:
+def input_became_ref(old: OpDef, new: OpDef) -> Findings:
     return (Finding(at, f"input `{name}` became a reference") for at, name in _ref_changes(old, new, "input_arg", True))
 
 
@@ -223,7 +223,7 @@ def input_became_ref(old: Proto, new: Proto) -> Findings:
     good=op(arg(f"{FLOAT} is_ref: true", "y", "output_arg"), "is_stateful: true"),
     fix="Make a new version of the op, under a new name.",
 )
-def output_lost_ref(old: Proto, new: Proto) -> Findings:
+def output_lost_ref(old: OpDef, new: OpDef) -> Findings:
     changes = _ref_changes(old, new, "output_arg", False)
     return (Finding(at, f"output `{name}` is no longer a reference") for at, name in changes)
 
@@ -236,7 +236,7 @@ def output_lost_ref(old: Proto, new: Proto) -> Findings:
     good=op(_DEFAULT_ONE, "is_stateful: true"),
     fix="Keep the default.",
 )
-def default_removed(old: Proto, new: Proto) -> Findings:
+def default_removed(old: OpDef, new: OpDef) -> Findings:
     for place, before, after in _kept(old, new):
         if before.HasField("default_value") and not after.HasField("default_value"):
             yield Finding(place, f"attr `{shorten(after.name)}` lost its default of {attrs.show(before.default_value)}")
@@ -250,7 +250,7 @@ def default_removed(old: Proto, new: Proto) -> Findings:
     good=op(_DEFAULT_ONE, attr("int", "default_value { i: 2 }", name="j")),
     fix="Keep the default, and change it in the op's Python wrapper instead.",
 )
-def default_changed(old: Proto, new: Proto) -> Findings:
+def default_changed(old: OpDef, new: OpDef) -> Findings:
     for place, before, after in _kept(old, new):
         was, now = before.default_value, after.default_value
         if before.HasField("default_value") and after.HasField("default_value") and not attrs.same_value(was, now):

@@ -137,7 +137,7 @@ def unknown_gradient(graph: Graph, context: RuleContext) -> Findings:
 )
 def function_duplicate_name(body: Body, context: RuleContext) -> Findings:
     seen = set()
-    for index, arg in enumerate(body.function.signature.op.input_arg):
+    for index, arg in enumerate(body.owner.signature.op.input_arg):
         if arg.name in seen:
             yield Finding(("signature", "input_arg", index), f"two arguments are named `{shorten(arg.name)}`")
         elif len(body.outputs) < len(body.arguments) + len(body.nodes) and arg.name in body.index:
@@ -189,7 +189,7 @@ def function_input(body: Body, context: RuleContext) -> Findings:
     fix="Add or correct the entry.",
 )
 def function_ret(body: Body, context: RuleContext) -> Findings:
-    proto = body.function.proto
+    proto = body.owner.proto
     for index, arg in enumerate(proto.signature.output_arg):
         if arg.name not in proto.ret:
             yield Finding(("signature", "output_arg", index), f"output `{shorten(arg.name)}` has no `ret` entry")
@@ -226,7 +226,7 @@ def _show(types: list[int]) -> str:
     fix="Correct the signature, or cast the result.",
 )
 def function_ret_type(body: Body, context: RuleContext) -> Findings:
-    proto, call = body.function.proto, function_call(body.function.signature, body.bindings or {}, context.graph.budget)
+    proto, call = body.owner.proto, function_call(body.owner.signature, body.bindings or {}, context.graph.budget)
     for arg in proto.signature.output_arg:
         tensors = resolve(body, proto.ret[arg.name])[1] if arg.name in proto.ret else None
         slots = call.slots([arg])
@@ -249,7 +249,7 @@ def function_ret_type(body: Body, context: RuleContext) -> Findings:
 )
 def function_placeholder(body: Body, context: RuleContext) -> Findings:
     # A declared attr that the caller omits is reported at the call.
-    settled = {*body.function.signature.attrs, *(body.bindings or ())}
+    settled = {*body.owner.signature.attrs, *(body.bindings or ())}
 
     def unbound(call: Call) -> list[tuple[str, str]]:
         found = [

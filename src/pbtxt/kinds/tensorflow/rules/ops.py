@@ -7,12 +7,12 @@ from collections.abc import Iterator
 
 from pbtxt.diagnostics import Rule, shorten
 from pbtxt.kinds.tensorflow import attrs, dtypes
+from pbtxt.kinds.tensorflow.protos import OpDef
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, arg, attr, op
 from pbtxt.kinds.tensorflow.rules.subjects import OpRule
 from pbtxt.lint.rule import Finding, Repair
 from pbtxt.message.changes import Append, Replace
 from pbtxt.message.place import Place
-from pbtxt.schema.pool import Proto
 from pbtxt.slips import nearest
 from pbtxt.syntax.literals import quote
 
@@ -38,13 +38,13 @@ def is_valid_op_name(name: str) -> bool:
     return re.fullmatch(r"(?s)_.*|[A-Z][A-Za-z0-9_]*(?:>[A-Z][A-Za-z0-9_]*)*", name) is not None
 
 
-def arguments(definition: Proto) -> Iterator[tuple[Place, Proto]]:
+def arguments(definition: OpDef) -> Iterator[tuple[Place, OpDef.ArgDef]]:
     for field in ("input_arg", "output_arg"):
         for index, each in enumerate(getattr(definition, field)):
             yield (field, index), each
 
 
-def _typed_attrs(definition: Proto) -> Iterator[tuple[Place, Proto]]:
+def _typed_attrs(definition: OpDef) -> Iterator[tuple[Place, OpDef.AttrDef]]:
     """An attr whose type is unknown has that one finding."""
     return ((("attr", index), each) for index, each in enumerate(definition.attr) if each.type in attrs.TYPES)
 
@@ -56,7 +56,7 @@ def _typed_attrs(definition: Proto) -> Iterator[tuple[Place, Proto]]:
     good=op(),
     fix="Rename the op.",
 )
-def op_name(definition: Proto) -> Findings:
+def op_name(definition: OpDef) -> Findings:
     if not is_valid_op_name(definition.name):
         yield Finding(("name",), "the name is not valid", "a name matches [A-Z][A-Za-z0-9_]*")
 
@@ -68,13 +68,13 @@ def op_name(definition: Proto) -> Findings:
     good=op(arg(), arg(name="y", field="output_arg")),
     fix="Rename one of the two.",
 )
-def duplicate_name(definition: Proto) -> Findings:
+def duplicate_name(definition: OpDef) -> Findings:
     seen: dict[str, Place] = {}
-    for place, part in [*arguments(definition), *[(("attr", at), each) for at, each in enumerate(definition.attr)]]:
-        if (first := seen.setdefault(part.name, place)) != place:
-            yield Finding(
-                place, f"the name `{shorten(part.name)}` is taken", related=((first, "the first of this name"),)
-            )
+    names = [(place, arg.name) for place, arg in arguments(definition)]
+    names += [(("attr", at), each.name) for at, each in enumerate(definition.attr)]
+    for place, name in names:
+        if (first := seen.setdefault(name, place)) != place:
+            yield Finding(place, f"the name `{shorten(name)}` is taken", related=((first, "the first of this name"),))
 
 
 @OpRule(
@@ -84,7 +84,7 @@ def duplicate_name(definition: Proto) -> Findings:
     good=op(attr("float", name="factor")),
     fix="Rename the attr. The editor renames it everywhere.",
 )
-def attr_name(definition: Proto) -> Findings:
+def attr_name(definition: OpDef) -> Findings:
     for index, each in enumerate(definition.attr):
         if each.name in DTYPE_NAMES:
             yield Finding(("attr", index), f"attr `{each.name}` is named like a dtype")
@@ -98,7 +98,7 @@ def attr_name(definition: Proto) -> Findings:
     good=op(attr("int")),
     fix="Correct the type. The editor offers the nearest one.",
 )
-def attr_kind(definition: Proto) -> Findings:
+def attr_kind(definition: OpDef) -> Findings:
     for index, each in enumerate(definition.attr):
         if each.type not in attrs.TYPES:
             place = ("attr", index, "type")
@@ -115,7 +115,7 @@ def attr_kind(definition: Proto) -> Findings:
     good=op(attr("int", "has_minimum: true minimum: 1")),
     fix="Set `has_minimum`, or remove the minimum.",
 )
-def minimum(definition: Proto) -> Findings:
+def minimum(definition: OpDef) -> Findings:
     for place, each in _typed_attrs(definition):
         name, is_list = shorten(each.name), attrs.is_list(each.type)
         if each.has_minimum and each.type != "int" and not is_list:
@@ -127,7 +127,7 @@ def minimum(definition: Proto) -> Findings:
             yield Finding((*place, "minimum"), f"attr `{name}` has a `minimum` without `has_minimum`", repair=repair)
 
 
-def _allowed_problem(each: Proto) -> str | None:
+def _allowed_problem(each: OpDef.AttrDef) -> str | None:
     wanted = each.type if attrs.is_list(each.type) else f"list({each.type})"
     if not each.HasField("allowed_values"):
         return None
@@ -144,13 +144,13 @@ def _allowed_problem(each: Proto) -> str | None:
     good=op(attr("type", f"allowed_values {{ list {{ {FLOAT} }} }}")),
     fix="Write the values inside `list { }`.",
 )
-def allowed_values(definition: Proto) -> Findings:
+def allowed_values(definition: OpDef) -> Findings:
     for place, each in _typed_attrs(definition):
         if words := _allowed_problem(each):
             yield Finding((*place, "allowed_values"), f"`allowed_values` of attr `{shorten(each.name)}` {words}")
 
 
-def _defaults(definition: Proto, *kinds: str) -> Findings:
+def _defaults(definition: OpDef, *kinds: str) -> Findings:
     for place, each in _typed_attrs(definition):
         if not each.HasField("default_value"):
             continue
@@ -177,7 +177,7 @@ def _as_default(words: str) -> str:
     good=op(attr("float", "default_value { f: 1 }")),
     fix="Use the value field for the attr's type.",
 )
-def default_type(definition: Proto) -> Findings:
+def default_type(definition: OpDef) -> Findings:
     return _defaults(definition, "type", "dtype")
 
 
@@ -188,7 +188,7 @@ def default_type(definition: Proto) -> Findings:
     good=op(attr("string", 'default_value { s: "a" } allowed_values { list { s: ["a", "b"] } }')),
     fix="Change the default, or allow it.",
 )
-def default_allowed(definition: Proto) -> Findings:
+def default_allowed(definition: OpDef) -> Findings:
     return _defaults(definition, "allowed")
 
 
@@ -199,7 +199,7 @@ def default_allowed(definition: Proto) -> Findings:
     good=op(attr("int", "default_value { i: 1 } has_minimum: true minimum: 1")),
     fix="Raise the default, or lower the minimum.",
 )
-def default_minimum(definition: Proto) -> Findings:
+def default_minimum(definition: OpDef) -> Findings:
     return _defaults(definition, "minimum")
 
 
@@ -211,7 +211,7 @@ def default_minimum(definition: Proto) -> Findings:
     good=op(arg()),
     fix="Set one of them.",
 )
-def arg_type(definition: Proto) -> Findings:
+def arg_type(definition: OpDef) -> Findings:
     for place, each in arguments(definition):
         count = bool(each.type) + bool(each.type_attr) + bool(each.type_list_attr)
         if count != 1:
@@ -228,14 +228,14 @@ def arg_type(definition: Proto) -> Findings:
     good=op(arg(f"{FLOAT} is_ref: true")),
     fix="Name the plain dtype, and set `is_ref`.",
 )
-def arg_ref_type(definition: Proto) -> Findings:
+def arg_ref_type(definition: OpDef) -> Findings:
     for place, each in arguments(definition):
         if dtypes.is_ref(each.type):
             message = f"argument `{shorten(each.name)}` has a reference dtype"
             yield Finding((*place, "type"), message, "name the plain dtype, and set `is_ref: true`")
 
 
-def _references(definition: Proto) -> Iterator[tuple[Place, str, str, Proto | None]]:
+def _references(definition: OpDef) -> Iterator[tuple[Place, str, str, OpDef.AttrDef | None]]:
     """Each attr that an argument names: where, in which field, by which name, and its definition."""
     declared = {each.name: each for each in reversed(definition.attr)}
     for place, each in arguments(definition):
@@ -251,7 +251,7 @@ def _references(definition: Proto) -> Iterator[tuple[Place, str, str, Proto | No
     good=op(arg('type_attr: "T"'), attr("type", name="T")),
     fix="Declare the attr. The editor offers that.",
 )
-def arg_unknown_attr(definition: Proto) -> Findings:
+def arg_unknown_attr(definition: OpDef) -> Findings:
     places: dict[str, list[tuple[Place, str]]] = {}
     for place, field, name, found in _references(definition):
         if found is None:
@@ -274,7 +274,7 @@ def arg_unknown_attr(definition: Proto) -> Findings:
     good=op(arg('type_list_attr: "k"'), attr("list(type)")),
     fix="Change the attr's type, or the field that names it.",
 )
-def arg_attr_kind(definition: Proto) -> Findings:
+def arg_attr_kind(definition: OpDef) -> Findings:
     reported = set()
     for place, field, name, found in _references(definition):
         if found is not None and found.type in attrs.TYPES and found.type != REFERENCES[field] and name not in reported:
@@ -289,7 +289,7 @@ def arg_attr_kind(definition: Proto) -> Findings:
     good=op(_COUNTED, attr("int", "has_minimum: true minimum: 1")),
     fix="Set `has_minimum` and `minimum` on the attr.",
 )
-def arg_length_minimum(definition: Proto) -> Findings:
+def arg_length_minimum(definition: OpDef) -> Findings:
     reported = set()
     for place, field, name, found in _references(definition):
         if field != "number_attr" or found is None or found.type != "int" or name in reported:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar, Unpack
 
 from pbtxt.diagnostics import Manual
 from pbtxt.kinds.tensorflow.context import Context
+from pbtxt.kinds.tensorflow.protos import OpDef
 from pbtxt.lint.rule import CheckedRule
-from pbtxt.schema.pool import Proto
 
 if TYPE_CHECKING:
     from pbtxt.kinds.tensorflow.body import Body  # noqa: F401
@@ -81,9 +81,9 @@ class GraphRule(RuleOfGraphs["Graph"]):
     """Given a whole graph."""
 
 
-class OpRule(CheckedRule[[Proto]]):
+class OpRule(CheckedRule[[OpDef]]):
     """Given an OpDef."""
 
 
-class ChangeRule(CheckedRule[[Proto, Proto]]):
+class ChangeRule(CheckedRule[[OpDef, OpDef]]):
     """Given an old and a new OpDef."""

@@ -5,14 +5,13 @@ from __future__ import annotations
 from functools import lru_cache
 
 from pbtxt.kinds.tensorflow import dtypes
-from pbtxt.kinds.tensorflow.bundled import message_class
 from pbtxt.kinds.tensorflow.call import Call
 from pbtxt.kinds.tensorflow.catalogue import BUNDLED, Signature
+from pbtxt.kinds.tensorflow.protos import AttrValue
 from pbtxt.kinds.tensorflow.shapes import arrays, elementwise, images, linear, slices, state
 from pbtxt.kinds.tensorflow.shapes.algebra import MAX_RANK, Operation, ShapeError, Undecidable, families_in, merge
 from pbtxt.kinds.tensorflow.tensors import Shape, shape_of, shape_problem, show_shape
 from pbtxt.kinds.tensorflow.values import Tensor
-from pbtxt.schema.pool import Proto
 
 FAMILIES = families_in(arrays, elementwise, images, linear, slices, state)
 _VALUE_RANGES = {dtypes.INT32: range(-(2**31), 2**31), dtypes.INT64: range(-(2**63), 2**63)}
@@ -59,7 +58,7 @@ def _typed(result: Tensor | tuple[int | None, ...] | None, dtype: int) -> Tensor
     return Tensor(dtype, shape, value, tensor.handle)
 
 
-def sharpened(tensors: list[Tensor], hint: Proto, strict: bool = True) -> list[Tensor]:
+def sharpened(tensors: list[Tensor], hint: AttrValue, strict: bool = True) -> list[Tensor]:
     """With what an `_output_shapes` attr adds. If `strict`, one that is short, bad or wrong raises ShapeError."""
     try:
         return _sharpened(tensors, hint)
@@ -72,14 +71,14 @@ def sharpened(tensors: list[Tensor], hint: Proto, strict: bool = True) -> list[T
 @lru_cache(maxsize=4096)
 def _hinted(attr_value: bytes) -> list[tuple[Shape, str | None]] | None:
     """Each shape of a list, with what is wrong with it. None if the value is not a list of shapes."""
-    hint = message_class("AttrValue").FromString(attr_value)
+    hint = AttrValue.FromString(attr_value)
     protos = hint.list.shape
     if hint.WhichOneof("value") not in ("list", None) or len(hint.list.ListFields()) > bool(protos):
         return None
     return [(shape_of(proto), shape_problem(proto, partial=True)) for proto in protos]
 
 
-def _sharpened(tensors: list[Tensor], hint: Proto) -> list[Tensor]:
+def _sharpened(tensors: list[Tensor], hint: AttrValue) -> list[Tensor]:
     if (shapes := _hinted(hint.SerializeToString())) is None:
         return tensors
     if len(shapes) < len(tensors):

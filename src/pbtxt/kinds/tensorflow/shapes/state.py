@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pbtxt.kinds.tensorflow import dtypes, tensors
+from pbtxt.kinds.tensorflow.protos import TensorShapeProto
 from pbtxt.kinds.tensorflow.shapes.algebra import (
     MAX_RANK,
     SMALL,
@@ -18,10 +19,9 @@ from pbtxt.kinds.tensorflow.shapes.algebra import (
 )
 from pbtxt.kinds.tensorflow.tensors import Shape
 from pbtxt.kinds.tensorflow.values import Tensor
-from pbtxt.schema.pool import Proto
 
 
-def _declared(proto: Proto) -> Shape:
+def _declared(proto: TensorShapeProto) -> Shape:
     """A malformed shape has a rule of its own."""
     if tensors.shape_problem(proto, partial=True):
         raise Undecidable
