@@ -127,6 +127,10 @@ def spell(name: str, value: Any, info: MessageInfo | None, bare: bool = False) -
         inner = inner_type(info, name)
         parts = [spell_field(key, each, inner) for key, held in value.items() for each in each_value(key, held, inner)]
         return " ".join(["{", *parts, "}"]) if parts else "{}"
+    return _spell_scalar(name, value, field.type == field_types.ENUM if field else bare)
+
+
+def _spell_scalar(name: str, value: Any, is_enum: bool) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, int | float):
@@ -138,6 +142,6 @@ def spell(name: str, value: Any, info: MessageInfo | None, bare: bool = False) -
     is_name = re.fullmatch(_NAME, value) is not None
     if isinstance(value, Enum) and not is_name:
         raise Error(f"`{value}` is not an enum value's name")
-    if isinstance(value, Enum) or (is_name and (field.type == field_types.ENUM if field else bare)):
+    if isinstance(value, Enum) or (is_name and is_enum):
         return str(value)
     return quote(value)

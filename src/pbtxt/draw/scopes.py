@@ -49,38 +49,55 @@ class Group:
 
 def arrange(names: Sequence[str], members: list[int], edges: Iterable[_Link]) -> tuple[Group, dict[int, Group]]:
     """The tree of open groups, and the box that shows each node. The largest groups are opened first."""
-    root = Group("", members, 0)
-    box_of = dict.fromkeys(members, root)
-    touching: dict[int, list[_Link]] = {index: [] for index in members}
-    for edge in edges:
-        touching[edge[0]].append(edge)
-        touching[edge[1]].append(edge)
-    share = 1 if len(members) <= MOST_BOXES else 2
-    drawn: set[tuple[Group, Group]] = set()
-    boxes = 1
-    pending = [root] if members else []
+    arrangement = _Arrangement(names, members, edges)
+    pending = [arrangement.root] if members else []
     while pending:
         group = pending.pop()
-        near = [edge for index in group.members for edge in touching[index]]
+        arrangement.open(group)
+        pending += [part for part in group.parts if len(part.members) > 1]
+        pending.sort(key=lambda each: len(each.members))
+    return arrangement.root, arrangement.box_of
+
+
+class _Arrangement:
+    def __init__(self, names: Sequence[str], members: list[int], edges: Iterable[_Link]) -> None:
+        self.root = Group("", members, 0)
+        self.box_of = dict.fromkeys(members, self.root)
+        self._names = names
+        self._touching: dict[int, list[_Link]] = {index: [] for index in members}
+        for edge in edges:
+            self._touching[edge[0]].append(edge)
+            self._touching[edge[1]].append(edge)
+        self._is_large = len(members) > MOST_BOXES
+        self._boxes = 1
+        self._arrows: set[tuple[Group, Group]] = set()
+
+    def open(self, group: Group) -> None:
+        """In the finest way that there is room for, if any."""
+        box_of, share = self.box_of, 2 if self._is_large else 1
+        near = [edge for index in group.members for edge in self._touching[index]]
         # Opening a crowd of nodes that have nothing to do with each other only makes the picture wider.
-        if share > 1 and not group.is_scope and not any(box_of[source] is box_of[target] for source, target in near):
-            continue
-        options = list(group.splits(names))
+        if (
+            self._is_large
+            and not group.is_scope
+            and not any(box_of[source] is box_of[target] for source, target in near)
+        ):
+            return
+        options = list(group.splits(self._names))
         for parts in options:
             # The outermost level is shown in any case.
-            must = group is root and parts is options[-1]
-            if boxes + len(parts) - 1 > MOST_BOXES // share and not must:
+            must = group is self.root and parts is options[-1]
+            if self._boxes + len(parts) - 1 > MOST_BOXES // share and not must:
                 continue
             moved = {index: part for part in parts for index in part.members}
-            ends = {
-                (moved.get(source) or box_of[source], moved.get(target) or box_of[target]) for source, target in near
-            }
-            after = {pair for pair in drawn if group not in pair} | {pair for pair in ends if pair[0] is not pair[1]}
-            if must or len(after) <= _MOST_EDGES // share:
-                group.parts, drawn, boxes = parts, after, boxes + len(parts) - 1
+            arrows = self._arrows_after(group, moved, near)
+            if must or len(arrows) <= _MOST_EDGES // share:
+                group.parts, self._arrows = parts, arrows
+                self._boxes += len(parts) - 1
                 box_of.update(moved)
-                pending = sorted(
-                    pending + [part for part in parts if len(part.members) > 1], key=lambda each: len(each.members)
-                )
-                break
-    return root, box_of
+                return
+
+    def _arrows_after(self, group: Group, moved: dict[int, Group], near: list[_Link]) -> set[tuple[Group, Group]]:
+        box_of = self.box_of
+        ends = {(moved.get(source) or box_of[source], moved.get(target) or box_of[target]) for source, target in near}
+        return {pair for pair in self._arrows if group not in pair} | {pair for pair in ends if pair[0] is not pair[1]}

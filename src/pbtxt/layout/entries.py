@@ -23,6 +23,7 @@ class Verbatim:
 
 # The lines above, where "" is a blank one, and what they stand above.
 Entry = tuple[Sequence[str], Item | Verbatim | None]
+_PLAIN_TRAILS = ("\n", "")
 
 
 def holds_messages(block: Block) -> bool:
@@ -64,6 +65,7 @@ def opening_comments(block: Block) -> list[str]:
 
 def entries_of(block: Block, items: Sequence[Item]) -> list[Entry]:
     entries: list[Entry] = []
+    # The text after the last field or bracket, whose comments belong to what follows.
     carry = block.opener[1:]
     # Templates are laid out like comments, and wait here for the field on their line.
     waiting: list[str] = []
@@ -73,23 +75,18 @@ def entries_of(block: Block, items: Sequence[Item]) -> list[Entry]:
         field = None if item is None else exterior(item)
         lead = block.gap if field is None else field.lead
         above: Sequence[str] = ()
-        if waiting or (carry != "\n" and carry) or "\n" in lead or (field is None and has_comment(lead)):
+        if waiting or carry not in _PLAIN_TRAILS or "\n" in lead or (field is None and has_comment(lead)):
             gap = carry + (item.lead if item else lead)
             if OFF in gap:
                 regions = _Regions(gap, item, remaining, block)
-                for before, region in regions:
-                    entries += [(group, None) for group in [waiting, *comment_groups(before)] if any(group)]
-                    entries.append(((), region))
-                    waiting = []
+                waiting = _add_regions(entries, regions, waiting)
                 gap, item = regions.rest(), regions.item
                 field = None if item is None else exterior(item)
             *apart, above = comment_groups(gap)
             entries += [(group, None) for group in apart]
             above, waiting = [*waiting, *above], []
         if field is None:
-            if above:
-                entries.append((above, None))
-            break
+            return _finished(block, entries, above)
         carry = field.trail
         if not field.name and isinstance(field, Scalar):
             waiting = [*above, field.value, *comments_in(carry)]
@@ -98,10 +95,30 @@ def entries_of(block: Block, items: Sequence[Item]) -> list[Entry]:
                 waiting, carry = [], "\n"
         else:
             entries.append((above, item))
-            if carry != "\n" and carry:
-                _, between, carry = split_trail(field)
-                entries += [(group, None) for group in comment_groups(between) if group]
+            if carry not in _PLAIN_TRAILS:
+                carry = _add_trail(entries, field)
         item = next(remaining, None)
+
+
+def _add_regions(entries: list[Entry], regions: _Regions, waiting: list[str]) -> list[str]:
+    """Returns what is still waiting."""
+    for before, region in regions:
+        entries += [(group, None) for group in [waiting, *comment_groups(before)] if any(group)]
+        entries.append(((), region))
+        waiting = []
+    return waiting
+
+
+def _add_trail(entries: list[Entry], field: Scalar | Block) -> str:
+    """The comments between a field and its separator. Returns the text after that."""
+    _, between, rest = split_trail(field)
+    entries += [(group, None) for group in comment_groups(between) if group]
+    return rest
+
+
+def _finished(block: Block, entries: list[Entry], last_comments: Sequence[str]) -> list[Entry]:
+    if last_comments:
+        entries.append((last_comments, None))
     if block.is_list and not any(isinstance(held, Verbatim) for _, held in entries):
         first = next(index for index, (_, held) in enumerate(entries) if held)
         entries[: first + 1] = [(opening_comments(block), entries[first][1])]

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from pbtxt.layout.arrange import arranged
-from pbtxt.layout.entries import Verbatim, entries_of, holds_messages, opening_comments, split_trail
+from pbtxt.layout.entries import Entry, Verbatim, entries_of, holds_messages, opening_comments, split_trail
 from pbtxt.layout.options import LayoutOptions
 from pbtxt.layout.values import Value, values_of, wrapped
 from pbtxt.syntax.comments import blanked, comments_in, has_comment
@@ -42,11 +42,15 @@ def _on_one_line(block: Block) -> bool:
     return True
 
 
+def _value_count(entries: list[Entry]) -> int:
+    return sum(held.has_fields if isinstance(held, Verbatim) else bool(held) for _, held in entries)
+
+
 class _Writer:
     def __init__(self, options: LayoutOptions) -> None:
         self.options = options
         self.out: list[str] = []
-        # LayoutOptions that look at values cannot work on a template that has holes for them.
+        # Options that look at values cannot work on a template that has holes for them.
         self._spell_out = options.rearranges or options.wraps or options.smartquotes
         self._written: defaultdict[int, dict[Item, str]] = defaultdict(dict)
         self._patterns: defaultdict[int, dict[Item, str]] = defaultdict(dict)
@@ -57,19 +61,13 @@ class _Writer:
     def fields(self, block: Block, depth: int) -> None:
         """The inside of a message, or of a list of messages."""
         out, written, patterns = self.out, self._written[depth], self._patterns[depth]
-        indent, line_end = (" ", "") if depth == _INLINE else (INDENT * depth, "\n")
         entries = entries_of(block, self._items(block))
-        commas = 0
-        if block.is_list:
-            commas = sum(held.has_fields if isinstance(held, Verbatim) else bool(held) for _, held in entries) - 1
+        commas = _value_count(entries) - 1 if block.is_list else 0
         if self.options.rearranges and not (block.is_list and any(isinstance(held, Verbatim) for _, held in entries)):
             entries = arranged(entries, self.options, lambda field, below: self._sole_value(field, depth, below))
         for above, item in entries:
-            for line in above:
-                if line:
-                    out.append(indent + line + line_end)
-                elif out and not "".join([piece[-2:] for piece in out[-2:]]).endswith("\n\n"):
-                    out.append("\n")
+            if above:
+                self._lines_above(above, depth)
             if isinstance(item, Shorthand):
                 template = item.template
                 if (pattern := patterns.get(template)) is None:
@@ -88,6 +86,15 @@ class _Writer:
             else:
                 text = written[item] = self._capture(item, depth)
                 out.append(text)
+
+    def _lines_above(self, lines: Sequence[str], depth: int) -> None:
+        """Blank lines in a row become one."""
+        out = self.out
+        for line in lines:
+            if line:
+                out.append(f" {line}" if depth == _INLINE else f"{INDENT * depth}{line}\n")
+            elif out and not "".join([piece[-2:] for piece in out[-2:]]).endswith("\n\n"):
+                out.append("\n")
 
     def _capture(self, field: Scalar | Block, depth: int) -> str:
         start = len(self.out)

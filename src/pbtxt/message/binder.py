@@ -23,6 +23,8 @@ from pbtxt.text import encode
 
 # By which item, and where, each singular field, oneof and map key of a message was set.
 Seen = dict[object, tuple[Item, int]]
+# A large message with more fields than this keeps their bytes, so that an edit encodes only one again.
+_FEW_FIELDS = 64
 
 
 def bind(tree: Tree, descriptor: Descriptor) -> tuple[bytes, list[Diagnostic]]:
@@ -68,14 +70,14 @@ class _Binder:
                 parts.append(encoded)
             at += item.width
         if info.required and is_whole and not block.flawed:
-            present = {info.find(bare_name(item.name)) for item in block.items}
-            self.complain.missing(block, start, info, [field for field in info.required if field not in present])
-        if block.width > WINDOW and len(block.items) < 64:
-            # Large values would else be held once for each level around them.
-            for item in block.items:
-                if item.width > WINDOW:
-                    item.encoded = NOT_ENCODED
+            self._check_required(block, info, start)
+        if block.width > WINDOW and len(block.items) < _FEW_FIELDS:
+            _forget_large_values(block)
         return parts
+
+    def _check_required(self, block: Block, info: MessageInfo, start: int) -> None:
+        present = {info.find(bare_name(item.name)) for item in block.items}
+        self.complain.missing(block, start, info, [field for field in info.required if field not in present])
 
     def _field(self, item: Item, field: FieldInfo, at: int) -> bytes:
         if isinstance(item, Variant):
@@ -209,6 +211,13 @@ class _TemplateBinder(_Binder):
 
     def _scalar(self, scalar: Scalar, field: FieldInfo, at: int) -> bytes:
         return b"" if scalar.value == HOLE and not field.is_message else super()._scalar(scalar, field, at)
+
+
+def _forget_large_values(block: Block) -> None:
+    """Their bytes would else be held once for each level around them."""
+    for item in block.items:
+        if item.width > WINDOW:
+            item.encoded = NOT_ENCODED
 
 
 def _entry_key(data: bytes, start: int, end: int) -> bytes:

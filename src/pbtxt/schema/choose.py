@@ -109,9 +109,7 @@ def choose(text: str, sketch: detect.Sketch, path: str | None, request: Request,
     """Raises Error if what `request` names is unusable. What is wrong with a header is among the faults."""
     if not isinstance(request.type, str):
         return find_type(request, schemas)
-    headers = []
-    if "proto-" in (head := text[:_HEADER_REACH]):
-        headers = [_Header(each[1], each[2], *each.span(2)) for each in re.finditer(_HEADER, head, re.MULTILINE)]
+    headers = _headers(text)
     file = next((header for header in headers if header.key == "file"), None)
     message = next((header for header in headers if header.key == "message"), None)
     schema, package = None, ""
@@ -133,6 +131,12 @@ def choose(text: str, sketch: detect.Sketch, path: str | None, request: Request,
     if descriptor := detect.bundled_type(sketch, schemas.bundles):
         return Choice(descriptor, "its fields are those of this bundled type", faults)
     return Choice(None, "it has no `# proto-message:` header, and its fields fit no bundled type", faults)
+
+
+def _headers(text: str) -> list[_Header]:
+    if "proto-" not in (head := text[:_HEADER_REACH]):
+        return []
+    return [_Header(each[1], each[2], *each.span(2)) for each in re.finditer(_HEADER, head, re.MULTILINE)]
 
 
 def _fault(message: str, header: _Header, is_error: bool = False, hint: str = "") -> Diagnostic:

@@ -70,7 +70,7 @@ class Parser:
         self.flaw = self.begin
 
     def run(self) -> Block:
-        text, states, spans = self.text, self.states, self.spans
+        states = self.states
         token: Token | None = None
         while True:
             state = states[-1]
@@ -95,24 +95,29 @@ class Parser:
                     self._shift(token)
                     token = None
                     continue
-                if token[0] == "LSQUARE":
-                    token = None
+                # Where a field starts, the bracket is read again, as perhaps an extension's name.
+                token = None if token[0] == "LSQUARE" else token
             assert reduction
-            symbol, length, value = reduction
-            span = (spans[-length][0], spans[-1][1]) if length else (0, 0)
-            if symbol in _ITEMS:
-                self._add_item(symbol == "field", spans[-length], spans[value], span[1])
-            elif symbol in _BRACKETED:
-                bracket = self.brackets.pop()
-                self._closed = (bracket, text[self.begin : spans[-1][0]], text[spans[-1][0] : span[1]])
-                self.begin = bracket.begin
-                self.depth -= symbol == "message"
-            elif length == 2 and (symbol == "strings" or (symbol == "scalar" and spans[-2][1] < spans[-1][0])):
-                self.scalar_class = Garbled if self.scalar_class is Garbled else Compound
-            if length:
-                del states[-length:], spans[-length:]
-            states.append(SHIFTS[states[-1]][symbol])
-            spans.append(span)
+            self._reduce(*reduction)
+
+    def _reduce(self, symbol: str, length: int, value: int) -> None:
+        """Replace the last `length` entries of the stack by `symbol`. `value` indexes an item's value among them."""
+        text, states, spans = self.text, self.states, self.spans
+        span = (spans[-length][0], spans[-1][1]) if length else (0, 0)
+        if symbol in _ITEMS:
+            self._add_item(symbol == "field", spans[-length], spans[value], span[1])
+        elif symbol in _BRACKETED:
+            bracket = self.brackets.pop()
+            self._closed = (bracket, text[self.begin : spans[-1][0]], text[spans[-1][0] : span[1]])
+            self.begin = bracket.begin
+            self.depth -= symbol == "message"
+        elif length == 2 and (symbol == "strings" or (symbol == "scalar" and spans[-2][1] < spans[-1][0])):
+            # Adjacent strings, or a sign apart from its number.
+            self.scalar_class = Garbled if self.scalar_class is Garbled else Compound
+        if length:
+            del states[-length:], spans[-length:]
+        states.append(SHIFTS[states[-1]][symbol])
+        spans.append(span)
 
     def _next_token(self, starts_field: bool) -> Token:
         text = self.text

@@ -30,34 +30,49 @@ def bypasses(snapshot: GraphSnapshot, inside: SyntaxNode) -> Iterator[Repair]:
 
 def _bypass(snapshot: GraphSnapshot, node: SyntaxNode) -> list[Change]:
     """Empty where the graph would not mean the same without the node."""
-    label, body = node.get("name"), snapshot.body_at(node)
     inputs = [each.scalar() for each in node.all("input")]
     data, controls = [each for each in inputs if each[:1] != "^"], [each for each in inputs if each[:1] == "^"]
-    found = references(snapshot, label.value_start) if label and len(data) == 1 and not node.item.flawed else []
-    if (
-        body is None
-        or sum(each.mention.defines for each in found) != 1
-        or is_named_in_bytes(snapshot, found[0].mention.symbol)
-    ):
-        return []
-    if _is_fed_by_name(snapshot, found) or _reads_variable(body, node.text_of("op"), data[0]):
+    body = snapshot.body_at(node)
+    if body is None or len(data) != 1 or _reads_variable(body, node.text_of("op"), data[0]):
         return []
     source, _ = split_input(data[0], body.function is not None)
     is_branch = source in body.index and "Switch" in body.nodes[body.index[source]].spec.op
-    changes: list[Change] = [Remove(snapshot.place_of(node))]
-    given_controls = set()
-    for use in [each for each in found if not node.start <= each.span[0] < node.end]:
-        by_node, consumer = _names_node(use), use.node.owner
-        # To wait for one side of a Switch is not to wait for the Switch; and only a node can take over control inputs.
-        if (by_node and is_branch and use.node.name != "s") or (controls and use.node.name not in ("input", "s")):
-            return []
-        tensor = data[0] if use.node.name in ("input", "value") or ":" in data[0] else f"{data[0]}:0"
-        changes.append(Replace(use.mention.place, quote(use.mention.before + source if by_node else tensor)))
-        if consumer and use.node.name == "input" and consumer.start not in given_controls:
-            given_controls.add(consumer.start)
-            has = [each.scalar() for each in consumer.all("input")]
-            changes += [Append(use.mention.place[:-2], f"input: {quote(each)}") for each in controls if each not in has]
-    return changes
+    uses = _uses(snapshot, node)
+    if uses is None or not all(_can_take_over(use, is_branch, bool(controls)) for use in uses):
+        return []
+    rewired = [Replace(use.mention.place, quote(_new_text(use, source, data[0]))) for use in uses]
+    return [Remove(snapshot.place_of(node)), *rewired, *_handed_on(controls, uses)]
+
+
+def _uses(snapshot: GraphSnapshot, node: SyntaxNode) -> list[Occurrence] | None:
+    """Where others name the node. None if that is in doubt, or not all can be changed."""
+    label = node.get("name")
+    found = references(snapshot, label.value_start) if label and not node.item.flawed else []
+    if sum(each.mention.defines for each in found) != 1:
+        return None
+    if is_named_in_bytes(snapshot, found[0].mention.symbol) or _is_fed_by_name(snapshot, found):
+        return None
+    return [each for each in found if not node.start <= each.span[0] < node.end]
+
+
+def _can_take_over(use: Occurrence, is_branch: bool, has_controls: bool) -> bool:
+    """To wait for one side of a Switch is not to wait for the Switch; and only a node can take over control inputs."""
+    is_colocation = use.node.name == "s"
+    return is_colocation or not ((is_branch and _names_node(use)) or (has_controls and use.node.name != "input"))
+
+
+def _new_text(use: Occurrence, source: str, tensor: str) -> str:
+    if _names_node(use):
+        return use.mention.before + source
+    return tensor if use.node.name in ("input", "value") or ":" in tensor else f"{tensor}:0"
+
+
+def _handed_on(controls: list[str], uses: list[Occurrence]) -> Iterator[Change]:
+    """The node's control inputs, to each consumer that lacks them."""
+    consumers = {use.mention.place[:-2]: use.node.owner for use in uses if use.node.name == "input"}
+    for place, consumer in consumers.items():
+        has = [each.scalar() for each in consumer.all("input")] if consumer else []
+        yield from (Append(place, f"input: {quote(each)}") for each in controls if each not in has)
 
 
 def _is_fed_by_name(snapshot: GraphSnapshot, uses: list[Occurrence]) -> bool:

@@ -75,9 +75,13 @@ def _in_graph(snapshot: GraphSnapshot, cursor: Cursor, field: FieldInfo) -> list
     if (owner, name) == ("AttrValue", "placeholder") and draft.body and draft.body.function:
         return strings(cursor, draft.body.function.signature.attrs)
     definition = _definition(snapshot, cursor.message, draft)
-    if definition is None or name != attrs.field_for(definition.type) or name not in ("type", "s"):
+    return _attr_values(cursor, draft, definition, name) if definition else None
+
+
+def _attr_values(cursor: Cursor, draft: Draft, definition: OpDef.AttrDef, field: str) -> list[Completion] | None:
+    if field != attrs.field_for(definition.type) or field not in ("type", "s"):
         return None
-    if name == "s":
+    if field == "s":
         choices = [*filter(None, [definition.default_value.s]), *(attrs.allowed(definition) or [])]
         return strings(cursor, [each.decode(errors="replace") for each in choices])
     names = [] if cursor.quote else [dtypes.ENUM_NAMES[each] for each in draft.dtype_choices(definition)]

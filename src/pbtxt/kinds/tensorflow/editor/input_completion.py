@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import chain, filterfalse
+from itertools import chain, filterfalse, product
 
 from pbtxt.ide.cursor import Cursor
 from pbtxt.ide.items import LIMIT, Completion, string_at
@@ -24,44 +24,38 @@ def tensor_items(snapshot: GraphSnapshot, cursor: Cursor, draft: Draft | None) -
     wanted = _wanted(cursor, draft) if draft else None
     is_control = cursor.prefix[:1] == "^"
     typed = cursor.prefix.removeprefix("^").lower()
-    stem = typed.partition(":")[0]
-    names = _names(snapshot, body, draft.node if draft else None)
-    # The input that is being typed is among the node's own, so only one that repeats is taken.
-    taken = (
-        [each.scalar() for each in draft.node.all("input") if not each.start <= cursor.offset <= each.value_end]
-        if draft
-        else []
-    )
     outputs = body.outputs if body else {}
+    names = _names(snapshot, body, draft.node if draft else None)
+    found = _best_names(names, typed.partition(":")[0], outputs, wanted, is_control)
+    spelled = [each for name in found for each in _spellings(name, outputs.get(name, UNKNOWN_OUTPUTS), in_function)]
+    tensors = [] if is_control else [(text, tensor) for text, tensor in spelled if typed in text.lower()]
+    taken = _other_inputs(cursor, draft) if draft else []
+    tensors.sort(key=lambda each: (not _fits(each[1], wanted), each[0] in taken))
+    details = [(text, str(tensor) if tensor.dtype else "") for text, tensor in tensors]
+    if draft and ":" not in typed:
+        details += [(f"^{name}", "control input") for name in found]
+    return [Completion(text, "node", [string_at(cursor, text)], detail) for text, detail in details]
+
+
+def _other_inputs(cursor: Cursor, draft: Draft) -> list[str]:
+    return [each.scalar() for each in draft.node.all("input") if not each.start <= cursor.offset <= each.value_end]
+
+
+def _best_names(
+    names: Iterator[str], stem: str, outputs: dict[str, Outputs], wanted: list[int] | None, is_control: bool
+) -> list[str]:
+    """One more than can be sent, so that the client learns that there are more."""
     fitting: dict[Outputs, bool] = {}
-    # By whether the dtype is wrong, and whether the name only holds what is typed.
-    buckets: list[list[str]] = [[], [], [], []]
+    # By whether the dtype is wrong, and whether the name only holds what is typed, rather than starts with it.
+    buckets: dict[tuple[bool, bool], list[str]] = {key: [] for key in product((False, True), (False, True))}
     for name in (name for name in names if stem in name.lower()):
         producer = outputs.get(name, UNKNOWN_OUTPUTS)
         if (fits := fitting.get(producer)) is None:
             fits = fitting[producer] = is_control or any(_fits(each, wanted) for each in _tensors(producer))
-        bucket = buckets[2 * (not fits) + (bool(stem) and not name.lower().startswith(stem))]
-        bucket.append(name)
-        if len(buckets[0]) > LIMIT:
+        buckets[not fits, not name.lower().startswith(stem)].append(name)
+        if len(buckets[False, False]) > LIMIT:
             break
-    found = list(dict.fromkeys(chain(*buckets)))[: LIMIT + 1]
-    ranked = []
-    for name in [] if is_control else found:
-        for text, tensor in _spellings(name, outputs.get(name, UNKNOWN_OUTPUTS), in_function):
-            if typed in text.lower():
-                detail = str(tensor) if tensor.dtype else ""
-                ranked.append(
-                    (
-                        not _fits(tensor, wanted),
-                        text in taken,
-                        Completion(text, "node", [string_at(cursor, text)], detail),
-                    )
-                )
-    items = [item for _, _, item in sorted(ranked, key=lambda each: each[:2])]
-    controls = [f"^{name}" for name in found if ":" not in typed] if draft else []
-    return items + [
-        Completion(text, "node", [string_at(cursor, text)], "control input") for text in controls[: LIMIT + 1]
-    ]
+    return list(dict.fromkeys(chain(*buckets.values())))[: LIMIT + 1]
 
 
 def _wanted(cursor: Cursor, draft: Draft) -> list[int] | None:

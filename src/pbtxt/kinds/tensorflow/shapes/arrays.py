@@ -21,7 +21,7 @@ from pbtxt.kinds.tensorflow.shapes.algebra import (
     replaced,
     unknown,
 )
-from pbtxt.kinds.tensorflow.tensors import Shape, show_shape
+from pbtxt.kinds.tensorflow.tensors import Dims, Shape, show_shape
 from pbtxt.kinds.tensorflow.values import Tensor
 
 
@@ -172,12 +172,7 @@ def broadcast_arguments(operation: Operation) -> list[Shape | Tensor]:
 
 @family("Concat ConcatV2")
 def concatenate(operation: Operation) -> list[Shape | Tensor]:
-    count = len(operation.inputs) - 1
-    indexes, axis = (
-        (range(count), operation.scalar(-1))
-        if operation.op == "ConcatV2"
-        else (range(1, count + 1), operation.scalar(0))
-    )
+    indexes, axis = _parts_and_axis(operation)
     least = 1 if axis is None else axis + 1 if axis >= 0 else -axis
     shapes = [operation.shape(index, least=least) for index in indexes]
     ranked = [shape for shape in shapes if shape is not None]
@@ -186,9 +181,21 @@ def concatenate(operation: Operation) -> list[Shape | Tensor]:
     axis %= len(ranked[0])
     others = merge_all([replaced(shape, axis, None) if len(shape) == len(ranked[0]) else shape for shape in ranked])
     result = replaced(others or (), axis, add(*[shape[axis] if shape else None for shape in shapes]))
-    if len(result) == 1 and result[0] is not None and result[0] <= SMALL:
-        return [known(result, [each for index in indexes for each in operation.partial(index) or ()])]
-    return [result]
+    return [_with_joined_values(operation, indexes, result)]
+
+
+def _parts_and_axis(operation: Operation) -> tuple[range, int | None]:
+    """`Concat` takes its axis first, and `ConcatV2` last."""
+    count = len(operation.inputs) - 1
+    if operation.op == "ConcatV2":
+        return range(count), operation.scalar(-1)
+    return range(1, count + 1), operation.scalar(0)
+
+
+def _with_joined_values(operation: Operation, indexes: range, shape: Dims) -> Shape | Tensor:
+    if len(shape) == 1 and shape[0] is not None and shape[0] <= SMALL:
+        return known(shape, [each for index in indexes for each in operation.partial(index) or ()])
+    return shape
 
 
 @family("ConcatOffset")

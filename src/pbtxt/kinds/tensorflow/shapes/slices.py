@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from pbtxt.kinds.tensorflow.shapes.algebra import (
     Dim,
     Operation,
@@ -33,9 +35,11 @@ def plain_slice(operation: Operation) -> list[Shape | Tensor]:
     if begins is None or None in sizes:
         return [tuple([None if size is None or size < 0 else size for size in sizes])]
     dims = [add(dim, -begin) if size == -1 else size for dim, begin, size in zip(shape, begins, sizes, strict=True)]
-    values = operation.ints(0)
-    inside = values is not None and rank == 1 and 0 <= begins[0] <= len(values) - (dims[0] or 0)
-    return [known(tuple(dims), values[begins[0] : begins[0] + (dims[0] or 0)] if values and inside else None)]
+    return [known(tuple(dims), _stretch(operation.ints(0), begins[0], dims[0] or 0) if rank == 1 else None)]
+
+
+def _stretch(values: Sequence[int] | None, begin: int, size: int) -> Sequence[int] | None:
+    return values[begin : begin + size] if values and 0 <= begin <= len(values) - size else None
 
 
 @family("StridedSlice")
@@ -44,13 +48,8 @@ def strided_slice(operation: Operation) -> list[Shape | Tensor]:
     shape, begins, ends, strides = operation.shape(0), operation.ints(1), operation.ints(2), operation.ints(3)
     if shape is None or strides is None:
         return []
-    masks = {name: operation.attr(f"{name}_mask") for name in ("begin", "end", "ellipsis", "new_axis", "shrink_axis")}
-    flags = [{name for name, mask in masks.items() if mask >> at & 1} for at in range(len(strides))]
-    if masks["ellipsis"] & (masks["ellipsis"] - 1):
-        raise bad_argument("a slice cannot have two ellipses")
+    flags = _mask_flags(operation, len(strides))
     indexed = sum(not each & {"ellipsis", "new_axis"} for each in flags)
-    if masks["ellipsis"] >> len(strides):
-        raise Undecidable
     if indexed > len(shape):
         raise bad_argument(f"the slice indexes {indexed} axes of {len(shape)}")
     dims: list[Dim] = []
@@ -67,6 +66,16 @@ def strided_slice(operation: Operation) -> list[Shape | Tensor]:
             rest = rest[1:]
     values = operation.inputs[0].value if len(shape) == 1 and picked is not None else None
     return [known((*dims, *rest), None if values is None else [values[index] for index in picked or ()])]
+
+
+def _mask_flags(operation: Operation, count: int) -> list[set[str]]:
+    """For each entry of a slice, the masks that have its bit set."""
+    masks = {name: operation.attr(f"{name}_mask") for name in ("begin", "end", "ellipsis", "new_axis", "shrink_axis")}
+    if masks["ellipsis"] & (masks["ellipsis"] - 1):
+        raise bad_argument("a slice cannot have two ellipses")
+    if masks["ellipsis"] >> count:
+        raise Undecidable
+    return [{name for name, mask in masks.items() if mask >> at & 1} for at in range(count)]
 
 
 def _picked(size: Dim, begin: int | None, end: int | None, stride: int, flags: set[str]) -> range | None:
