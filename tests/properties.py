@@ -24,8 +24,8 @@ from pbtxt.kinds.tensorflow import budget
 from pbtxt.kinds.tensorflow.bundled import message_class
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, function, library, node, source
 from pbtxt.layout import proof
-from pbtxt.layout.changes import line_edits
 from pbtxt.layout.layout import lay_out
+from pbtxt.layout.line_edits import line_edits
 from pbtxt.layout.options import LayoutOptions
 from pbtxt.lsp.documents import TextDocument
 from pbtxt.message.binder import bind

@@ -8,6 +8,8 @@ from typing import Literal, NamedTuple, NotRequired, TypedDict, Unpack
 from pbtxt.text import Edit, positions
 
 Severity = Literal["error", "warning", "note"]
+# How many characters of a user's text a message quotes: of a value, of most things, of a signature, and of a name.
+SHORT, USUAL, LONG, LONGEST = 60, 80, 120, 200
 
 
 class Fix(NamedTuple):
@@ -113,6 +115,6 @@ def plural(count: int, noun: str) -> str:
     return f"{count} {noun}" + ("" if count == 1 else "s")
 
 
-def shorten(text: str, limit: int = 80) -> str:
+def shorten(text: str, limit: int = USUAL) -> str:
     """Users' text, cut to a length that fits in a message."""
     return text if len(text) <= limit else text[: limit - 3] + "..."

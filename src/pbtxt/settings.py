@@ -91,7 +91,7 @@ class Words(Setting[tuple[str, ...]]):
         return of_type(self.key, given, list)
 
 
-class Path(Setting[str]):
+class OnePath(Setting[str]):
     def read(self, given: object, resolve: Resolve) -> object:
         return resolve(of_type(self.key, given, str))
 
@@ -99,7 +99,7 @@ class Path(Setting[str]):
         return [value] if value else []
 
 
-class Paths(Setting[tuple[str, ...]]):
+class PathList(Setting[tuple[str, ...]]):
     is_list = True
 
     def read(self, given: object, resolve: Resolve) -> object:
@@ -178,14 +178,14 @@ TYPE = Word(
     Flag("--type", "the message type; by default its header or content tells", "NAME"),
     commands=_READERS,
 )
-SCHEMAS = Paths(
+SCHEMAS = PathList(
     "schema",
     (),
     "`.proto` files or descriptor sets",
     Flag("--schema", "a .proto file or a descriptor set", "FILE"),
     commands=_READERS,
 )
-IMPORT_PATHS = Paths(
+IMPORT_PATHS = PathList(
     "import-paths",
     (),
     "Where imports and `# proto-file:` headers are looked for",

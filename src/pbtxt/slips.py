@@ -12,6 +12,7 @@ _FEW = 20
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+|[^\W_]|[^\w]")
 # A word this long may have two letters wrong.
 _LONG_WORD = 5
+_PREFIX_LENGTHS = (1, 2, 3, 4, 6, 8, 12, 16, 20, 24, 28, 32, 40, 48, 64, 96)
 
 
 def nearest(name: str, candidates: Collection[str]) -> str | None:
@@ -75,7 +76,7 @@ def _alike_at_an_end(name: str, candidates: Collection[str]) -> list[str]:
     lowered, sizes = name.lower(), range(len(name) - 3, len(name) + 4)
     similar = {candidate.lower(): candidate for candidate in candidates if len(candidate) in sizes}
     by_start = by_end = list(similar)
-    for length in (1, 2, 3, 4, 6, 8, 12, 16, 20, 24, 28, 32, 40, 48, 64, 96):
+    for length in _PREFIX_LENGTHS:
         start, end = lowered[:length], lowered[-length:]
         if len(by_start) > _FEW:
             by_start = [each for each in by_start if each.startswith(start)] or by_start[:_FEW]

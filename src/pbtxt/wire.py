@@ -6,6 +6,11 @@ from collections.abc import Iterator
 
 VARINT, FIXED64, LENGTH, START_GROUP, END_GROUP, FIXED32 = range(6)
 _MAX_GROUP_DEPTH = 100
+# Each byte of a varint holds seven bits, and its top bit says that more follow.
+_BITS, _LOW_BITS, _MORE = 7, 0x7F, 0x80
+_LONGEST_VARINT = 10
+# A key is the field's number, and below it the wire type.
+TYPE_BITS, TYPE_MASK = 3, 0b111
 
 
 class Malformed(Exception):
@@ -16,9 +21,9 @@ class Malformed(Exception):
 class _Varints(dict[int, bytes]):
     def __missing__(self, number: int) -> bytes:
         out, rest = bytearray(), number & 2**64 - 1
-        while rest > 127:
-            out.append(rest & 127 | 128)
-            rest >>= 7
+        while rest > _LOW_BITS:
+            out.append(rest & _LOW_BITS | _MORE)
+            rest >>= _BITS
         out.append(rest)
         return self.setdefault(number, bytes(out)) if 0 <= number < 2**14 else bytes(out)
 
@@ -28,7 +33,7 @@ varint = _Varints().__getitem__
 
 
 def tag(number: int, wire_type: int) -> bytes:
-    return varint(number << 3 | wire_type)
+    return varint(number << TYPE_BITS | wire_type)
 
 
 def delimited(prefix: bytes, body: bytes) -> bytes:
@@ -38,11 +43,11 @@ def delimited(prefix: bytes, body: bytes) -> bytes:
 def read_varint(data: bytes, offset: int) -> tuple[int, int]:
     """The number and where it ends. Raises IndexError if it does not."""
     number = 0
-    for shift in range(0, 70, 7):
+    for shift in range(0, _LONGEST_VARINT * _BITS, _BITS):
         byte = data[offset]
         offset += 1
-        number |= (byte & 127) << shift
-        if byte < 128:
+        number |= (byte & _LOW_BITS) << shift
+        if byte < _MORE:
             return number, offset
     raise IndexError
 
@@ -55,13 +60,13 @@ def records(data: bytes, offset: int = 0, end: int | None = None, depth: int = 0
         try:
             key = data[offset]
             offset += 1
-            if key > 127:
+            if key > _LOW_BITS:
                 key, offset = read_varint(data, first)
-            wire_type = key & 7
+            wire_type = key & TYPE_MASK
             if wire_type == LENGTH:
                 size = data[offset]
                 start = offset + 1
-                if size > 127:
+                if size > _LOW_BITS:
                     size, start = read_varint(data, offset)
                 offset = stop = start + size
             elif wire_type == START_GROUP and depth < _MAX_GROUP_DEPTH:
@@ -74,7 +79,7 @@ def records(data: bytes, offset: int = 0, end: int | None = None, depth: int = 0
                 offset = stop = offset + _FIXED[wire_type] if wire_type else read_varint(data, offset)[1]
         except (IndexError, KeyError, StopIteration):
             raise Malformed(first) from None
-        if offset > end or key < 8:
+        if offset > end or key <= TYPE_MASK:
             raise Malformed(first)
         yield key, start, stop
 
@@ -84,5 +89,5 @@ _FIXED = {FIXED64: 8, FIXED32: 4}
 
 def values(data: bytes, number: int) -> list[bytes]:
     """The contents of a string or message field, for each time that it occurs."""
-    wanted = number << 3 | LENGTH
+    wanted = number << TYPE_BITS | LENGTH
     return [data[start:end] for key, start, end in records(data) if key == wanted]

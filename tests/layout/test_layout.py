@@ -3,7 +3,7 @@ from messages import sink_class
 
 import pbtxt
 from pbtxt.layout import standard
-from pbtxt.layout.changes import unified_diff
+from pbtxt.layout.line_edits import unified_diff
 
 LAYOUTS = [
     ("a:1;b:'x\"',c<d:2>", 'a: 1\nb: "x\\""\nc { d: 2 }\n'),

@@ -21,6 +21,10 @@ _WORTH_WORKERS = 1_500_000
 _BYTES_PER_FILE = 10_000
 _QUIET_SECONDS = 1.0
 _CLEAR_LINE = "\r\x1b[K"
+_TICK_SECONDS = 0.2
+_PROGRESS_WIDTH = 60
+# How many new objects are worth a run of the collector.
+_WORTH_COLLECTING = 50_000
 
 
 @contextmanager
@@ -34,10 +38,10 @@ def progress(describe: Callable[[], str]) -> Iterator[Callable[[], None]]:
     started, done, shown = time.monotonic(), threading.Event(), threading.Event()
 
     def tick() -> None:
-        while not done.wait(0.2):
+        while not done.wait(_TICK_SECONDS):
             if (seconds := time.monotonic() - started) > _QUIET_SECONDS:
                 shown.set()
-                write(sys.stderr, f"{_CLEAR_LINE}{printable(describe())[-60:]} ({seconds:.0f} s)\r")
+                write(sys.stderr, f"{_CLEAR_LINE}{printable(describe())[-_PROGRESS_WIDTH:]} ({seconds:.0f} s)\r")
 
     def clear() -> None:
         if shown.is_set():
@@ -75,6 +79,6 @@ def each_file(work: Callable[[str], _R], paths: Sequence[str]) -> Iterator[_R]:
 
 def _collecting(work: Callable[[str], _R], path: str) -> _R:
     """The collector is off, so free what the file before left behind."""
-    if gc.get_count()[0] > 50_000:
+    if gc.get_count()[0] > _WORTH_COLLECTING:
         gc.collect(0)
     return work(path)

@@ -21,7 +21,8 @@ from pbtxt.syntax.view import SyntaxNode
 from pbtxt.text import printable
 
 EXAMPLE = "pbtxt diff before.pb after.pbtxt"
-_MARKS = {"added": ("+", 32), "removed": ("-", 31)}
+_RED, _GREEN, _YELLOW = 31, 32, 33
+_MARKS = {"added": ("+", _GREEN), "removed": ("-", _RED)}
 
 
 def configure(parser: CommandLine) -> None:
@@ -75,7 +76,7 @@ def _without_schema(source: Source) -> object:
 
 
 def _line(difference: Difference, colour: bool) -> str:
-    mark, code = _MARKS.get(difference.kind, ("~", 33))
+    mark, code = _MARKS.get(difference.kind, ("~", _YELLOW))
     values = " -> ".join([each for each in (difference.old, difference.new) if each is not None])
     text = f"{mark} {difference.kind} {difference.path}" + (f": {values}" if values else "")
     text = printable(f"{text} ({difference.detail})" if difference.detail else text).replace("\n", "\\n")

@@ -79,6 +79,6 @@ def _format_file(arguments: Arguments, path: str) -> Formatted:
 
 
 def _diff(old: str, new: str, name: str) -> str:
-    from pbtxt.layout.changes import unified_diff
+    from pbtxt.layout.line_edits import unified_diff
 
     return unified_diff(old, new, name) if old != new else ""

@@ -29,6 +29,8 @@ COMMANDS = {
     "lsp": "run the language server",
 }
 _FOR_TENSORFLOW = ("compat", "ops")
+# As a shell reports an end by SIGINT and by SIGPIPE.
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
 def _top_parser() -> CommandLine:
@@ -71,9 +73,9 @@ def run() -> None:
         status = main(sys.argv[1:])
         sys.stdout.flush()
     except KeyboardInterrupt:
-        status = 130
+        status = _INTERRUPTED
     except BrokenPipeError:
-        status = 141
+        status = _PIPE_CLOSED
     except (OSError, MemoryError) as error:
         is_closed = isinstance(error, OSError) and error.errno == errno.EBADF
         complain(Error("cannot write standard output: it is closed" if is_closed else str(error) or "out of memory"))

@@ -56,7 +56,7 @@ def prepare(path: str, text: str | None, diagnostics: Sequence[Diagnostic], fixa
 def _excerpt(text: str, start: int, end: int) -> tuple[str, str, str]:
     before = text[max(start - _BEFORE, 0) : start].rpartition("\n")[2].removeprefix(BYTE_ORDER_MARK)
     rest = text[start : start + _AFTER].partition("\n")[0].removesuffix("\r")
-    lead, tail = "..." * (len(before) == _BEFORE), "..." * (len(rest) == _AFTER)
+    lead, tail = "..." if len(before) == _BEFORE else "", "..." if len(rest) == _AFTER else ""
     return lead + before, rest[: end - start], rest[end - start :] + tail
 
 
@@ -86,7 +86,8 @@ def full(shown: Shown, colour: bool) -> str:
             f"{paint(f'{margin} |', 'frame')} {carets}",
         ]
     notes = [("line " + str(line), note) for line, note in shown.related]
-    notes += [("hint", each.hint)] * bool(each.hint) + [("fix", "`--fix` mends this")] * shown.fixable
+    notes += [("hint", each.hint)] if each.hint else []
+    notes += [("fix", "`--fix` mends this")] if shown.fixable else []
     lines += [f"{paint(f'{margin} =', 'frame')} {paint(label, 'bold')}: {flat(note)}" for label, note in notes]
     return inert("\n".join(lines)) + "\n\n"
 
@@ -138,7 +139,7 @@ def as_json(findings: Sequence[Shown]) -> str:
         }
         for each in findings
     ]
-    return "[" + ",".join(["\n  " + json.dumps(record) for record in records]) + "\n" * bool(records) + "]\n"
+    return "[" + ",".join(["\n  " + json.dumps(record) for record in records]) + ("\n]\n" if records else "]\n")
 
 
 def sarif(findings: Sequence[Shown]) -> str:

@@ -72,7 +72,7 @@ def report(
 
 def _summary(counts: Counter[str], unread: Counter[str], if_none: str) -> str:
     found = [plural(counts[severity], severity) for severity in ("error", "warning") if counts[severity]]
-    found += [f"{counts['unshown']} more not shown"] * bool(counts["unshown"])
+    found += [f"{counts['unshown']} more not shown"] if counts["unshown"] else []
     sentences = []
     if counts["files"]:
         sentences.append(f"Checked {plural(counts['files'], 'file')}: {', '.join(found) or 'nothing found'}.")

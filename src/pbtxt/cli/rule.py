@@ -9,6 +9,8 @@ from pbtxt.kinds import all_rules, require_rules
 from pbtxt.lint.manual import page
 
 EXAMPLE = "pbtxt rule missing-attr"
+# With the name and the severity, a line then has at most 120 characters.
+_REASON_WIDTH = 84
 
 
 def configure(parser: CommandLine) -> None:
@@ -18,7 +20,8 @@ def configure(parser: CommandLine) -> None:
 def run(arguments: Arguments) -> int:
     if arguments.name is None:
         for name, rule in all_rules().items():
-            say(f"{name:27}{rule.severity:8}{shorten(rule.manual['reason'].partition('. ')[0].rstrip('.'), 84)}")
+            first_sentence = rule.manual["reason"].partition(". ")[0].rstrip(".")
+            say(f"{name:27}{rule.severity:8}{shorten(first_sentence, _REASON_WIDTH)}")
     else:
         require_rules((arguments.name,))
         say(page(all_rules()[arguments.name]).rstrip("\n"))

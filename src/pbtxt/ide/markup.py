@@ -15,7 +15,7 @@ def _fence(text: str, least: int) -> str:
 
 def code(text: str) -> str:
     text = printable(text).replace("\n", "\\n")
-    fence, pad = _fence(text, 1), " " * ("`" in text)
+    fence, pad = _fence(text, 1), " " if "`" in text else ""
     return f"{fence}{pad}{text}{pad}{fence}"
 
 
@@ -32,11 +32,13 @@ def prose(text: str) -> str:
 
 def plain(markdown: str) -> str:
     """Our own Markdown as plain text, for an editor that shows no other."""
-    block, span = r"(?m:^)(`{3,})\n(.*?)\n\1(?m:$)", r"(`+)(.+?)\3"
-    escape, link = r"\\([^\w\s]|_)", r"\[([\w ]+)\]\((\S+)\)"
+    block, span = r"(?m:^)(?P<fence>`{3,})\n(?P<block>.*?)\n(?P=fence)(?m:$)", r"(?P<ticks>`+).+?(?P=ticks)"
+    escape, link = r"\\(?P<escaped>[^\w\s]|_)", r"\[(?P<label>[\w ]+)\]\((?P<url>\S+)\)"
 
     def unmarked(found: re.Match[str]) -> str:
-        return found[2] if found[1] else found[0] if found[3] else found[5] or f"{found[6]}: {found[7]}"
+        if found["fence"]:
+            return found["block"]
+        return found[0] if found["ticks"] else found["escaped"] or f"{found['label']}: {found['url']}"
 
     return re.sub(f"(?s){block}|{span}|{escape}|{link}", unmarked, markdown)
 

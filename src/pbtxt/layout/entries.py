@@ -67,7 +67,7 @@ def entries_of(block: Block, items: Sequence[Item]) -> list[Entry]:
     entries: list[Entry] = []
     # The text after the last field or bracket, whose comments belong to what follows.
     carry = block.opener[1:]
-    # Templates are laid out like comments, and wait here for the field on their line.
+    # A `%template%` that stands for fields is laid out like a comment, and waits here for the field on its line.
     waiting: list[str] = []
     remaining = iter(items)
     item = next(remaining, None)

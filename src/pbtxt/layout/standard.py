@@ -41,7 +41,7 @@ def format_standard(text: str, settings: LayoutOptions = DEFAULTS) -> str:
 
 def range_edits(text: str, start: int, end: int, settings: LayoutOptions) -> list[Edit]:
     """The edits of `format_standard` that touch a stretch of text. None are given if they could not stand alone."""
-    from pbtxt.layout.changes import line_edits
+    from pbtxt.layout.line_edits import line_edits
 
     formatted = format_standard(text, settings)
     edits = [each for each in line_edits(text, formatted) if each.start < max(end, start + 1) and each.end > start]

@@ -12,6 +12,8 @@ from pbtxt.syntax.tree import Compound, Scalar
 from pbtxt.text import encode
 
 _CHARACTER = r"""\\[0-7]{1,3}|\\x[0-9a-fA-F]{1,2}|\\u[0-9a-fA-F]{4}|\\U[0-9a-fA-F]{8}|\\.|."""
+# As in txtpbfmt, a string with more than one hex escape in so many bytes is taken for binary data.
+_BYTES_PER_ESCAPE = 10
 
 
 class Value:
@@ -83,7 +85,7 @@ def _too_wide(values: list[Value], width: int, options: LayoutOptions) -> bool:
 
 def _has_inner_newline(values: list[Value]) -> bool:
     for value in values:
-        if value.text.count("\\x") > len(encode(value.text)) / 10:
+        if value.text.count("\\x") * _BYTES_PER_ESCAPE > len(encode(value.text)):
             return False
         if 0 <= value.text.find("\\n") < len(value.text) - 3:
             return True

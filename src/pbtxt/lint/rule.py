@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from types import ModuleType
 from typing import Generic, NamedTuple, ParamSpec, Self, TypeVar
 
@@ -52,6 +52,9 @@ class Finding(NamedTuple):
 
     def of(self, rule: Rule) -> Finding:
         return self._replace(rule=rule.name, severity=rule.severity if self.severity == "error" else self.severity)
+
+
+Findings = Iterator[Finding]
 
 
 class CheckedRule(Rule, Generic[_Subject]):

@@ -16,7 +16,7 @@ from pbtxt.files import read_bytes
 from pbtxt.ide import actions, hover, navigation, structure
 from pbtxt.ide.editor import Editor, Elsewhere
 from pbtxt.ide.snapshot import Span
-from pbtxt.layout.changes import line_edits
+from pbtxt.layout.line_edits import line_edits
 from pbtxt.layout.standard import range_edits
 from pbtxt.lsp import payloads
 from pbtxt.lsp.documents import Version
@@ -37,6 +37,7 @@ _FIX_ALL = "source.fixAll.pbtxt"
 _MOST_TOKENISED = 500_000
 _MOST_FOLDS = 5000
 _PREVIEW_RADIUS = 3
+_READ, _WRITE = types.DocumentHighlightKind.Read.value, types.DocumentHighlightKind.Write.value
 
 
 class Asked(NamedTuple):
@@ -95,7 +96,12 @@ def _hover(asked: Asked, params: types.HoverParams) -> Json | None:
 def _inlay_hints(asked: Asked, params: types.InlayHintParams) -> list[Json]:
     hints = hover.inlay_hints(asked.editor, *asked.span(params.range))
     return [
-        {"position": payloads.position(asked.lines, at), "label": text, "kind": 1, "paddingLeft": True}
+        {
+            "position": payloads.position(asked.lines, at),
+            "label": text,
+            "kind": types.InlayHintKind.Type.value,
+            "paddingLeft": True,
+        }
         for at, text in hints
     ]
 
@@ -131,7 +137,10 @@ def _references(asked: Asked, params: types.ReferenceParams) -> list[Json]:
 @_feature(types.TEXT_DOCUMENT_DOCUMENT_HIGHLIGHT)
 def _highlights(asked: Asked, params: types.DocumentHighlightParams) -> list[Json]:
     found = navigation.references(asked.editor, asked.offset(params.position))
-    return [{"range": payloads.span(asked.lines, *each.span), "kind": 2 + each.mention.defines} for each in found]
+    return [
+        {"range": payloads.span(asked.lines, *each.span), "kind": _WRITE if each.mention.defines else _READ}
+        for each in found
+    ]
 
 
 @_feature(types.TEXT_DOCUMENT_PREPARE_RENAME)

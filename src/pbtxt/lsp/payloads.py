@@ -21,6 +21,7 @@ from pbtxt.text import BYTE_ORDER_MARK, Edit, line_end_of
 Json = dict[str, Any]
 
 _SEVERITIES = {"error": 1, "warning": 2, "note": 3}
+_PLAIN_TEXT, _SNIPPET = types.InsertTextFormat.PlainText.value, types.InsertTextFormat.Snippet.value
 _ITEM_KINDS = {
     "field": types.CompletionItemKind.Field,
     "enum": types.CompletionItemKind.EnumMember,
@@ -70,7 +71,7 @@ def prose(markdown: str, formats: Sequence[str]) -> Json:
 
 def diagnostic(uri: str, lines: Lines, each: Diagnostic) -> Json:
     """A fault in another file, such as the schema, is shown on the first line with its own place."""
-    message = str(each) if each.path else each.message + f"; {each.hint}" * bool(each.hint)
+    message = str(each) if each.path else "; ".join(filter(None, [each.message, each.hint]))
     related = [{"location": location(uri, lines, other[:2]), "message": other.message} for other in each.related]
     return {
         "range": span(lines, each.start, min(each.end, len(lines.text))),
@@ -95,7 +96,9 @@ def completions(lines: Lines, cursor: Cursor, items: list[Completion], client: t
         text = item.snippet() if is_snippet else item.plain_text().replace("\n", line_break)
         payload: Json = {"label": item.label, "kind": _ITEM_KINDS[item.kind].value, "sortText": f"{rank:04}"}
         payload.update(
-            detail=item.detail, textEdit={"range": replaced, "newText": text}, insertTextFormat=1 + is_snippet
+            detail=item.detail,
+            textEdit={"range": replaced, "newText": text},
+            insertTextFormat=_SNIPPET if is_snippet else _PLAIN_TEXT,
         )
         if item.kind == "op" and item.detail.startswith(item.label):
             payload["labelDetails"] = {"detail": item.detail[len(item.label) :]}

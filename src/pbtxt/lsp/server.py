@@ -41,6 +41,9 @@ _ANALYSIS_DELAY = 0.004
 _POLL_SECONDS = 1.0
 _MOST_SYMBOLS = 500
 _TRIGGERS = ['"', "'", ":", " ", "^", "/", "["]
+# A tree is many objects and no garbage, so the collector runs far more seldom than by default.
+_COLLECTOR_THRESHOLDS = (50_000, 20, 100)
+_SWITCH_SECONDS = 0.0005
 
 
 class Server(LanguageServer):
@@ -215,7 +218,13 @@ def _findings(uri: str, version: Version, editor: Editor) -> dict[str, list[Json
             where = payloads.in_file(
                 each.path, each.line - 1, each.column - 1, each.end_column - 1, version.lines.encoding
             )
-            fault = {"range": where, "severity": 1, "code": each.rule, "source": "pbtxt", "message": each.message}
+            fault = {
+                "range": where,
+                "severity": types.DiagnosticSeverity.Error.value,
+                "code": each.rule,
+                "source": "pbtxt",
+                "message": each.message,
+            }
             found.setdefault(from_fs_path(each.path) or each.path, []).append(fault)
     return {**found, uri: [payloads.diagnostic(uri, version.lines, each) for each in editor.report.diagnostics]}
 
@@ -234,10 +243,10 @@ def _symbols(versions: list[tuple[TextDocument, Version]], query: str) -> list[J
 def serve() -> int:
     # What was loaded so far lives for ever, so the collector need not look at it again.
     gc.freeze()
-    gc.set_threshold(50_000, 20, 100)
+    gc.set_threshold(*_COLLECTOR_THRESHOLDS)
     gc.enable()
     # The event loop should not wait long for its turn while the worker analyses.
-    sys.setswitchinterval(0.0005)
+    sys.setswitchinterval(_SWITCH_SECONDS)
     server = Server()
     # pygls closes its output at the end, so it gets a stream of its own.
     server.start_io(stdout=os.fdopen(os.dup(sys.stdout.fileno()), "wb"))

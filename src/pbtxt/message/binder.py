@@ -222,7 +222,7 @@ def _forget_large_values(block: Block) -> None:
 
 def _entry_key(data: bytes, start: int, end: int) -> bytes:
     """A key that is absent equals one that is zero or empty."""
-    key = b"".join([data[a:b] for tag, a, b in wire.records(data, start, end) if tag >> 3 == 1])
+    key = b"".join([data[a:b] for tag, a, b in wire.records(data, start, end) if tag >> wire.TYPE_BITS == 1])
     return key if key.strip(b"\0") else b""
 
 

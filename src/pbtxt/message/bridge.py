@@ -18,6 +18,8 @@ from pbtxt.schema.pool import DECODE_ERRORS, class_of
 from pbtxt.syntax.tree import MAX_DEPTH, Tree
 from pbtxt.text import encode, encoded_chunks
 
+_CHUNKS_PER_WRITE = 64
+
 
 def message_of(tree: Tree, descriptor: Descriptor, warnings: list[Diagnostic] | None = None) -> Message:
     """Raises Error with every fault that leaves the message in doubt. The others are added to `warnings`."""
@@ -101,7 +103,7 @@ def write_message(message: Message, form: Format) -> Iterable[bytes]:
         return encoded_chunks(json_text(message))
     from pbtxt.message.printer import print_chunks
 
-    return _batches(iter(print_chunks(message, unknown_fields=False)), 64)
+    return _batches(iter(print_chunks(message, unknown_fields=False)), _CHUNKS_PER_WRITE)
 
 
 def _batches(chunks: Iterator[str], count: int) -> Iterator[bytes]:

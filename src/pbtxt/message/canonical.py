@@ -10,7 +10,7 @@ from google.protobuf.descriptor import Descriptor
 from google.protobuf.message import Message
 
 from pbtxt.diagnostics import Diagnostic, Error, located
-from pbtxt.layout.entries import comment_groups
+from pbtxt.layout.entries import OFF, comment_groups
 from pbtxt.layout.options import DIRECTIVE
 from pbtxt.layout.standard import UNSAFE, with_line_end
 from pbtxt.message.binder import bind
@@ -40,15 +40,15 @@ def format_canonical(tree: Tree, descriptor: Descriptor, change: Callable[[Messa
         change(message)
     chunks = print_chunks(message, unknown_fields=False)
     data = message.SerializePartialToString(deterministic=True)
-    # Each of these is about as large as the text.
+    # Freed early, since each is about as large as the text.
     del message
     text = "".join(chunks)
     del chunks
     comments = [comment.rstrip("\r") for comment in all_comments(tree.root)] if has_comment(tree.text) else []
-    if "# txtpbfmt: off" in comments:
-        at = tree.text.index("# txtpbfmt: off")
+    if (off := OFF.rstrip()) in comments:
+        at = tree.text.index(off)
         problem = "canonical form reorders fields, so it cannot keep this region as it is"
-        raise Error(diagnostics=located(tree.text, [DIRECTIVE.at(problem, at, at + 15)]))
+        raise Error(diagnostics=located(tree.text, [DIRECTIVE.at(problem, at, at + len(off))]))
     if comments:
         text = _with_comments(text, _Comments(tree, descriptor), descriptor)
     if text != tree.text:

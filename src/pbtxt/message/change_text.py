@@ -22,13 +22,13 @@ class NoSuchPlace(LookupError):
 
 def text_edits(locator: Locator, changes: Iterable[Change]) -> list[Edit]:
     """Edits that do not overlap. Raises NoSuchPlace."""
-    writer = _Writer(locator)
+    writer = _TextChanger(locator)
     for change in effective(changes):
         writer.write(change)
     return writer.edits()
 
 
-class _Writer:
+class _TextChanger:
     def __init__(self, locator: Locator) -> None:
         self._locator, self._text = locator, locator.text
         self._edits: list[Edit] = []

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 from google.protobuf.message import Message
 from google.protobuf.unknown_fields import UnknownFieldSet
 
-from pbtxt.diagnostics import shorten
+from pbtxt.diagnostics import LONG, shorten
 from pbtxt.message import fields as field_types
 from pbtxt.message.fields import FieldInfo, message_info
 from pbtxt.message.scalars import float_literals
@@ -67,15 +67,15 @@ class Differ:
     def show(self, value: Any, field: FieldInfo | None) -> str:
         if isinstance(value, Message | dict):
             parts = [f"{name}: {self._show_all(held, inner)}" for name, (held, inner) in _fields(value).items()]
-            return shorten("{" + ", ".join(parts) + "}", 120)
+            return shorten("{" + ", ".join(parts) + "}", LONG)
         if field is None:
-            return shorten(str(value), 120)
+            return shorten(str(value), LONG)
         if field.type == field_types.ENUM:
             return field.enum_names.get(value, str(value))
         if isinstance(value, float):
             return float_literals([value], field.type == field_types.FLOAT)[0]
         if isinstance(value, str | bytes):
-            return shorten(quote(value[:200]) if isinstance(value, str) else quote_bytes(value[:200]), 120)
+            return shorten(quote(value[:LONG]) if isinstance(value, str) else quote_bytes(value[:LONG]), LONG)
         return str(value).lower()
 
     def _show_all(self, values: Sequence[Any] | dict[Any, Any], field: FieldInfo | None) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from google.protobuf.descriptor import Descriptor
 
-from pbtxt.diagnostics import Diagnostic, Fix, Related, Rule, Severity, shorten
+from pbtxt.diagnostics import SHORT, Diagnostic, Fix, Related, Rule, Severity, shorten
 from pbtxt.message import fields as field_types
 from pbtxt.message.fields import FieldInfo, MessageInfo
 from pbtxt.message.rules import (
@@ -99,7 +99,7 @@ class Complaints:
 
     def bad_literal(self, scalar: Scalar, at: int, field: FieldInfo, error: LiteralError) -> None:
         node = SyntaxNode(scalar, at)
-        span, value = (node.value_start, node.value_end), shorten(scalar.value, 60)
+        span, value = (node.value_start, node.value_end), shorten(scalar.value, SHORT)
         if isinstance(error, UnknownEnumValue):
             message = f"`{value}` is not a value of {field.type_name}{_release(field.descriptor.containing_type)}"
             fault = UNKNOWN_ENUM_VALUE.at(message, *span)
@@ -107,7 +107,7 @@ class Complaints:
             return
         fault = rule_for(error).at(f"`{field.name}` is {field.type_name}: {error}, found `{value}`", *span)
         is_text = field.type in (field_types.STRING, field_types.BYTES)
-        if is_text != is_string(scalar.value) and len(scalar.value) < 60:
+        if is_text != is_string(scalar.value) and len(scalar.value) < SHORT:
             other = f'"{node.scalar()}"' if is_text else node.scalar()
             if re.fullmatch(r'"?[-\w.]+"?', other, re.ASCII) and _fits(field, other):
                 fault = fault._replace(fix=Fix(f"Change to `{other}`", (Edit(*span, other),)), hint=f"write `{other}`")

@@ -53,6 +53,7 @@ _VALUE_FIELDS = {
 }
 # Suggestions are slow to find, and nobody reads more than this many.
 _SUGGESTIONS = 200
+_NANO_DIGITS = 9
 
 
 def bind_json(json: JsonText, descriptor: Descriptor) -> tuple[bytes, list[Diagnostic]]:
@@ -184,7 +185,7 @@ def _encode_string_form(text: str, info: MessageInfo) -> bytes:
         # Protobuf's own reader takes the fraction through a float.
         seconds, _, fraction = text.strip("-s").partition(".")
         sign = -1 if text[0] == "-" else 1
-        message.seconds, message.nanos = sign * int(seconds), sign * int(fraction.ljust(9, "0"))
+        message.seconds, message.nanos = sign * int(seconds), sign * int(fraction.ljust(_NANO_DIGITS, "0"))
     else:
         message.FromJsonString(text)
     # This raises if the value is out of range.

@@ -25,6 +25,8 @@ _WIDE_INTEGERS = (field_types.INT64, field_types.UINT64, field_types.SINT64, fie
 _LARGEST_FLOAT = float.fromhex("0x1.fffffep127")
 # No integer type has more.
 _MOST_DIGITS = 20
+# A 32-bit float needs from six to nine digits to read back the same.
+_FLOAT_DIGITS = range(6, 10)
 
 
 def encode_json_scalar(field: FieldInfo, value: Any) -> bytes:
@@ -115,7 +117,7 @@ def _json_float(field: FieldInfo, value: float) -> str:
     if not math.isfinite(value):
         return '"NaN"' if math.isnan(value) else '"Infinity"' if value > 0 else '"-Infinity"'
     # Rounded to fewer digits, the largest float grows past what some readers take.
-    for digits in range(6, 10) if field.type == field_types.FLOAT else ():
+    for digits in _FLOAT_DIGITS if field.type == field_types.FLOAT else ():
         short = float(f"{value:.{digits}g}")
         if array("f", [short])[0] == value and abs(short) <= _LARGEST_FLOAT:
             return repr(short)

@@ -19,6 +19,8 @@ from pbtxt.syntax.tree import MAX_DEPTH
 # Longer values are not worth hashing.
 _REMEMBERED = 2048
 _UNKNOWN_LAST = 2**32
+# How deep protoc looks for messages inside a field that the schema lacks.
+_UNKNOWN_DEPTH = 10
 
 
 def print_chunks(message: Message, *, unknown_fields: bool) -> list[str]:
@@ -49,7 +51,7 @@ class _Level:
         self.info = info
         self.indent = indent
         self.known: dict[bytes, str] = {}
-        # By their key on the wire: the text before a string, and the text and level of a message.
+        # By a field's key on the wire: what goes before a string's value, and what opens a message, with its level.
         self.strings: dict[int, tuple[str, FieldInfo]] = {}
         self.messages: dict[int, tuple[str, str, _Level, FieldInfo]] = {}
         self.is_any = info.name == anys.ANY
@@ -87,7 +89,7 @@ class _Printer:
                 out.append(f"{head}{string_literal(field, data[start:stop])}\n")
             else:
                 self._field(key, start, stop, level, out, first)
-            offset = stop + (len(wire.varint(key)) if key & 7 == wire.START_GROUP else 0)
+            offset = stop + (len(wire.varint(key)) if key & wire.TYPE_MASK == wire.START_GROUP else 0)
 
     def _spell_out(self, offset: int, end: int, level: _Level, out: list[str]) -> bool:
         """Print an Any as the message that it holds, unless that would not read back as the same bytes."""
@@ -109,7 +111,7 @@ class _Printer:
         rows: list[tuple[int, bytes | float, int, int, int]] = []
         first, size = offset, end - offset
         for key, start, stop in wire.records(self._data, offset, end):
-            field = level.info.numbered(key >> 3)
+            field = level.info.numbered(key >> wire.TYPE_BITS)
             if field is None and key == 1 << 3 | wire.START_GROUP and level.info.descriptor.is_extendable:
                 key, start, stop, field = self._message_set_item(key, start, stop, level.info)
             if field is None or not _is_readable(field, key, self._data, start, stop):
@@ -126,8 +128,8 @@ class _Printer:
     def _field(self, key: int, start: int, end: int, level: _Level, out: list[str], first: int) -> None:
         """`first` is where the fields around this one start."""
         if key not in level.messages:
-            field = level.info.numbered(key >> 3)
-            if field is None or not field.is_message or key & 7 != field.wire_type:
+            field = level.info.numbered(key >> wire.TYPE_BITS)
+            if field is None or not field.is_message or key & wire.TYPE_MASK != field.wire_type:
                 self._scalar(field, key, start, end, level, out)
                 return
             inner = self.level(field.message, level.indent + "  ")
@@ -153,8 +155,8 @@ class _Printer:
     def _scalar(self, field: FieldInfo | None, key: int, start: int, end: int, level: _Level, out: list[str]) -> None:
         if field is None or not _is_readable(field, key, self._data, start, end):
             if not self._unknown_fields:
-                raise Unprintable(f"field number {key >> 3}, unknown to {level.info.name}")
-            self._unknown(key, start, end, level.indent, out, 10)
+                raise Unprintable(f"field number {key >> wire.TYPE_BITS}, unknown to {level.info.name}")
+            self._unknown(key, start, end, level.indent, out, _UNKNOWN_DEPTH)
             return
         head, value = f"{level.indent}{field.name}: ", self._data[start:end]
         if field.wire_type == wire.LENGTH:
@@ -173,7 +175,9 @@ class _Printer:
             return f"{field.name}[{key.decode(errors='replace') if isinstance(key, bytes) else key}]"
         before = takewhile(lambda record: record[1] < start, wire.records(self._data, first))
         return (
-            f"{field.name}[{sum(key >> 3 == field.number for key, _, _ in before)}]" if field.repeated else field.name
+            f"{field.name}[{sum(key >> wire.TYPE_BITS == field.number for key, _, _ in before)}]"
+            if field.repeated
+            else field.name
         )
 
     def _map_key(self, field: FieldInfo, offset: int, end: int) -> bytes | float:
@@ -192,17 +196,19 @@ class _Printer:
         return key, offset, end, None
 
     def _unknown(self, key: int, start: int, end: int, indent: str, out: list[str], room: int) -> None:
-        data, head = self._data, f"{indent}{key >> 3}"
-        if key & 7 == wire.VARINT:
+        data, head = self._data, f"{indent}{key >> wire.TYPE_BITS}"
+        if key & wire.TYPE_MASK == wire.VARINT:
             out.append(f"{head}: {wire.read_varint(data, start)[0]}\n")
-        elif key & 7 in (wire.FIXED32, wire.FIXED64):
+        elif key & wire.TYPE_MASK in (wire.FIXED32, wire.FIXED64):
             out.append(f"{head}: 0x{data[start:end][::-1].hex()}\n")
         else:
             try:
-                inner = list(wire.records(data, start, end)) if room > 0 or key & 7 == wire.START_GROUP else []
+                inner = (
+                    list(wire.records(data, start, end)) if room > 0 or key & wire.TYPE_MASK == wire.START_GROUP else []
+                )
             except wire.Malformed:
                 inner = []
-            if inner or key & 7 == wire.START_GROUP:
+            if inner or key & wire.TYPE_MASK == wire.START_GROUP:
                 out.append(f"{head} {{\n")
                 for record in inner:
                     self._unknown(*record, indent + "  ", out, room - 1)
@@ -213,8 +219,8 @@ class _Printer:
 
 def _is_readable(field: FieldInfo, key: int, data: bytes, start: int, end: int) -> bool:
     """Whether protobuf took the record for this field, rather than keeping it among the unknown ones."""
-    packed = key & 7 == wire.LENGTH and field.repeated and not field.is_message
-    if key & 7 != field.wire_type and not packed:
+    packed = key & wire.TYPE_MASK == wire.LENGTH and field.repeated and not field.is_message
+    if key & wire.TYPE_MASK != field.wire_type and not packed:
         return False
     if field.descriptor.enum_type and field.descriptor.enum_type.is_closed:
         return all(number in field.enum_names for number in numbers(field, data[start:end]))

@@ -28,6 +28,8 @@ _BOOLEANS = {"true": 1, "True": 1, "t": 1, "false": 0, "False": 0, "f": 0}
 _needs_escape = re.compile(rb"[^ !#-&(-\[\]-~]").search
 _ZIGZAG = (field_types.SINT32, field_types.SINT64)
 _FLOATING = (field_types.FLOAT, field_types.DOUBLE)
+# A longer string most likely needs escapes, so it is not searched for them first.
+_LONG_STRING = 1000
 
 
 class UnknownEnumValue(LiteralError):
@@ -130,7 +132,7 @@ def _pack(field: FieldInfo, numbers: list[int] | list[float]) -> bytes:
 
 
 def string_literal(field: FieldInfo, value: bytes) -> str:
-    if len(value) < 1000 and not _needs_escape(value):
+    if len(value) < _LONG_STRING and not _needs_escape(value):
         return f'"{value.decode()}"'
     try:
         return quote(value.decode()) if field.type == field_types.STRING else quote_bytes(value)

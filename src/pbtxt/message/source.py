@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 Format = Literal["txtpb", "binpb", "json"]
 BINARY_SUFFIXES = (".pb", ".binpb", ".meta", ".binaryproto", ".caffemodel", ".bin")
 _HEAD = 4096
+_JSON_START = r'\ufeff?\s*\{\s*(?:"|\}\s*\Z)'
 
 
 class Source(NamedTuple):
@@ -57,7 +58,7 @@ def open_source(data: bytes, path: str | None, form: Format | None = None, optio
     if form == "binpb" or (form is None and (foreign.is_binary(head) or (named_binary and not data))):
         return Source("binpb", path, data=data)
     named_json = path is not None and path.endswith(".json")
-    if form == "json" or (form is None and re.match(r'\ufeff?\s*\{\s*(?:"|\}\s*\Z)' + r"|\s*\{" * named_json, head)):
+    if form == "json" or (form is None and re.match(_JSON_START + (r"|\s*\{" if named_json else ""), head)):
         from pbtxt.message.json_text import JsonText
 
         return Source("json", path, json=JsonText(decode(data)))

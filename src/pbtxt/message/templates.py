@@ -38,7 +38,8 @@ class EncodedTemplate(dict[tuple[str, ...], bytes]):
         self.count = count
         self._tag = tag
         self._pattern = pattern
-        # With one more index, itemgetter gives a tuple even for a single gap.
+        # `pattern` has a `%b` for each gap, which says which literals fill it and has a table from them to bytes.
+        # The empty slices only make `itemgetter` give a tuple, however few gaps there are.
         self._keys = itemgetter(*[index for index, _ in gaps], slice(0), slice(0))
         self._tables = [table for _, table in gaps]
 
@@ -60,7 +61,7 @@ class EncodedTemplates:
         self._values: dict[FieldInfo, _Values] = {}
 
     def of(self, block: Block, field: FieldInfo) -> EncodedTemplate | None:
-        """A template may lack holes that it cannot deal with, as its `count` shows."""
+        """If it could not make a gap for every hole, its `count` is too low, and the caller must not use it."""
         try:
             return self._templates[block, field]
         except KeyError:

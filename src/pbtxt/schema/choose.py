@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from pbtxt.diagnostics import CannotRun, Diagnostic, Error, Rule, shorten
+from pbtxt.diagnostics import LONGEST, CannotRun, Diagnostic, Error, Rule, shorten
 from pbtxt.files import FileCache, folders_upward, relative
 from pbtxt.schema import detect
 from pbtxt.schema.bundle import Bundle
@@ -160,7 +160,7 @@ def _header_schema(
             where = ", ".join(map(relative, searched))
             problem = f"was not found; looked in: {where}" if root is None else "is not a `.proto` file"
             hint = "add its import root with `-I` or the `import-paths` setting"
-            faults.append(_fault(f"`{shorten(header.value, 200)}` {problem}", header, hint=hint))
+            faults.append(_fault(f"`{shorten(header.value, LONGEST)}` {problem}", header, hint=hint))
             if header is file:
                 return None, ""
         else:

@@ -22,6 +22,9 @@ Sketch = list[tuple[str, "Sketch | None"]]
 _FEW_NAMES = 4
 _BINARY_DEPTH = 4
 _SAMPLE = 24
+# What a field of the wrong form costs a candidate, where one that fits earns 1.
+_MISFIT = -4
+_STRING_SAMPLE = 100
 
 
 def sample(items: Sequence[Any]) -> Sequence[Any]:
@@ -154,19 +157,23 @@ def _binary_score(data: bytes, offset: int, end: int, descriptor: Descriptor, de
     score = 0
     try:
         for key, start, stop in islice(wire.records(data, offset, end), 2 * depth + 2):
-            field = descriptor.fields_by_number.get(key >> 3) if key < 2**32 else None
-            is_delimited = key & 7 == wire.LENGTH
+            field = descriptor.fields_by_number.get(key >> wire.TYPE_BITS) if key < 2**32 else None
+            is_delimited = key & wire.TYPE_MASK == wire.LENGTH
             if field is None:
                 score -= 1
             elif field.message_type and is_delimited:
                 score += 1 + (_binary_score(data, start, stop, field.message_type, depth - 1) if depth else 0)
             elif field.type == field.TYPE_STRING and is_delimited:
-                score += -4 if re.search(rb"[\0-\x08\x0e-\x1f]|\A\n", data[start : min(stop, start + 100)]) else 1
+                score += (
+                    _MISFIT
+                    if re.search(rb"[\0-\x08\x0e-\x1f]|\A\n", data[start : min(stop, start + _STRING_SAMPLE)])
+                    else 1
+                )
             elif field.type == field.TYPE_BYTES or field.message_type or field.type == field.TYPE_STRING:
-                score += 1 if is_delimited else -4
+                score += 1 if is_delimited else _MISFIT
             else:
-                score += -4 if is_delimited and not is_repeated(field) else 1
+                score += _MISFIT if is_delimited and not is_repeated(field) else 1
     except wire.Malformed:
         # At the top, a file that is cut off still shows what it was.
-        score -= 4 if offset else 0
+        score += _MISFIT if offset else 0
     return score

@@ -1,4 +1,4 @@
-"""Message classes that read only a few fields and leave the rest as bytes, so that C does the splitting."""
+"""Message classes that read only a few fields and leave the rest as bytes, which is far quicker than `wire.records`."""
 
 from __future__ import annotations
 
@@ -10,7 +10,8 @@ from google.protobuf import descriptor_pool
 from pbtxt.schema.pool import class_of
 from pbtxt.wire import delimited
 
-# A FieldDescriptorProto's label and type.
+# The wire bytes of a FieldDescriptorProto's label and type: `string`, `repeated string` and `repeated bytes`.
+# They are spelled out since importing descriptor_pb2 would slow every check down.
 STRING = b"\x20\x01\x28\x09"
 STRINGS = b"\x20\x03\x28\x09"
 CHUNKS = b"\x20\x03\x28\x0c"

@@ -8,6 +8,9 @@ from collections.abc import Iterator
 from pbtxt.syntax.tree import Block, Item, Scalar
 from pbtxt.syntax.view import SyntaxNode
 
+_MOST_STRAYS = 100
+_LONGEST_INDENT = 400
+
 
 class BraceRepairs:
     """Offsets of the tokens before which to supply closing braces, and of closing braces to pass over."""
@@ -29,7 +32,7 @@ def find_repairs(text: str, root: Block, strays: list[int]) -> BraceRepairs:
     for unclosed in _outermost_unclosed(top):
         _place_lost(text, unclosed, repairs)
     after = 0
-    for stray in strays[:100]:
+    for stray in strays[:_MOST_STRAYS]:
         if (extra := _place_extra(text, top, after, stray)) is not None:
             repairs.extra.add(extra)
         after = stray
@@ -38,13 +41,13 @@ def find_repairs(text: str, root: Block, strays: list[int]) -> BraceRepairs:
 
 def _indent_before(text: str, offset: int) -> int | None:
     """The indentation of a token that starts its line."""
-    window = text[max(offset - 400, 0) : offset]
+    window = text[max(offset - _LONGEST_INDENT, 0) : offset]
     rest = window.rstrip(" \t")
     return len(window) - len(rest) if rest[-1:] in ("\n", "\ufeff", "") else None
 
 
 def _line_indent(text: str, offset: int) -> int:
-    line = text[max(offset - 400, 0) : offset].rpartition("\n")[2]
+    line = text[max(offset - _LONGEST_INDENT, 0) : offset].rpartition("\n")[2]
     return len(line) - len(line.lstrip(" \t"))
 
 

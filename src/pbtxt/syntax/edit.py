@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from pbtxt.syntax.comments import blanked, comment_spans, comments_in, comments_in_value, is_about_file
 from pbtxt.syntax.style import (
-    Lines,
+    Indentation,
     ends_line,
     field_like,
     has_own_lines,
@@ -167,7 +167,7 @@ class Items:
         start = first.start + len(first.field.lead.rstrip(" \t"))
         return Edit(start, end, "" if _DELIMITER.match(text, end) else " ")
 
-    def _spelled(self, fields: list[Scalar | Block], lines: Lines | None) -> str:
+    def _spelled(self, fields: list[Scalar | Block], lines: Indentation | None) -> str:
         text, holder = self._text, self._holder
         between = " " if lines is None else lines.end + lines.indent
         if holder.is_list:
@@ -177,7 +177,7 @@ class Items:
         models = {name: model_for(text, holder, name, is_message[name]) for name in is_message}
         return between.join([field_like(text, each, models[each.name], lines) for each in fields])
 
-    def _as_lines(self, at: int, fields: list[Scalar | Block], lines: Lines) -> str:
+    def _as_lines(self, at: int, fields: list[Scalar | Block], lines: Indentation) -> str:
         spelled = lines.indent + self._spelled(fields, lines)
         return spelled + lines.end if starts_line(self._text, at) else lines.end + spelled
 

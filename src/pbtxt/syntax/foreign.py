@@ -10,6 +10,9 @@ from pbtxt.syntax.tables import COMMENT_MARKS
 from pbtxt.text import BYTE_ORDER_MARK
 
 _COMPRESSED = ("\x1f\udc8b", "PK\x03\x04", "\udcfd7zXZ")
+# In characters: how much of a text is looked at, and how soon binary data shows itself.
+_HEAD, _OPENING = 4096, 300
+_CONFLICT_MARK = "<<<<<<<"
 
 
 def _is_wide(head: str) -> bool:
@@ -18,18 +21,18 @@ def _is_wide(head: str) -> bool:
 
 def is_binary(head: str) -> bool:
     """Whether a text starts as binary protobuf does: with a control character outside any string or comment."""
-    if not re.search(r"[\0-\x08\x0e-\x1f]", head[:300]) or _is_wide(head) or head.startswith(_COMPRESSED):
+    if not re.search(r"[\0-\x08\x0e-\x1f]", head[:_OPENING]) or _is_wide(head) or head.startswith(_COMPRESSED):
         return False
     # Lines like fields show that it is text with a stray character, as from a terminal.
-    if len(re.findall(r"(?m)^[ \t]*\w+(?:: | \{)", head[:300])) > 1:
+    if len(re.findall(r"(?m)^[ \t]*\w+(?:: | \{)", head[:_OPENING])) > 1:
         return False
-    return bool(re.search(r"""(?m)^[^"'#\n\0-\x08\x0e-\x1f]*+[\0-\x08\x0e-\x1f]""", head[:300]))
+    return bool(re.search(r"""(?m)^[^"'#\n\0-\x08\x0e-\x1f]*+[\0-\x08\x0e-\x1f]""", head[:_OPENING]))
 
 
 def identify(text: str, errors: list[Diagnostic]) -> Diagnostic | None:
     """What a text with syntax `errors` really is, if that can be told."""
-    head = text[:4096].removeprefix(BYTE_ORDER_MARK)
-    opening = head.lstrip()[:200].lower()
+    head = text[:_HEAD].removeprefix(BYTE_ORDER_MARK)
+    opening = head.lstrip()[:_OPENING].lower()
     start = 0
     if _is_wide(head):
         message, hint = "this file is UTF-16 (or UTF-32), and text format is UTF-8", "save it as UTF-8"
@@ -39,15 +42,17 @@ def identify(text: str, errors: list[Diagnostic]) -> Diagnostic | None:
         message, hint = "this is a Git LFS pointer, not the file itself", "run `git lfs pull`"
     elif head.startswith(_COMPRESSED):
         message, hint = "this is a compressed file, not text format", "unpack it first"
-    elif is_binary(head) or (head[:1] == "\n" and errors[0].start < 300 and "\0" in head):
+    elif is_binary(head) or (head[:1] == "\n" and errors[0].start < _OPENING and "\0" in head):
         message, hint = "this looks like binary protobuf, not text format", "`pbtxt convert` turns it into text"
     elif re.match(r'\{\s*"[^"\n]*"\s*:', opening):
         message, hint = "this is JSON, not text format", "`pbtxt convert` turns it into text"
-    elif any(text.startswith("=======", each.start) for each in errors) and (marker := re.search(r"(?m)^<{7}", text)):
+    elif any(text.startswith("=======", each.start) for each in errors) and (
+        marker := re.search(f"(?m)^{_CONFLICT_MARK}", text)
+    ):
         message, hint, start = "this file has merge conflict markers", "resolve the conflict", marker.start()
     else:
         return None
-    return SYNTAX.at(message, start, start + (7 if start else 1), hint=hint)
+    return SYNTAX.at(message, start, start + (len(_CONFLICT_MARK) if start else 1), hint=hint)
 
 
 def swallowed_lines(text: str) -> Diagnostic | None:

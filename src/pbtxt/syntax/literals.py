@@ -14,6 +14,9 @@ from pbtxt.text import encode
 _ESCAPE = rb"\\(?:([0-7]{1,3})|[xX]([0-9A-Fa-f]{1,2})|u([0-9A-Fa-f]{4})|U([0-9A-Fa-f]{8})|(.))"
 _LETTERS = dict(zip(b"abfnrtv", b"\a\b\f\n\r\t\v", strict=True))
 _warning_filters = allocate_lock()
+_MOST_DIGITS = 40
+# From this length on, escaping in bulk is quicker than byte by byte.
+_LONG_BYTES = 200
 
 
 class LiteralError(ValueError):
@@ -80,8 +83,8 @@ def integer(literal: str) -> int:
         if digits[:1] == "0" and len(digits) > 1:
             return int(literal, 16 if digits[1] in "xX" else 8)
         if digits.isdigit():
-            # Python refuses to convert thousands of digits, and 40 are already out of every range.
-            return int(literal[:40])
+            # Python refuses to convert thousands of digits, and so many are already out of every range.
+            return int(literal[:_MOST_DIGITS])
     except ValueError:
         pass
     raise LiteralError("expected an integer")
@@ -101,14 +104,15 @@ def floating(literal: str) -> float:
 _ESCAPED = [chr(code) if 32 <= code < 127 else f"\\{code:03o}" for code in range(256)]
 for _character, _letter in zip("\n\r\t\"'\\", "nrt\"'\\", strict=True):
     _ESCAPED[ord(_character)] = "\\" + _letter
-# Each byte as four characters, padded with NUL, so that C can escape a long string one column at a time.
+# Every escape is padded with NUL to four characters. There is a table for each of the four, so that a long string is
+# escaped by four calls of `bytes.translate`, with no loop over its bytes.
 _COLUMNS = ["".join([escaped[i : i + 1] or "\0" for escaped in _ESCAPED]).encode() for i in range(4)]
 _ASCII_ESCAPED = _ESCAPED[:128]
 
 
 def quote_bytes(value: bytes) -> str:
     """Escape as protoc does."""
-    if len(value) < 200:
+    if len(value) < _LONG_BYTES:
         return '"' + value.decode("latin-1").translate(_ESCAPED) + '"'
     padded = bytearray(4 * len(value))
     for index, column in enumerate(_COLUMNS):

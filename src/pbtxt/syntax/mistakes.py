@@ -26,6 +26,8 @@ SYNTAX = Rule(
     good='item { name: "x" id: 1 }\n',
     fix="`--fix` mends typographic quotes, odd spaces, `//` comments and a comma at the end of a list.",
 )
+# Searches are bounded, so that a text with many mistakes still takes linear time.
+_BRACKET_REACH, _LONGEST_COMMENT = 500, 5000
 
 
 class Mistake(NamedTuple):
@@ -97,7 +99,7 @@ def _open_string(text: str, start: int) -> Mistake:
     if curly := re.compile(r"[^“”‘’]*[“”‘’](?=[\s}>\],;]*\Z)").match(text, start, end):
         return _curly_quotes(text, start, curly.end())
     depth = 0
-    for bracket in re.compile(r"[{}\[\]]").finditer(text, max(start, end - 500), end):
+    for bracket in re.compile(r"[{}\[\]]").finditer(text, max(start, end - _BRACKET_REACH), end):
         depth += 1 if bracket[0] in "{[" else -1
         if depth < 0:
             end = start + len(text[start : bracket.start()].rstrip())
@@ -108,7 +110,7 @@ def _open_string(text: str, start: int) -> Mistake:
 
 def _slash_comment(text: str, start: int) -> Mistake:
     fix = None
-    if text[start + 1] == "*" and (close := text.find("*/", start + 2, start + 5000)) > 0:
+    if text[start + 1] == "*" and (close := text.find("*/", start + 2, start + _LONGEST_COMMENT)) > 0:
         end = close + 2
     else:
         end = end_of(_LINE, text, start)

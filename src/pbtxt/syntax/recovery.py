@@ -23,6 +23,9 @@ _REST_OF_QUOTED = re.compile(r"""[^\s"'}>\]#](?:(?!: ")[^\n]){0,2000}"(?=[ \t}\]
 _ECHO = 40
 # Well past what anybody is shown. Errors that `--fix` mends do not count, so that it can mend them all.
 MOST_ERRORS = 2000
+# Lines are searched only so far, since one may hold a whole graph.
+_LONGEST_INDENT, _LINE_REACH = 500, 200
+_TOKEN_SHOWN = 40
 
 
 class Recovering(Parser):
@@ -34,7 +37,7 @@ class Recovering(Parser):
         super().__init__(text, triple_quotes, shortcuts, reuse)
         self._repairs = repairs
         self.stops = sorted({*repairs.lost, *repairs.extra})
-        # What `braces` needs to work out a better reading.
+        # From these, `braces` works out by indentation where a brace is missing or extra, for a second parse.
         self.strays: list[int] = []
         self.unclosed = False
         self.gave_up = False
@@ -90,7 +93,8 @@ class Recovering(Parser):
 
     def _describe(self, token: Token) -> str:
         kind, start, end = token
-        return "the end of the file" if kind == "END" else f"`{shorten(self.text[start : min(end, start + 50)], 40)}`"
+        shown = self.text[start : min(end, start + _TOKEN_SHOWN + 1)]
+        return "the end of the file" if kind == "END" else f"`{shorten(shown, _TOKEN_SHOWN)}`"
 
     def _same_line(self, start: int) -> bool:
         return self.text.find("\n", self.spans[-1][1], start) < 0
@@ -162,7 +166,7 @@ class Recovering(Parser):
         bracket = text[opener] if text[opener : opener + 1] in ("<", "[") else "{"
         closer = {"{": "}", "<": ">", "[": "]"}[bracket]
         if text[at - 1] == "\n":
-            line = text[text.rfind("\n", max(opener - 500, 0), opener) + 1 : opener][:500]
+            line = text[text.rfind("\n", max(opener - _LONGEST_INDENT, 0), opener) + 1 : opener][:_LONGEST_INDENT]
             closer = line[: len(line) - len(line.lstrip(" \t"))] + closer + ("\r\n" if text[at - 2] == "\r" else "\n")
         fix = Fix(f"Insert `{closer.strip()}`", (Edit(at, at, closer),))
         last = self.faults[-1] if self.faults else None
@@ -175,8 +179,8 @@ class Recovering(Parser):
         return CLOSERS[bracket], at, at
 
     def _end_of_line(self, offset: int) -> int:
-        end = self.text.find("\n", offset, offset + 200)
-        return offset + 200 if end < 0 else end
+        end = self.text.find("\n", offset, offset + _LINE_REACH)
+        return offset + _LINE_REACH if end < 0 else end
 
     def _after_name(self, token: Token) -> Token | None:
         name_start, name_end = self.spans[-1]
@@ -191,7 +195,7 @@ class Recovering(Parser):
 
     def _indentation_shows_block(self, name_start: int) -> bool:
         indent = self.text[self.begin : name_start].rpartition("\n")[2]
-        if indent.strip(" \t") or (not indent and self.depth) or len(indent) > 200:
+        if indent.strip(" \t") or (not indent and self.depth) or len(indent) > _LINE_REACH:
             return False
         body = re.compile(rf"[ \t\r]*+\n(?:{indent}[ \t].*+\n|\r?\n){{1,2000}}{indent}\}}")
         return body.match(self.text, self.position) is not None

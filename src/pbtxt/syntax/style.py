@@ -19,7 +19,7 @@ _SINGLE_QUOTED = re.compile(r"'[^'\\]*'")
 _FITS_SINGLE_QUOTES = re.compile(r""""(?:[^"'\\]|\\[^"])*+\"""")
 
 
-class Lines(NamedTuple):
+class Indentation(NamedTuple):
     """How to write on lines of their own: the first one's indentation, that of a level, and the line end."""
 
     indent: str
@@ -62,13 +62,13 @@ def is_on_one_line(text: str, node: SyntaxNode) -> bool:
     return text.find("\n", node.value_start, node.value_end) < 0
 
 
-def lines_at(text: str, node: SyntaxNode) -> Lines:
+def lines_at(text: str, node: SyntaxNode) -> Indentation:
     """For lines that go beside a field."""
     outer: SyntaxNode | None = node
     while outer and indent_of(text, outer) is None:
         outer = outer.parent
     indent = indent_of(text, outer) if outer and outer.parent else ""
-    return Lines(indent or "", _indent_step(text, node), _line_end(text, node))
+    return Indentation(indent or "", _indent_step(text, node), _line_end(text, node))
 
 
 def _line_end(text: str, node: SyntaxNode) -> str:
@@ -108,14 +108,14 @@ def model_for(text: str, message: SyntaxNode, name: str, is_message: bool) -> Sy
     return next((each for each in models if has_own_lines(text, each) or is_on_one_line(text, message)), None)
 
 
-def field_like(text: str, new: Scalar | Block, model: SyntaxNode | None, lines: Lines | None) -> str:
+def field_like(text: str, new: Scalar | Block, model: SyntaxNode | None, lines: Indentation | None) -> str:
     """A new field, with the colon, brackets, quotes and line breaks of the model. Without `lines` it takes one."""
     is_message = isinstance(new, Block) and not new.is_list
     has_colon = not is_message or (model is not None and model.is_block and ":" in blanked(model.field.joint))
     return new.name + (": " if has_colon else " ") + value_like(text, new, model, lines)
 
 
-def value_like(text: str, new: Scalar | Block, model: SyntaxNode | None, lines: Lines | None) -> str:
+def value_like(text: str, new: Scalar | Block, model: SyntaxNode | None, lines: Indentation | None) -> str:
     if isinstance(new, Scalar):
         in_single_quotes = model and _SINGLE_QUOTED.fullmatch(text, model.value_start, model.value_end)
         return f"'{new.value[1:-1]}'" if in_single_quotes and _FITS_SINGLE_QUOTES.fullmatch(new.value) else new.value

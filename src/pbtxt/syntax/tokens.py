@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from pbtxt.syntax.tables import COMMENT, SEPARATORS, TERMINALS, TOKENS
 
-# Kind, start and end. A token that recovery made up is empty.
+# Kind, start and end. A missing token that error recovery supplies is empty.
 Token = tuple[str, int, int]
 
 

@@ -9,10 +9,11 @@ from pbtxt.diagnostics import Diagnostic
 
 # As deep as protobuf's own binary reader goes.
 MAX_DEPTH = 100
-# Longer fields are not shared, and no guess at an end looks further ahead, so wrong guesses stay linear.
+# In characters: the longest field that is shared, and so the furthest that a shortcut looks ahead for a field's end.
 WINDOW = 8192
 
-# A node's bytes, after what they are valid for: the field that the binder took it for, or `bytes` for a string's value.
+# A node's cached wire bytes: what they are valid for, and then the bytes. The first is the FieldInfo that the binder
+# took the node for, or the type `bytes` where the parser has already unescaped a long string.
 Encoded = tuple[object, bytes]
 NOT_ENCODED: Encoded = (None, b"")
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from pbtxt.diagnostics import shorten
+from pbtxt.diagnostics import USUAL, shorten
 from pbtxt.kinds.tensorflow import dtypes, tensors
 from pbtxt.kinds.tensorflow.protos import AttrValue, NameAttrList, OpDef
 from pbtxt.message.scalars import float_literals
@@ -23,6 +23,7 @@ FIELDS = {
 }
 _KINDS = {field: kind for kind, field in FIELDS.items()}
 TYPES = [*FIELDS, *(f"list({kind})" for kind in FIELDS)]
+_ELEMENTS_SHOWN = 12
 
 
 def is_list(attr_type: str) -> bool:
@@ -30,7 +31,7 @@ def is_list(attr_type: str) -> bool:
 
 
 def field_for(attr_type: str) -> str | None:
-    return FIELDS.get(attr_type[5:-1] if is_list(attr_type) and attr_type.endswith(")") else attr_type)
+    return FIELDS.get(attr_type[len("list(") : -1] if is_list(attr_type) and attr_type.endswith(")") else attr_type)
 
 
 def kind_of(value: AttrValue) -> str:
@@ -116,7 +117,7 @@ def same_value(first: AttrValue, second: AttrValue) -> bool:
 
 def show_element(element: Any, field: str | None) -> str:
     if field == "s":
-        return shorten(quote_bytes(element[:100]))
+        return shorten(quote_bytes(element[:USUAL]))
     if field == "type":
         return dtypes.name(element) if element else "invalid"
     if field == "shape":
@@ -134,8 +135,9 @@ def show(value: AttrValue) -> str:
         return f"${value.placeholder}"
     if which not in ("list", None):
         return show_element(getattr(value, which), which)
-    shown = [show_element(each, field.name) for field, values in value.list.ListFields() for each in values[:13]]
-    return "[" + ", ".join(shown if len(shown) < 13 else [*shown[:12], "..."]) + "]"
+    first = [(each, field.name) for field, values in value.list.ListFields() for each in values[: _ELEMENTS_SHOWN + 1]]
+    shown = [show_element(*each) for each in first[:_ELEMENTS_SHOWN]]
+    return "[" + ", ".join([*shown, "..."] if len(first) > len(shown) else shown) + "]"
 
 
 def show_allowed(definition: OpDef.AttrDef) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
-from pbtxt.diagnostics import Rule, shorten
+from pbtxt.diagnostics import LONGEST, Rule, shorten
 from pbtxt.kinds.tensorflow import dtypes
 from pbtxt.kinds.tensorflow.body import Body
 from pbtxt.kinds.tensorflow.budget import FREE_STEPS, LISTS
@@ -160,7 +160,7 @@ def _signature_findings(graph: Graph, held: EmbeddedGraph) -> Iterator[Finding]:
                     producer, tensors = resolve(graph.body, name)
                     # Without an index, the name may be that of an op to run.
                     if producer is MISSING or (":" in name and producer.tensors is not None and tensors is None):
-                        message = f"signature `{shorten(key)}`: `{shorten(name, 200)}` is not in the graph"
+                        message = f"signature `{shorten(key)}`: `{shorten(name, LONGEST)}` is not in the graph"
                         yield Finding(place, message, absent=name.partition(":")[0]).of(signature_tensor)
 
 

@@ -19,6 +19,12 @@ from pbtxt.schema.pool import is_repeated
 from pbtxt.syntax.literals import quote
 
 GRAPH_TYPES = ("GraphDef", "MetaGraphDef", "SavedModel", "FunctionDefLibrary", "FunctionDef", "NodeDef")
+# Field numbers, with which messages are cut and wrapped as bytes. Decoding a large graph would copy it for nothing.
+_NODE, _LIBRARY = 1, 2
+_FUNCTION = 1
+_META_GRAPHS = 2
+_META_INFO, _GRAPH_DEF, _SIGNATURE_DEF = 1, 2, 5
+_STRIPPED_OP_LIST = 2
 
 
 class EmbeddedGraph(NamedTuple):
@@ -38,24 +44,28 @@ def graphs_in(data: bytes, type_name: str) -> list[EmbeddedGraph]:
     if type_name == "GraphDef":
         return [EmbeddedGraph(data)]
     if type_name == "NodeDef":
-        return [EmbeddedGraph(wire.delimited(b"\x0a", data), wrapping=("node", 0))]
+        return [EmbeddedGraph(_as_field(_NODE, data), wrapping=("node", 0))]
     if type_name == "FunctionDefLibrary":
-        return [EmbeddedGraph(wire.delimited(b"\x12", data), wrapping=("library",))]
+        return [EmbeddedGraph(_as_field(_LIBRARY, data), wrapping=("library",))]
     if type_name == "FunctionDef":
-        return [
-            EmbeddedGraph(wire.delimited(b"\x12", wire.delimited(b"\x0a", data)), wrapping=("library", "function", 0))
-        ]
+        return [EmbeddedGraph(_as_field(_LIBRARY, _as_field(_FUNCTION, data)), wrapping=("library", "function", 0))]
     if type_name == "MetaGraphDef":
         return [_meta_graph(data, ())]
     if type_name == "SavedModel":
-        return [_meta_graph(each, ("meta_graphs", index)) for index, each in enumerate(wire.values(data, 2))]
+        return [_meta_graph(each, ("meta_graphs", index)) for index, each in enumerate(wire.values(data, _META_GRAPHS))]
     return []
 
 
+def _as_field(number: int, data: bytes) -> bytes:
+    return wire.delimited(wire.tag(number, wire.LENGTH), data)
+
+
 def _meta_graph(data: bytes, place: Place) -> EmbeddedGraph:
-    ops = b"".join(wire.values(b"".join(wire.values(data, 1)), 2))
-    signatures = b"".join([wire.delimited(b"\x2a", entry) for entry in wire.values(data, 5)])
-    return EmbeddedGraph(b"".join(wire.values(data, 2)), (*place, "graph_def"), (), place, ops, signatures, data)
+    ops = b"".join(wire.values(b"".join(wire.values(data, _META_INFO)), _STRIPPED_OP_LIST))
+    signatures = b"".join([_as_field(_SIGNATURE_DEF, entry) for entry in wire.values(data, _SIGNATURE_DEF)])
+    return EmbeddedGraph(
+        b"".join(wire.values(data, _GRAPH_DEF)), (*place, "graph_def"), (), place, ops, signatures, data
+    )
 
 
 def with_own_ops(catalogue: Catalogue, ops: bytes) -> Catalogue:

@@ -15,6 +15,8 @@ from pbtxt.message.diff import Differ, Difference
 from pbtxt.message.fields import FieldInfo
 
 _UNORDERED = ("NodeDef", "FunctionDef", "GradientDef", "OpDef", "OpDef.AttrDef", "ApiDef")
+_INPUTS_SHOWN = 12
+_VALUES_SHOWN = 4
 
 
 def _type_name(value: Any) -> str:
@@ -43,7 +45,7 @@ class GraphDiffer(Differ):
     def show(self, value: Any, field: FieldInfo | None) -> str:
         name = _type_name(value)
         if name == "NodeDef":
-            return f"{value.op}({', '.join(value.input[:12])})"
+            return f"{value.op}({', '.join(value.input[:_INPUTS_SHOWN])})"
         if name in ("OpDef", "FunctionDef"):
             return Signature(value if name == "OpDef" else value.signature).one_line()
         if name == "AttrValue":
@@ -56,7 +58,13 @@ class GraphDiffer(Differ):
             yield from self._nodes(old, new, path)
         elif name == "TensorProto" and (summary := _tensor_summary(old, new)) is not None:
             if summary:
-                yield Difference("changed", path, tensors.describe(old, 4), tensors.describe(new, 4), summary.strip())
+                yield Difference(
+                    "changed",
+                    path,
+                    tensors.describe(old, _VALUES_SHOWN),
+                    tensors.describe(new, _VALUES_SHOWN),
+                    summary.strip(),
+                )
         elif name == "AttrValue" and old.HasField("tensor") and new.HasField("tensor"):
             yield from self.messages(old.tensor, new.tensor, path)
         elif name == "AttrValue" and attrs.show(old) != attrs.show(new):

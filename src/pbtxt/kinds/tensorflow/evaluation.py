@@ -14,6 +14,8 @@ from pbtxt.kinds.tensorflow.values import MISSING, UNKNOWN_OUTPUTS, UNKNOWN_TENS
 if TYPE_CHECKING:
     from pbtxt.kinds.tensorflow.body import Body
 
+_DEEPEST_LOOP = 100
+
 
 class Evaluation:
     """Shared by all nodes of one wiring whose producers give the same. Positions index the node's `input` field."""
@@ -83,5 +85,5 @@ class Evaluation:
             return None
         if self.call.op in ("Enter", "RefEnter"):
             name = self.call.values.get("frame_name")
-            return None if name is None or len(frames[0]) > 100 else (*frames[0], name)
+            return None if name is None or len(frames[0]) > _DEEPEST_LOOP else (*frames[0], name)
         return frames[0][:-1] if self.call.op in ("Exit", "RefExit") else frames[0]

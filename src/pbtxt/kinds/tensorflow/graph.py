@@ -33,6 +33,9 @@ _BYTES_PER_STEP = 16
 
 # A function, the attrs that its caller binds, and the tensors of an outright call.
 _Use = tuple[Function, dict[str, AttrValue] | None, tuple[Tensor, ...] | None]
+# What is kept over edits may grow by this share of the graph, or in a small one by this many entries.
+_SPARE_SHARE, _SPARE_ENTRIES = 1 / 8, 3000
+_MOST_SUGGESTIONS = 100
 
 
 class _TooDeep(Exception):
@@ -119,7 +122,7 @@ class Graph:
 
     def is_bloated(self) -> bool:
         """Whether so much has been kept from earlier versions that it is time to start afresh."""
-        return self._kept() > self._size + max(self._size // 8, 3000)
+        return self._kept() > self._size + max(self._size * _SPARE_SHARE, _SPARE_ENTRIES)
 
     def _evaluate(self, use_hints: bool, wiring: Wiring, producers: Sequence[Outputs]) -> Evaluation:
         key = (wiring, *producers)
@@ -261,7 +264,7 @@ class Graph:
 
     def nearest_op(self, name: str) -> str | None:
         """Looked for only for the first few names, since it is slow."""
-        if name not in self._nearest_ops and len(self._nearest_ops) < 100:
+        if name not in self._nearest_ops and len(self._nearest_ops) < _MOST_SUGGESTIONS:
             self._nearest_ops[name] = nearest(name, [*self.scope.catalogue, *self.scope.functions])
         return self._nearest_ops.get(name)
 

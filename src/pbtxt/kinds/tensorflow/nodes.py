@@ -16,6 +16,9 @@ CONTROL = -1
 _NodeParts = shallow_class([("name", 1, STRING), ("input", 3, STRINGS), ("debug_info", 6, CHUNKS)])
 _NAME_PART = r"[A-Za-z0-9.][A-Za-z0-9_./\-]*"
 is_valid_name = re.compile(f"{_NAME_PART}(?:>{_NAME_PART})*").fullmatch
+_LOCATION = b"loc:@"
+# Python refuses to convert thousands of digits, and so many are already past every output.
+_MOST_DIGITS = 18
 
 
 def is_valid_body_name(name: str) -> bool:
@@ -32,7 +35,11 @@ class NodeSpec:
         self.attrs: dict[str, AttrValue] = dict(sorted(proto.attr.items()))
         entries = enumerate(self.attrs["_class"].list.s) if "_class" in self.attrs else ()
         # The nodes that it is placed with, each after its index in the attr.
-        self.colocations = [(at, each[5:].decode(errors="replace")) for at, each in entries if each[:5] == b"loc:@"]
+        self.colocations = [
+            (at, each.removeprefix(_LOCATION).decode(errors="replace"))
+            for at, each in entries
+            if each.startswith(_LOCATION)
+        ]
 
     @cached_property
     def size(self) -> int:
@@ -91,7 +98,7 @@ def split_input(text: str, in_function: bool) -> tuple[str, Port]:
         name, colon, rest = text.partition(":")
         return name, colon + rest
     name, _, index = text.rpartition(":")
-    return (name, int(index[:18])) if name and index.isascii() and index.isdigit() else (text, 0)
+    return (name, int(index[:_MOST_DIGITS])) if name and index.isascii() and index.isdigit() else (text, 0)
 
 
 class NodeReader:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from pbtxt.settings import Flag, Path, Paths, Switch, Word
+from pbtxt.settings import Flag, OnePath, PathList, Switch, Word
 
 _USING_OPS = ("check", "convert", "diff", "draw", "ops list", "ops show")
 
-OPS = Paths(
+OPS = PathList(
     "ops",
     (),
     "Op lists, text or binary",
@@ -24,7 +24,7 @@ BUNDLED_OPS = Switch(
     commands=_USING_OPS,
     in_library=True,
 )
-API_DEFS = Paths(
+API_DEFS = PathList(
     "api-defs",
     (),
     "TensorFlow api_def files, or folders of them, whose prose the editor shows on hover",
@@ -41,7 +41,7 @@ DIALECT = Word(
     in_comment=True,
     in_library=True,
 )
-WEIGHTS = Path(
+WEIGHTS = OnePath(
     "weights",
     "",
     "The frozen graph that an OpenCV text graph goes with. It implies the dialect `opencv`",

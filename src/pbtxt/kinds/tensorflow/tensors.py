@@ -39,6 +39,7 @@ _STORAGE = {
     for name in names.split()
 }
 _MAX_RANK = 254
+_BYTES_SHOWN = 40
 
 
 def shape_of(proto: TensorShapeProto) -> Shape:
@@ -145,7 +146,7 @@ def describe(tensor: TensorProto, limit: int = 8) -> str:
 
 def _show_value(value: Any, dtype: int) -> str:
     if isinstance(value, bytes):
-        return quote_bytes(value[:40]) + "..." * (len(value) > 40)
+        return quote_bytes(value[:_BYTES_SHOWN]) + ("..." if len(value) > _BYTES_SHOWN else "")
     if isinstance(value, float) and dtype != dtypes.NUMBERS["double"]:
         return repr(float(float_literals([value], single=True)[0]))
     return str(value).lower()

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 from pbtxt.kinds.tensorflow import dtypes
 from pbtxt.kinds.tensorflow.tensors import Shape, show_shape
+
+_VALUES_SHOWN = 8
+_INDEX = re.compile("0|[1-9][0-9]{0,8}")
 
 
 class Tensor(NamedTuple):
@@ -20,7 +24,7 @@ class Tensor(NamedTuple):
         return dtypes.name(self.dtype) + show_shape(self.shape)
 
     def with_value(self) -> str:
-        if self.value is None or len(self.value) > 8:
+        if self.value is None or len(self.value) > _VALUES_SHOWN:
             return str(self)
         return f"{self} {{{show_shape(self.value)[1:-1]}}}"
 
@@ -52,7 +56,7 @@ class Outputs:
             if port == prefix:
                 return list(self.tensors[start : start + length])
             index = port.removeprefix(prefix + ":")
-            if index != port and index.isascii() and index.isdigit() and len(index) < 10 and index == str(int(index)):
+            if index != port and _INDEX.fullmatch(index):
                 return [self.tensors[start + int(index)]] if int(index) < length else None
             start += length
         return None

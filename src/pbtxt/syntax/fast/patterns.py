@@ -43,7 +43,7 @@ VALUE_HOLES = re.compile(f"{_COLON} ({_VALUE})")
 def value_and_comment_holes() -> re.Pattern[str]:
     """Group 1 is the colon or the comment's mark, and group 2 the hole. A directive stays in the template."""
     marks = [(re.escape(mark[0]), re.escape(mark[1:])) for mark in (f"{COLON} ", *COMMENT_MARKS)]
-    # Starting with one class of characters lets the search skip ahead in C.
+    # Python's regex search is much quicker for a pattern that starts with one class of characters.
     start = f"[{''.join(first for first, _ in marks)}](?:{'|'.join(f'(?<={first}){rest}' for first, rest in marks)})"
     after_mark = "|".join(rf"(?<=(?={COMMENT}(?:\n|\Z)){re.escape(mark)})" for mark in COMMENT_MARKS)
     return re.compile(rf"({start})((?<={_COLON} ){_VALUE}|(?:{after_mark})(?![^\n]*txtpbfmt)[^\r\n]++(?!\r.))")

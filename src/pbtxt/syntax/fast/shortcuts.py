@@ -16,11 +16,11 @@ from pbtxt.syntax.tree import WINDOW, Item, Scalar
 
 # A run is tried after this many like fields, and again every SHORTEST_RUN, so that failing costs little.
 _LIKE_BEFORE_RUN = 2
-# After this many blocks of one name, those that follow are cut into templates in bulk.
+# After this many blocks of one name, those that follow are matched with templates many at a time.
 _LIKE_BEFORE_BULK = 4
 # A variant this short is likely to come again just as it is.
 _SHORT_VARIANT = 200
-# Beyond this length, C's escape decoder checks a string sooner than the grammar's regular expression does.
+# Beyond this length, Python's own escape decoder checks a string sooner than the grammar's regular expression does.
 _LONG_STRING = 1000
 
 
@@ -38,6 +38,7 @@ class Shortcuts:
         item: Item | None
         name, repeats = "", 0
         while head := head_at(text, position):
+            # Its groups are the lead, name and joint, and for a plain scalar the value and trail.
             form = head.lastindex
             if form == PLAIN_SCALAR:
                 key, end = head[0], head.end()

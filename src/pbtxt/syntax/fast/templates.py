@@ -39,7 +39,7 @@ class Templates:
     def __init__(self, parse_block: Callable[[str], Block | None], text_length: int) -> None:
         self._parse_block = parse_block
         self._by_skeleton: dict[str, _Template | None] = {}
-        # The same, for each closing line, by the text before it.
+        # The same templates, by their last line and then by the skeleton before that.
         self._by_closing: dict[str, dict[str, _Template]] = {}
         self._value_holes: dict[Block, int] = {}
         # How much text may still be parsed as a template in vain, which keeps the time linear.

@@ -132,7 +132,7 @@ def _attr_item(snapshot: GraphSnapshot, draft: Draft, definition: OpDef.AttrDef,
 def _attr_key(snapshot: GraphSnapshot, cursor: Cursor, draft: Draft, definition: OpDef.AttrDef) -> Completion:
     entry = cursor.message
     parts: Parts = [string_at(cursor, definition.name)]
-    if not entry.get("value") and "value" not in snapshot.text[cursor.end : cursor.end + 7]:
+    if not entry.get("value") and "value" not in snapshot.text[cursor.end : cursor.end + len('" value')]:
         parts += [_separator(snapshot, cursor), *snippets.attr_value(draft, definition)]
         assert isinstance(entry.field, Block)
         parts += [] if entry.field.closer or "\n" in entry.field.opener else [" }"]

@@ -13,6 +13,9 @@ from pbtxt.kinds.tensorflow.protos import OpDef
 from pbtxt.kinds.tensorflow.values import Tensor
 from pbtxt.syntax.view import SyntaxNode
 
+# A snippet has no more inputs than this for one list.
+_LONGEST_LIST = 100
+
 
 class Draft:
     def __init__(self, snapshot: GraphSnapshot, node: SyntaxNode) -> None:
@@ -56,7 +59,7 @@ class Draft:
                 value, definition = self._value(name), self.signature.attrs.get(name) if self.signature else None
                 listed, spelled = value and value.get("list"), value.text_of("i") if value else ""
                 length = listed.count("type") if listed else int(spelled[:4]) if spelled.isdecimal() else share
-                length = max(length, min(definition.minimum, 100) if definition else 0)
+                length = max(length, min(definition.minimum, _LONGEST_LIST) if definition else 0)
             found += [arg] * length
         return found
 
@@ -75,7 +78,7 @@ class Draft:
         if not arg.type_attr or self.signature is None:
             return [arg.type] if arg.type else None
         value, definition = self._value(arg.type_attr), self.signature.attrs.get(arg.type_attr)
-        if value and (dtype := dtypes.NUMBERS.get(value.text_of("type")[3:].lower())):
+        if value and (dtype := dtypes.NUMBERS.get(value.text_of("type").removeprefix("DT_").lower())):
             return [dtype]
         return self.implied.get(arg.type_attr, [])[:1] or (attrs.allowed(definition) if definition else None)
 

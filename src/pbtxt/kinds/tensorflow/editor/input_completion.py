@@ -15,6 +15,7 @@ from pbtxt.kinds.tensorflow.values import UNKNOWN_OUTPUTS, UNKNOWN_TENSOR, Outpu
 from pbtxt.syntax.view import SyntaxNode
 
 _MOST_OUTPUTS = 32
+_MOST_NEW_NODES = 5 * LIMIT
 
 
 def tensor_items(snapshot: GraphSnapshot, cursor: Cursor, draft: Draft | None) -> list[Completion]:
@@ -102,5 +103,5 @@ def _new_names(snapshot: GraphSnapshot, node: SyntaxNode) -> list[str]:
         return []
     # The binder leaves its result on each node that it has seen.
     unseen = [index for index, item in enumerate(node.parent.items()) if item.encoded[0] is None]
-    unseen = sorted(unseen, key=lambda index: (index > node.index, abs(index - node.index)))[: 5 * LIMIT]
+    unseen = sorted(unseen, key=lambda index: (index > node.index, abs(index - node.index)))[:_MOST_NEW_NODES]
     return [each.text_of("name") for each in map(node.parent.child, unseen) if each.name == node.name]

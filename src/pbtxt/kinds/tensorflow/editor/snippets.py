@@ -49,7 +49,8 @@ def _elements(draft: Draft, definition: OpDef.AttrDef, field: str) -> Parts:
     else:
         values = [attrs.show_element(each, field) for each in getattr(definition.default_value.list, field)]
     if not values and field == "i" and definition.name in ("strides", "ksize") and draft.signature:
-        values = ["1"] * (5 if "3D" in draft.signature.name else 4)
+        # One for the batch, one for the channels, and one for each spatial axis.
+        values = ["1"] * (2 + (3 if "3D" in draft.signature.name else 2))
     return [f"{field}: [", Stop(", ".join(values)), "]"]
 
 

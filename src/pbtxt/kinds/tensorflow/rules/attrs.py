@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from pbtxt.diagnostics import shorten
+from pbtxt.diagnostics import LONG, shorten
 from pbtxt.kinds.tensorflow import attrs, dtypes, opencv, tensors
 from pbtxt.kinds.tensorflow.call import Call
 from pbtxt.kinds.tensorflow.catalogue import show_attr
@@ -14,12 +14,10 @@ from pbtxt.kinds.tensorflow.evaluation import Evaluation
 from pbtxt.kinds.tensorflow.protos import AttrValue, OpDef, TensorProto
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, INT, X, dims, node, relu, source
 from pbtxt.kinds.tensorflow.rules.subjects import CallRule, NodeRule, RuleContext
-from pbtxt.lint.rule import Finding, Repair
+from pbtxt.lint.rule import Finding, Findings, Repair
 from pbtxt.message.changes import Append, Remove, Replace
 from pbtxt.slips import nearest
 from pbtxt.syntax.literals import quote
-
-Findings = Iterator[Finding]
 
 _WORD, _INDEX = r"(?:[A-Za-z][A-Za-z0-9_]*|\*)", r"(?:[0-9]+|\*)"
 _DEVICE = rf"/|(?:/(?:job:{_WORD}|(?:replica|task|cpu|gpu|CPU|GPU):{_INDEX}|device:{_WORD}(?::{_INDEX})?))+"
@@ -101,7 +99,7 @@ def missing_attr(evaluation: Evaluation, context: RuleContext) -> Findings:
     for name in call.missing:
         assert call.signature
         definition = call.signature.attrs[name]
-        hint, repair = f"its definition is `{shorten(show_attr(definition), 120)}`", None
+        hint, repair = f"its definition is `{shorten(show_attr(definition), LONG)}`", None
         if misspelt := nearest(name, _undeclared(call)):
             hint = f"is `{shorten(misspelt)}` meant to be `{name}`?"
             repair = Repair(f"Change to `{name}`", (Replace(("attr", misspelt, "key"), quote(name)),))

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from pbtxt.diagnostics import Rule, shorten
+from pbtxt.diagnostics import LONGEST, Rule, shorten
 from pbtxt.kinds.tensorflow import attrs, dtypes
 from pbtxt.kinds.tensorflow.protos import OpDef
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, INT, arg, attr, op
 from pbtxt.kinds.tensorflow.rules.subjects import ChangeRule
-from pbtxt.lint.rule import Finding
+from pbtxt.lint.rule import Finding, Findings
 from pbtxt.message.place import Place
-
-Findings = Iterator[Finding]
 
 _DEFAULT_ONE = attr("int", "default_value { i: 1 }")
 _OUTPUT = arg(name="y", field="output_arg")
@@ -34,6 +32,7 @@ op_renamed = Rule(
     good=op(arg()) + op(arg(), name="Rescale"),
     fix="Keep the old op beside the new one.",
 )
+_LONGEST_LIST = 10_000
 
 
 def _kept(old: OpDef, new: OpDef) -> Iterator[tuple[Place, OpDef.AttrDef, OpDef.AttrDef]]:
@@ -152,7 +151,7 @@ def _tensors(definition: OpDef, field: str, old: OpDef) -> list[tuple[str, OpDef
             dtype = defaults[each.type_attr].type if each.type_attr in defaults else each.type
             name = dtypes.name(dtype) if dtype else each.type_attr
             if each.number_attr in defaults:
-                types = [name] * min(defaults[each.number_attr].i, 10_000)
+                types = [name] * min(defaults[each.number_attr].i, _LONGEST_LIST)
             else:
                 types = [f"{each.number_attr} * {name}" if each.number_attr else name]
         found += [(f"{each.name}: {kind}" if field == "output_arg" else kind, each, index) for kind in types]
@@ -167,7 +166,8 @@ def _signature_change(old: OpDef, new: OpDef, field: str) -> Findings:
     was, now = [each[0] for each in before], [each[0] for each in after]
     if was != now:
         first = next((at for kind, (other, _, at) in zip([*was, None], after, strict=False) if kind != other), None)
-        message = f"the {field[:-4]}s changed from ({shorten(', '.join(was), 200)}) to ({shorten(', '.join(now), 200)})"
+        old_text, new_text = (shorten(", ".join(each), LONGEST) for each in (was, now))
+        message = f"the {field.removesuffix('_arg')}s changed from ({old_text}) to ({new_text})"
         yield Finding(() if first is None else (field, first), message)
 
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from pbtxt.diagnostics import plural
 from pbtxt.kinds.tensorflow import dtypes, opencv
 from pbtxt.kinds.tensorflow.catalogue import show_arg
@@ -11,11 +9,11 @@ from pbtxt.kinds.tensorflow.evaluation import Evaluation
 from pbtxt.kinds.tensorflow.nodes import CONTROL
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, INT, X, dims, function, library, node, relu, source
 from pbtxt.kinds.tensorflow.rules.subjects import NodeRule, RuleContext
-from pbtxt.lint.rule import Finding, Repair
+from pbtxt.lint.rule import Finding, Findings, Repair
 from pbtxt.message.changes import Remove, Reorder, Replace
 
-Findings = Iterator[Finding]
 _FLOAT_SCALAR = f"shape {dims()}"
+_INPUTS_SHOWN = 8
 
 
 @NodeRule(
@@ -171,7 +169,7 @@ def frame_mismatch(evaluation: Evaluation, context: RuleContext) -> Findings:
 def _shape_error(evaluation: Evaluation, name: str) -> Findings:
     error = evaluation.shape_error
     if error and error.rule == name:
-        shown = list(zip(evaluation.slots, evaluation.tensors, evaluation.positions, strict=False))[:8]
+        shown = list(zip(evaluation.slots, evaluation.tensors, evaluation.positions, strict=False))[:_INPUTS_SHOWN]
         hint = ", ".join([f"`{slot.label}` is {tensor.with_value()}" for slot, tensor, _ in shown])
         related = tuple([(("input", at), f"{tensor} comes from here") for _, tensor, at in shown])
         place = ("attr", "_output_shapes") if name == "output-shapes" else ()

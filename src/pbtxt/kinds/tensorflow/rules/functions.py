@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
-from pbtxt.diagnostics import shorten
+from pbtxt.diagnostics import LONGEST, shorten
 from pbtxt.kinds.tensorflow import dtypes
 from pbtxt.kinds.tensorflow.body import Body
 from pbtxt.kinds.tensorflow.call import Call, Slot
@@ -16,18 +14,18 @@ from pbtxt.kinds.tensorflow.rules.examples import FLOAT, INT, function, library,
 from pbtxt.kinds.tensorflow.rules.subjects import BodyRule, CallRule, GraphRule, NodeRule, RuleContext
 from pbtxt.kinds.tensorflow.rules.wiring import about, repeated_names, suggestion
 from pbtxt.kinds.tensorflow.values import MISSING
-from pbtxt.lint.rule import Finding, Repair
+from pbtxt.lint.rule import Finding, Findings, Repair
 from pbtxt.message.changes import Replace
 from pbtxt.message.place import Place
 from pbtxt.syntax.literals import quote
-
-Findings = Iterator[Finding]
 
 _BRANCHING = ("If", "StatelessIf", "Case", "StatelessCase")
 _LOOPS = ("While", "StatelessWhile")
 _GOOD = library(function())
 _GENERIC = ' attr { name: "U" type: "type" }'
 _NEGATED = function(node("n", "Neg", "a", field="node_def", T=FLOAT), 'ret { key: "r" value: "n:y:0" }')
+_MOST_CANDIDATES = 2000
+_OUTPUTS_SHOWN = 6
 
 
 def _partitioned(func: str = 'name: "f"', result: str = FLOAT) -> str:
@@ -87,7 +85,7 @@ def recursive_function(graph: Graph, context: RuleContext) -> Findings:
         TopologicalSorter({name: each.outright_calls for name, each in functions.items()}).prepare()
     except CycleError as error:
         names = error.args[1][::-1]
-        message = f"function `{shorten(names[0])}`: it calls itself: {shorten(' -> '.join(names), 300)}"
+        message = f"function `{shorten(names[0])}`: it calls itself: {shorten(' -> '.join(names), LONGEST)}"
         yield Finding(_name_place(graph.library.positions[functions[names[0]]]), message)
 
 
@@ -150,15 +148,15 @@ def function_duplicate_name(body: Body, context: RuleContext) -> Findings:
 def _unresolved(body: Body, place: Place, text: str, what: str) -> Finding:
     source, _ = split_input(text, in_function=True)
     producer = body.outputs.get(source, MISSING)
-    message = f"{what} `{shorten(text, 200)}` resolves to nothing"
+    message = f"{what} `{shorten(text, LONGEST)}` resolves to nothing"
     if producer is MISSING:
-        hint, repair = suggestion(place, text, source, list(body.outputs)[:2000])
+        hint, repair = suggestion(place, text, source, list(body.outputs)[:_MOST_CANDIDATES])
         return Finding(place, message, hint or "a body sees only its own nodes and arguments", repair, absent=source)
     spellings = [f"{source}:{name}:{at}" if name else source for name, count in producer.names for at in range(count)]
     repair = (
         Repair(f"Change to `{spellings[0]}`", (Replace(place, quote(spellings[0])),)) if len(spellings) == 1 else None
     )
-    hint = "it gives " + (", ".join([f"`{each}`" for each in spellings[:6]]) or "no outputs")
+    hint = "it gives " + (", ".join([f"`{each}`" for each in spellings[:_OUTPUTS_SHOWN]]) or "no outputs")
     return Finding(place, message, hint, repair)
 
 

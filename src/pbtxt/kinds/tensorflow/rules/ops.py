@@ -10,13 +10,11 @@ from pbtxt.kinds.tensorflow import attrs, dtypes
 from pbtxt.kinds.tensorflow.protos import OpDef
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, arg, attr, op
 from pbtxt.kinds.tensorflow.rules.subjects import OpRule
-from pbtxt.lint.rule import Finding, Repair
+from pbtxt.lint.rule import Finding, Findings, Repair
 from pbtxt.message.changes import Append, Replace
 from pbtxt.message.place import Place
 from pbtxt.slips import nearest
 from pbtxt.syntax.literals import quote
-
-Findings = Iterator[Finding]
 
 # The field of an argument that names an attr, and the type that the attr must have.
 REFERENCES = {"type_attr": "type", "number_attr": "int", "type_list_attr": "list(type)"}
@@ -258,7 +256,9 @@ def arg_unknown_attr(definition: OpDef) -> Findings:
             places.setdefault(name, []).append((place, field))
     for name, ((place, field), *others) in places.items():
         near = nearest(name, [each.name for each in definition.attr if each.type == REFERENCES[field]])
-        entry = attr(REFERENCES[field], "has_minimum: true minimum: 1" * (field == "number_attr"), quote(name)[1:-1])
+        entry = attr(
+            REFERENCES[field], "has_minimum: true minimum: 1" if field == "number_attr" else "", quote(name)[1:-1]
+        )
         repair = Repair(f"Declare attr `{name}`", (Append((), entry),))
         if near:
             repair = Repair(f"Change to `{near}`", (Replace(place, quote(near)),))

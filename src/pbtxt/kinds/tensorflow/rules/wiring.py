@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
-from pbtxt.diagnostics import plural, shorten
+from pbtxt.diagnostics import LONGEST, plural, shorten
 from pbtxt.kinds.tensorflow import opencv
 from pbtxt.kinds.tensorflow.body import Body
 from pbtxt.kinds.tensorflow.evaluation import Evaluation
@@ -13,19 +11,19 @@ from pbtxt.kinds.tensorflow.nodes import Node, NodeSpec
 from pbtxt.kinds.tensorflow.release import GRAPH_DEF_VERSION
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, X, node, relu
 from pbtxt.kinds.tensorflow.rules.subjects import BodyRule, GraphRule, RuleContext
-from pbtxt.lint.rule import Finding, Repair
+from pbtxt.lint.rule import Finding, Findings, Repair
 from pbtxt.message.changes import Replace
 from pbtxt.message.place import Place
 from pbtxt.slips import nearest
 from pbtxt.syntax.literals import quote
 
-Findings = Iterator[Finding]
 # Searching every node for the nearest name is slow, so it is done for the first few only.
 _SUGGESTIONS = 8
+_MOST_LINKS = 10
 
 
 def about(each: Node) -> str:
-    return f"node `{shorten(each.name, 200)}`" if each.name else "a node without a name"
+    return f"node `{shorten(each.name, LONGEST)}`" if each.name else "a node without a name"
 
 
 def suggestion(place: Place, text: str, source: str, candidates: list[str]) -> tuple[str, Repair | None]:
@@ -109,7 +107,7 @@ def unknown_input(body: Body, context: RuleContext) -> Findings:
                 others = [*body.outputs, *constants]
                 others.remove(each.name)
                 hint, repair = suggestion(place, text, source, others)
-            message = f"{about(each)}: input `{shorten(text, 200)}` names no node"
+            message = f"{about(each)}: input `{shorten(text, LONGEST)}` names no node"
             yield Finding(place, message, hint, repair, absent=source)
 
 
@@ -126,7 +124,7 @@ def output_index(body: Body, context: RuleContext) -> Findings:
         for position in evaluation.bad_ports:
             count, source = len(evaluation.producers[position].tensors or ()), each.sources[position]
             place: Place = ("node", index, "input", position)
-            message = f"{about(each)}: input `{shorten(each.inputs[position], 200)}` does not exist"
+            message = f"{about(each)}: input `{shorten(each.inputs[position], LONGEST)}` does not exist"
             repair = Repair(f"Change to `{source}`", (Replace(place, quote(source)),)) if count == 1 else None
             related = ((("node", body.index[source]), "the producer"),)
             yield Finding(place, message, f"`{shorten(source)}` has {plural(count, 'output')}", repair, related)
@@ -144,11 +142,11 @@ def output_index(body: Body, context: RuleContext) -> Findings:
 def cycle(body: Body, context: RuleContext) -> Findings:
     for members, length in body.cycles:
         first, field = body.nodes[members[0]], context.node_field
-        names = [shorten(body.nodes[index].name, 200) for index in members]
+        names = [shorten(body.nodes[index].name, LONGEST) for index in members]
         skipped = [f"({length - len(members)} more)"] if length > len(members) else []
         path = " -> ".join([names[0], *skipped, *reversed(names[1:]), names[0]])
         position = first.sources.index(body.nodes[members[1 % len(members)]].name)
-        related = tuple([((field, index), "in the cycle") for index in members[1:10]])
+        related = tuple([((field, index), "in the cycle") for index in members[1:_MOST_LINKS]])
         yield Finding(
             (field, members[0], "input", position), f"{about(first)}: it is in a cycle: {path}", related=related
         )

@@ -24,6 +24,8 @@ from pbtxt.kinds.tensorflow.shapes.algebra import (
 from pbtxt.kinds.tensorflow.tensors import Shape
 from pbtxt.kinds.tensorflow.values import Tensor
 
+# Up to this GraphDef version, the axes of a reduction could have any rank.
+_LAST_LENIENT_VERSION = 20
 # The integer arithmetic that graphs use to compute shapes.
 _ARITHMETIC: dict[str, Callable[[int, int], int | None]] = {
     "Add": operator.add,
@@ -120,7 +122,7 @@ def select(operation: Operation) -> list[Shape]:
 @family("All Any EuclideanNorm Max Mean Min Prod Sum")
 def reduction(operation: Operation) -> list[Shape | Tensor]:
     shape, axes, keep = operation.shape(0), operation.ints(1), operation.attr("keep_dims")
-    if operation.producer_version > 20:
+    if operation.producer_version > _LAST_LENIENT_VERSION:
         operation.shape(1, most=1)
     if shape is None or axes is None:
         return [unknown(len(shape)) if keep and shape is not None else None]

@@ -20,6 +20,9 @@ from pbtxt.kinds.tensorflow.shapes.algebra import (
 from pbtxt.kinds.tensorflow.tensors import Shape
 from pbtxt.kinds.tensorflow.values import Tensor
 
+# The last GraphDef version in which a Placeholder's shape could not be unknown.
+_LAST_WITHOUT_UNKNOWN = 21
+
 
 def _declared(proto: TensorShapeProto) -> Shape:
     """A malformed shape has a rule of its own."""
@@ -44,7 +47,9 @@ def constant(operation: Operation) -> list[Tensor]:
 def declared_shape(operation: Operation) -> list[Shape]:
     shape = _declared(operation.attr("shape"))
     # Before shapes could be unknown, a scalar stood for that.
-    is_legacy = operation.op == "Variable" or (operation.op == "Placeholder" and operation.producer_version <= 21)
+    is_legacy = operation.op == "Variable" or (
+        operation.op == "Placeholder" and operation.producer_version <= _LAST_WITHOUT_UNKNOWN
+    )
     return [None if is_legacy and shape == () else shape]
 
 
