@@ -425,19 +425,31 @@ def use_every_feature(rng, snapshot, only_completion=False):
         )
         if only_completion:
             continue
-        hover.hover(snapshot, offset)
-        navigation.definition(snapshot, offset)
-        outline.selections(snapshot, offset)
-        with contextlib.suppress(pbtxt.Error):
-            navigation.rename(snapshot, offset, "Fresh")
+        if found := hover.hover(snapshot, offset):
+            assert found[0].strip() and found[1][0] <= offset <= found[1][1]
+        spans = outline.selections(snapshot, offset)
+        assert all(outer[0] <= inner[0] <= offset <= inner[1] <= outer[1] for outer, inner in pairwise(spans))
+        names_lead_somewhere(snapshot, offset)
     if not only_completion:
-        hover.inlay_hints(snapshot, 0, 2000)
-        outline.outline(snapshot)
-        outline.folds(snapshot, 50)
+        assert all(0 <= at <= 2000 and label for at, label in hover.inlay_hints(snapshot, 0, 2000))
+        assert all(first.span[1] <= second.span[0] for first, second in pairwise(outline.outline(snapshot)))
+        assert all("\n" in snapshot.text[start : end + 1] for (start, end), _ in outline.folds(snapshot, 50))
         tokens = outline.tokens(snapshot, 0, 2000)
         assert all(first.end <= second.start for first, second in pairwise(tokens))
         for action in actions.actions(snapshot, rng.randint(0, size), size):
             assert snapshot.tree.errors or not parse(apply_edits(snapshot.text, action.fix.edits)).errors
+
+
+def names_lead_somewhere(snapshot, offset):
+    uses = navigation.references(snapshot, offset)
+    definitions = [each for each in uses if each.mention.defines]
+    if not definitions:
+        return
+    assert navigation.definition(snapshot, offset) == definitions[0].span
+    assert all(each.mention.symbol.name in each.node.scalar() for each in uses) or snapshot.report.diagnostics
+    with contextlib.suppress(pbtxt.Error):
+        renamed = apply_edits(snapshot.text, navigation.rename(snapshot, offset, "Fresh"))
+        assert renamed.count("Fresh") == (len(uses) if len(definitions) == 1 else 1)
 
 
 def protoc(mode, data):

@@ -1,5 +1,7 @@
 """Editor features on snippets, in which `‸` marks the cursor."""
 
+from pathlib import Path
+
 import pytest
 from messages import EXAMPLES, PROTOS, example
 
@@ -7,6 +9,8 @@ import pbtxt
 from pbtxt.ide import actions, hover, navigation, structure
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, INT, X, function, library, node, op, relu, source
 from pbtxt.lsp.documents import TextDocument
+from pbtxt.syntax.parse import parse
+from pbtxt.syntax.view import SyntaxNode
 from pbtxt.text import apply_edits
 from pbtxt.workspace import Workspace
 
@@ -180,6 +184,32 @@ CONSTANT = node(
 def test_hover(marked, words):
     text, _ = hover.hover(*at_cursor(marked))
     assert [each for each in words if each not in text] == []
+
+
+def test_a_hover_in_full():
+    snapshot, offset = at_cursor(source("x", 8, -1) + node("y", "Relu", "‸x", T=FLOAT))
+    assert hover.hover(snapshot, offset) == (
+        "```\nfloat[8,?]\n```\n\nfrom `Placeholder` node `x`\n\nas `features: T`",
+        (offset - 1, offset + 2),
+    )
+    assert hover.hover(snapshot, len(snapshot.text)) is None
+
+
+@pytest.mark.parametrize(
+    ("marked", "declared"), [("i‸32: 1", "i32"), ("colour: R‸ED", "RED"), ("tap { fl‸ow: 1 }", "flow")]
+)
+def test_a_field_or_enum_value_leads_to_its_declaration(marked, declared):
+    found = navigation.definition(*at_cursor(SINK + marked))
+    line = Path(found.path).read_text(encoding="utf-8").splitlines()[found.line]
+    assert line[found.column : found.end_column] == declared
+
+
+@pytest.mark.parametrize(("marked", "name"), [(node("y", "Wa‸rp"), "Warp"), (node("y", "Warp", **{"‸T": FLOAT}), "T")])
+def test_a_custom_op_or_its_attr_leads_to_the_op_list(write, tmp_path, marked, name):
+    write("pbtxt.toml", f"ops = ['{EXAMPLES / 'ops.pbtxt'}']")
+    found = navigation.definition(*at_cursor(marked, tmp_path))
+    assert Path(found.path) == EXAMPLES / "ops.pbtxt"
+    assert found.find(SyntaxNode(parse(example("ops.pbtxt")).root)).text_of("name") == name
 
 
 def test_prose_comes_from_the_users_files_and_stays_text(write, tmp_path):

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from messages import sink_class
 
@@ -5,73 +7,28 @@ import pbtxt
 from pbtxt.layout import standard
 from pbtxt.layout.line_edits import unified_diff
 
-LAYOUTS = [
-    ("a:1;b:'x\"',c<d:2>", 'a: 1\nb: "x\\""\nc { d: 2 }\n'),
-    ("a{\nb:{c:1}\n\n\n\nd{\n}}", "a {\n  b: { c: 1 }\n\n  d {\n  }\n}\n"),
-    ("a:[1,2] b:[\n1,# one\n2] c[{d:1},{}]", "a: [1, 2]\nb: [\n  1,  # one\n  2\n]\nc [ { d: 1 }, {} ]\n"),
-    ("a [\n{\nb:1}, {c:2}\n]", "a [\n  {\n    b: 1\n  },\n  { c: 2 }\n]\n"),
-    ('a: "x" "y"', 'a:\n  "x"\n  "y"\n'),
-    ('a { b: "x" "y" }', 'a {\n  b:\n    "x"\n    "y"\n}\n'),
-    ("\n\n# top\n\n\n# of a\na:1 # beside\n# end", "# top\n\n# of a\na: 1  # beside\n# end\n"),
-    ("a # one\n{ # two\n} # three", "# one\na {\n  # two\n}  # three\n"),
-    ("a: - # sign\n 3 b: - 4", "a:\n  # sign\n  -3\nb: -4\n"),
-    ("[ a . b ]:0x1F c:1.50f", "[a.b]: 0x1F\nc: 1.50f\n"),
-    ("a{\nb:<<END\n  # kept {\nEND\nc:${x}}", "a {\n  b: <<END\n  # kept {\nEND\n  c: ${x}\n}\n"),
-    ("%if x% a:%y%\n%end%", "%if x%\na: %y%\n%end%\n"),
-    ("{a:1}{a:2}", "{ a: 1 }\n{ a: 2 }\n"),
-    ("\ufeffa:1", "a: 1\n"),
-    ("a:1 # c\r\n\r\nb{\r\n}", "a: 1  # c\r\n\r\nb {\r\n}\r\n"),
-    ("a:1 # last", "a: 1  # last\n"),
-    ("a:1\n  ", "a: 1\n\n"),
-    ("", ""),
-    (
-        "a:1\n # txtpbfmt: off\n b : [ 1,0 ]\n # txtpbfmt: on\nc:1",
-        "a: 1\n # txtpbfmt: off\n b : [ 1,0 ]\n # txtpbfmt: on\nc: 1\n",
-    ),
-    ("# why\n# txtpbfmt: off\nb : 1\n", "# why\n# txtpbfmt: off\nb : 1\n"),
-]
-DIRECTIVES = [
-    ("disable", "a :  {{", "a :  {{"),
-    ("expand_all_children", "a { b: 1 }", "a {\n  b: 1\n}\n"),
-    ("skip_all_colons", "a: { b: 1 }", "a { b: 1 }\n"),
-    ("preserve_angle_brackets", "a<b:1>", "a < b: 1 >\n"),
-    ("smartquotes", "a: \"\\\"x\\\"\" b: 'it\\'s'", "a: '\"x\"'\nb: \"it's\"\n"),
-    ("allow_triple_quoted_strings", 'a:"""x\n "y" """', 'a: """x\n "y" """\n'),
-    ("allow_unnamed_nodes_everywhere", "a{\n{b:1}}", "a {\n  { b: 1 }\n}\n"),
-    ("sort_fields_by_field_name", "m {\nb: 2\n# of a\na: 1\nb: 1\n}", "m {\n  # of a\n  a: 1\n  b: 2\n  b: 1\n}\n"),
-    ("sort_repeated_fields_by_content", "m { b: 2 b: 1 a: [3, 1] b: 0 }", "m { b: 1 b: 2 a: [1, 3] b: 0 }\n"),
-    ("sort_repeated_fields_by_content, reverse_sort", "m { b: 1 b: 2 }", "m { b: 2 b: 1 }\n"),
-    ("sort_repeated_fields_by_subfield=n.id", "m { n { id: 2 } n { id: 1 } }", "m { n { id: 1 } n { id: 2 } }\n"),
-    ("remove_duplicate_values_for_repeated_fields", "a: 1\na: 2\na: [1] # c\nb: 1", "a: 1\na: 2\n# c\nb: 1\n"),
-    (
-        "sort_repeated_fields_by_content, dns_sort_order",
-        'm { h: "a.org" h: "b.x.com" h: "c.com" }',
-        'm { h: "c.com" h: "b.x.com" h: "a.org" }\n',
-    ),
-    ("use_short_repeated_primitive_fields", "a: 1\na: [2]\nm { c: X c: Y }", "a: [1, 2]\nm { c: [X, Y] }\n"),
-    (
-        "use_short_repeated_primitive_fields",
-        "a: 1 # one\na: 2\n# more\na: 3\na: 4\n\na: 5",
-        "a: [\n  1,  # one\n  2\n]\n# more\na: [3, 4]\n\na: 5\n",
-    ),
-    ("wrap_strings_at_column=16", 'a: "one two  three four"', 'a:\n  "one two  "\n  "three four"\n'),
-    ("wrap_strings_at_column=12", 'a: "<b>one two</b>"', 'a: "<b>one two</b>"\n'),
-    ("wrap_strings_at_column=12, wrap_html_strings", 'a: "<b>one two</b>"', 'a:\n  "<b>one "\n  "two</b>"\n'),
-    ("wrap_strings_at_column=8, wrap_strings_without_wordwrap", 'a: "abc\\ndef"', 'a:\n  "abc"\n  "\\nde"\n  "f"\n'),
-    ("wrap_strings_after_newlines", 'a: "one\\ntwo\\n"', 'a:\n  "one\\n"\n  "two\\n"\n'),
-    ("wrap_strings_at_column=10", 'a: ["one two three",\n"x"]', 'a: [\n  "one two three",\n  "x"\n]\n'),
-    ("sort_fields_by_field_name, preserve_angle_brackets", "b<>\na<>", "a <>\nb <>\n"),
-]  # fmt: skip
+CASES = sorted((Path(__file__).parent / "cases").glob("*.txtpb"))
+
+
+@pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
+def test_standard_layout(path):
+    text, expected = path.read_text(encoding="utf-8").split("# ---- formatted ----\n")
+    assert pbtxt.format(text) == expected
+    assert pbtxt.format(expected) == expected
+    assert pbtxt.format(text.replace("\n", "\r\n")) == expected.replace("\n", "\r\n")
 
 
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        *LAYOUTS,
-        *[(f"# txtpbfmt: {name}\n{text}", f"# txtpbfmt: {name}\n{expected}") for name, text, expected in DIRECTIVES],
+        ("\ufeffa:1", "a: 1\n"),
+        ("a:1 # c\r\n\r\nb{\r\n}", "a: 1  # c\r\n\r\nb {\r\n}\r\n"),
+        ("a:1 # last", "a: 1  # last\n"),
+        ("a:1\n  ", "a: 1\n\n"),
+        ("", ""),
     ],
 )
-def test_standard_layout(text, expected):
+def test_the_ends_of_lines_and_files(text, expected):
     assert pbtxt.format(text) == expected
     assert pbtxt.format(expected) == expected
 

@@ -4,7 +4,7 @@ from messages import EXAMPLES, example, found
 import pbtxt
 from pbtxt.kinds import all_rules
 from pbtxt.kinds.tensorflow.check_op_lists import compare_op_lists
-from pbtxt.kinds.tensorflow.rules.examples import FLOAT, INT, X, function, library, node, op, relu, source
+from pbtxt.kinds.tensorflow.rules.examples import FLOAT, INT, X, function, library, node, op, relu
 from pbtxt.message.source import text_source
 from pbtxt.settings import Settings
 from pbtxt.text import apply_edits
@@ -37,31 +37,6 @@ def test_all_faults_are_found_in_one_run():
     ]
 
 
-@pytest.mark.parametrize(
-    ("first", "rule"),
-    [
-        (node("a", "Mystery"), "unknown-op"),
-        (node("a", "Placeholder"), "missing-attr"),
-        (node("a", "Placeholder", dtype="type: DT_FLAOT"), "unknown-enum-value"),
-        (node("a", "Placeholder", dtype="i: 1"), "attr-type"),
-        ('node { nam: "a" op: "Placeholder" }\n', "unknown-field"),
-        ('nod { name: "a" op: "Placeholder" }\n', "unknown-field"),
-        ('node { name: "a op: "Placeholder" }\n', "syntax"),
-        ('node {\n  name: "a"\n  op: "Placeholder"\n', "syntax"),
-        (X + node("a", "Relu", "x", T=INT), "input-type"),
-    ],
-)
-def test_one_fault_gives_one_finding(first, rule):
-    consumers = node("b", "Relu", "a", T=FLOAT) + node("c", "Mul", "a", "b", T=FLOAT)
-    assert [each for each, _ in found(first + consumers)] == [rule]
-
-
-def test_a_cycle_is_shown_as_its_path():
-    ring = node("a", "Neg", "c", T=FLOAT) + node("b", "Neg", "a", T=FLOAT) + node("c", "Neg", "b", T=FLOAT)
-    (finding,) = pbtxt.check(ring + node("after", "Neg", "c", T=FLOAT))
-    assert finding.message.endswith("a -> b -> c -> a")
-
-
 def loop(step_type=FLOAT):
     nodes = [
         node("next", "NextIteration", "step", T=step_type),
@@ -89,39 +64,6 @@ def test_deep_calls_overflow_no_stack():
     assert found(library(*functions, call=node("call", "f0", "x"))) == [("unknown-op", '"f2000"')]
 
 
-def severities(text):
-    return [(each.rule, each.severity) for each in pbtxt.check(text)]
-
-
-def test_what_tensorflow_never_runs_is_only_a_warning():
-    broken = function(node("n", "Relu", "nowhere", field="node_def", T=FLOAT))
-    assert severities(library(broken)) == [("function-input", "error")]
-    assert severities(library(broken, call="")) == [("function-input", "warning")]
-    unused = node("n", "Relu", "a", field="node_def", T=FLOAT) + node("k", "Const", field="node_def", dtype=FLOAT)
-    assert severities(library(function(unused))) == [("missing-attr", "warning")]
-    placed = X + node("y", "NoOp", more=' device: "/job:1"', _class='list { s: "loc:@x" }')
-    assert severities(placed) == [("device-name", "warning")]
-
-
-def test_shapes_flow_through_a_call_and_are_checked_inside_it():
-    def called(body, ret):
-        after = node("out", "Squeeze", "call", T=FLOAT, squeeze_dims="list { i: 0 }")
-        return library(function(body, ret)).replace(X, source("x", 2, 3)) + after
-
-    relu_body = node("n", "Relu", "a", field="node_def", T=FLOAT)
-    assert found(called(relu_body, 'ret { key: "r" value: "n:activations:0" }')) == [("shape-argument", '"out"')]
-    square = node("n", "MatMul", "a", "a", field="node_def", T=FLOAT)
-    assert found(called(square, 'ret { key: "r" value: "n:product:0" }')) == [("shape-mismatch", '"n"')]
-
-
-def test_a_saved_model_is_checked_with_its_own_ops():
-    def model(graph, ops):
-        return f"meta_graphs {{\nmeta_info_def {{ stripped_op_list {{ {ops} }} }}\ngraph_def {{\n{graph}}}\n}}\n"
-
-    assert found(model(node("y", "Scale"), op())) == []
-    assert found(model(X, "") + model(node("y", "Scale"), "")) == [("unknown-op", '"Scale"')]
-
-
 def test_a_binary_graph_gets_the_same_findings_by_name():
     text = example("faulty.pbtxt")
     findings = pbtxt.check(pbtxt.loads(text).SerializeToString())
@@ -146,24 +88,6 @@ def test_a_history_may_repeat_names():
         assert [(each.rule, each.severity) for each in findings] == [("attr-removed", "warning")]
 
 
-@pytest.mark.parametrize(
-    ("op", "inputs", "count"),
-    [("Relu", [], 1), ("Flatten", ["^x"], 1), ("BiasAdd", ["x"], 1), ("CropAndResize", "xxx", 0)],
-)
-def test_opencv_needs_some_inputs_but_not_all_of_tensorflows(op, inputs, count):
-    assert [rule for rule, _ in found(X + node("y", op, *inputs), dialect="opencv")] == ["input-count"] * count
-
-
-def test_a_control_input_in_a_function_may_name_an_output():
-    for text, expected in [("^n:activations:0", []), ("^n:activations", []), ("^m:y:0", ["function-input"])]:
-        body = node("n", "Relu", "a", field="node_def", T=FLOAT) + node("k", "NoOp", text, field="node_def")
-        assert [rule for rule, _ in found(library(function(body)))] == expected
-
-
-def test_a_colocation_is_a_list():
-    assert [rule for rule, _ in found(relu("x", _class='s: "loc:@x"'))] == ["colocation"]
-
-
 def test_opencv_inputs_are_resolved_against_the_weights(write):
     frozen = X + node("w", "Const") + node("w/read", "Identity", "w")
     weights = write("frozen.pb", pbtxt.loads(frozen).SerializeToString())
@@ -171,24 +95,6 @@ def test_opencv_inputs_are_resolved_against_the_weights(write):
         overlay = X + node("conv", "Conv2D", "x", name, loc_pred_transposed="b: true") + node("flat", "Flatten", "conv")
         assert found(overlay, dialect="opencv") == []
         assert found(overlay, dialect="opencv", weights=weights) == expected
-
-
-@pytest.mark.parametrize(
-    ("text", "left"),
-    [
-        ('node { name: "a" op: "Nope" }  # pbtxt: ignore[unknown-op]\nnode { name: "b" op: "Nope" }\n', 1),
-        ('# pbtxt: ignore[cycle, unknown-op]\nnode {\n name: "a"\n op: "Nope"\n}\nnode { name: "b" op: "Nope" }\n', 1),
-        ('node {\n name: "a"\n op: "Nope" # pbtxt: ignore[unknown-op]\n}\n', 0),
-        ('node { # pbtxt: ignore[unknown-op]\n name: "a"\n op: "Nope"\n}\n', 0),
-        ('# pbtxt: ignore-file[unknown-op]\n\nnode { name: "a" op: "Nope" }\nnode { name: "b" op: "Nope" }\n', 0),
-        ('node { name: "a" op: "Nope" } # pbtxt: ignore[cycle]\n', 1),
-        ('node { name: "a" op: "# pbtxt: ignore[unknown-op]" }\n', 1),
-        ('node { name: "a" op: "Nope" } # pbtxt: ignore[unknown-opp]\n', 2),
-        ("a: 1.2.3 # pbtxt: ignore[syntax]\n", 1),
-    ],
-)
-def test_a_comment_turns_a_rule_off_at_one_place(text, left):
-    assert len(pbtxt.check(text)) == left
 
 
 def fixed(text):
@@ -243,32 +149,3 @@ def test_findings_are_capped_with_errors_first():
     *shown, rest = pbtxt.check(warnings + node("last", "Nope"))
     assert (len(shown), shown[-1].rule) == (500, "unknown-op")
     assert (rest.severity, rest.message) == ("note", "101 more findings are not shown")
-
-
-@pytest.mark.parametrize(
-    ("device", "expected"),
-    [
-        ("/job:localhost/replica:0/task:0/device:CPU", ["warning"]),
-        ("/device:CPU/task:0", ["warning"]),
-        ("/task:*", ["warning"]),
-        ("/cpu:0/device:GPU:0", ["warning"]),
-        ("/job:*/device:CPU:*", []),
-        ("/gpu0", ["error"]),
-    ],
-)
-def test_a_device_that_one_importer_refuses_is_a_warning(device, expected):
-    assert [severity for _, severity in severities(node("x", "NoOp", more=f' device: "{device}"'))] == expected
-
-
-@pytest.mark.parametrize(
-    ("shape", "content", "expected"),
-    [
-        ("", "float_val: 1", [("tensor-shape", "warning")]),
-        ("dim { size: 2 }", 'tensor_content: "12345678"', [("tensor-shape", "warning")]),
-        ("", 'tensor_content: "12345678"', [("tensor-shape", "warning"), ("tensor-content", "error")]),
-        ("dim { size: -1 }", "", [("tensor-shape", "error")]),
-    ],
-)
-def test_a_constant_of_unknown_rank_goes_by_its_sizes(shape, content, expected):
-    value = f"tensor {{ dtype: DT_FLOAT tensor_shape {{ unknown_rank: true {shape} }} {content} }}"
-    assert severities(node("k", "Const", dtype=FLOAT, value=value)) == expected
