@@ -5,12 +5,11 @@ from pathlib import Path
 
 import pbtxt
 from pbtxt.kinds.tensorflow import attrs, dtypes
-from pbtxt.kinds.tensorflow.bundled import message_class
 from pbtxt.kinds.tensorflow.catalogue import BUNDLED
 from pbtxt.kinds.tensorflow.containers import nodes_in
+from pbtxt.kinds.tensorflow.protos import GraphDef
 from pbtxt.kinds.tensorflow.shapes.infer import FAMILIES
 
-GraphDef = message_class("GraphDef")
 FLOAT = dtypes.NUMBERS["float"]
 SOME_DTYPES = [dtypes.NUMBERS[name] for name in ("float", "double", "int32", "int64", "bool", "string", "half")]
 SHAPED_OPS = sorted(name for name in FAMILIES if BUNDLED.get(name))
@@ -134,9 +133,9 @@ def other(rng, graph, node):
             arg.type = rng.choice(SOME_DTYPES)
 
 
-def single_op(rng):
+def single_op(rng, ops=SHAPED_OPS):
     """One op that has a shape family, on inputs that are often of the right shapes."""
-    signature = BUNDLED.get(rng.choice(SHAPED_OPS))
+    signature = BUNDLED.get(rng.choice(ops))
     graph = GraphDef(versions={"producer": 27 if not signature.op.deprecation.version else 0})
     node = graph.node.add(name="node", op=signature.name)
     rank = rng.choice([0, 1, 2, 2, 3, 4])
@@ -203,6 +202,10 @@ def set_attr(rng, value, definition, base):
         value.list.i[:] = {"squeeze_dims": [rng.randint(-3, 3)], "explicit_paddings": pads}.get(definition.name, window)
     elif definition.type == "list(type)":
         value.list.type[:] = [FLOAT] * max(definition.minimum, 1)
+    elif definition.type == "list(shape)":
+        set_shape(value.list.shape.add(), near(rng, base))
+    elif definition.type == "list(string)":
+        value.list.s.append(b"x")
     elif definition.type == "tensor":
         value.tensor.dtype = FLOAT
     else:
