@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Unpack
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-from pbtxt.diagnostics import Diagnostic, Manual, Rule
-from pbtxt.lint.rule import CheckedRule, Finding
-from pbtxt.message.place import Place
+from pbtxt.diagnostics import Diagnostic, Rule
 from pbtxt.schema.bundle import Bundle
 from pbtxt.settings import Settings
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor
-    from google.protobuf.message import Message
 
+    from pbtxt.lint.rule import Finding
     from pbtxt.message.source import Source
 
 
@@ -38,14 +36,6 @@ class Analysis:
         self.unread = unread
 
 
-class MessageRule(CheckedRule[[Any]]):
-    """Given each message in the file whose type, without its package, is `of`. Places start from that message."""
-
-    def __init__(self, name: str, *, of: str, **manual: Unpack[Manual]) -> None:
-        super().__init__(name, **manual)
-        self.type_name = of
-
-
 class Judge:
     bundle: ClassVar[Bundle]
     # The messages, by field name, within which a syntax error makes other findings suspect. By default the outermost.
@@ -65,35 +55,11 @@ class Judge:
 
     def analyse(self, subject: Subject, earlier: Analysis | None) -> Analysis:
         """By default, runs each MessageRule. `earlier` is of the same file before an edit, and may only save work."""
+        from pbtxt.lint.message_rules import MessageRule, findings_in
+
         rules = [rule for rule in self.rules() if isinstance(rule, MessageRule)]
-        findings = [
-            finding.below(place)
-            for place, message in (_messages_in(self.message_of(subject), ()) if rules else ())
-            for rule in rules
-            if rule.type_name == self.bundle.short_name(message.DESCRIPTOR)
-            for finding in rule.run(message)
-        ]
-        return Analysis(subject, findings)
+        return Analysis(subject, findings_in(self.message_of(subject), rules, self.bundle) if rules else ())
 
     def name_faults(self, source: Source, descriptor: Descriptor, data: bytes) -> list[Diagnostic]:
         """How a sound file, of any type, belies its name."""
         return []
-
-
-def _messages_in(message: Message, place: Place) -> Iterator[tuple[Place, Message]]:
-    from pbtxt.message.fields import message_info
-
-    yield place, message
-    info = message_info(message.DESCRIPTOR)
-    for descriptor, value in message.ListFields():
-        field = info.numbered(descriptor.number)
-        if field is None or not field.is_message:
-            continue
-        if not field.repeated:
-            yield from _messages_in(value, (*place, field.name))
-        elif not field.is_map:
-            for index, each in enumerate(value):
-                yield from _messages_in(each, (*place, field.name, index))
-        elif field.message.fields["value"].is_message:
-            for key in sorted(value):
-                yield from _messages_in(value[key], (*place, field.name, key, "value"))

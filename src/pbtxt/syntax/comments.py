@@ -22,7 +22,7 @@ def has_comment(gap: str) -> bool:
 
 
 def comments_in(gap: str) -> list[str]:
-    return _COMMENT.findall(gap) if has_comment(gap) else []
+    return _COMMENT.findall(gap) if gap else []
 
 
 def comment_spans(text: str, start: int, end: int) -> list[tuple[int, int]]:

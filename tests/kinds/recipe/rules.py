@@ -1,4 +1,4 @@
-from pbtxt.lint.judge import MessageRule
+from pbtxt.lint.message_rules import MessageRule
 from pbtxt.lint.rule import Finding, Repair
 from pbtxt.message.changes import Replace
 

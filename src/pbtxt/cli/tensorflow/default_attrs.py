@@ -20,11 +20,11 @@ def configure(parser: CommandLine) -> None:
 def change(arguments: Arguments, settings: Settings, message: Message) -> None:
     if not (arguments.strip_default_attrs or arguments.add_default_attrs):
         return
-    from pbtxt.kinds.tensorflow import containers
+    from pbtxt.kinds.tensorflow import containers, default_attrs
     from pbtxt.message.change_message import change_message
 
     if short_name(message.DESCRIPTOR) not in containers.GRAPH_TYPES:
         raise CannotRun(f"{message.DESCRIPTOR.full_name} has no nodes whose attrs could change")
     catalogue = containers.catalogue_for(message, arguments.workspace.kind(TensorFlow, settings).catalogue)
-    changes = containers.strip_default_attrs if arguments.strip_default_attrs else containers.add_default_attrs
+    changes = default_attrs.strip_default_attrs if arguments.strip_default_attrs else default_attrs.add_default_attrs
     change_message(message, changes(message, catalogue))

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeVar
+from functools import cache
+from typing import Any, NamedTuple, TypeVar
 
 from pbtxt.diagnostics import LONGEST, Rule, shorten
 from pbtxt.kinds.tensorflow import dtypes
@@ -71,6 +72,21 @@ def check_graph(graph: Graph, held: EmbeddedGraph, context: Context, judged: Jud
     return [*findings, *_signature_findings(graph, held)]
 
 
+class _Rules(NamedTuple):
+    call: list[CallRule]
+    node: list[NodeRule]
+    body: list[BodyRule]
+    graph: list[GraphRule]
+
+
+@cache
+def _rules_for(in_function: bool, is_opencv: bool) -> _Rules:
+    def of(rule_class: type[_R]) -> list[_R]:
+        return [rule for rule in _RULES if isinstance(rule, rule_class) and rule.applies(in_function, is_opencv)]
+
+    return _Rules(of(CallRule), of(NodeRule), of(BodyRule), of(GraphRule))
+
+
 class _Checker:
     """Of a graph's own nodes, or of its functions."""
 
@@ -78,17 +94,13 @@ class _Checker:
         self._context, self._graph = context, context.graph
         self._judged, self._earlier = judged, earlier
         self._judged_calls: dict[Call, list[Finding]] = {}
-        self._call_rules, self._node_rules = self._rules(CallRule), self._rules(NodeRule)
-        self._body_rules = self._rules(BodyRule)
-
-    def _rules(self, of_class: type[_R]) -> list[_R]:
-        return [rule for rule in _RULES if isinstance(rule, of_class) and rule.applies(self._context)]
+        self._rules = _rules_for(context.in_function, context.is_opencv)
 
     def _run(self, rules: Sequence[RuleOfGraphs[_T]], subject: _T) -> list[Finding]:
         return [finding.of(rule) for rule in rules for finding in rule.check(subject, self._context)]
 
     def graph_findings(self) -> list[Finding]:
-        return self._run(self._rules(GraphRule), self._graph) + self._body_findings(self._graph.body)
+        return self._run(self._rules.graph, self._graph) + self._body_findings(self._graph.body)
 
     def function_findings(self, body: Body, is_called: bool) -> Iterator[Finding]:
         for finding in self._body_findings(body):
@@ -104,13 +116,13 @@ class _Checker:
         if (found := self._judged.get(evaluation, self._earlier.get(evaluation))) is None:
             call = evaluation.call
             if call not in self._judged_calls:
-                self._judged_calls[call] = self._run(self._call_rules, call)
-            found = self._judged_calls[call] + self._run(self._node_rules, evaluation)
+                self._judged_calls[call] = self._run(self._rules.call, call)
+            found = self._judged_calls[call] + self._run(self._rules.node, evaluation)
         self._judged[evaluation] = found
         return found
 
     def _body_findings(self, body: Body) -> list[Finding]:
-        findings = self._run(self._body_rules, body)
+        findings = self._run(self._rules.body, body)
         for index, _, evaluation in body.where(self._evaluation_findings):
             found = self._judged[evaluation]
             if len(found) <= FREE_STEPS or self._graph.budget.allows(len(found), LISTS):

@@ -1,4 +1,4 @@
-"""The graphs inside a message, and changes to all their nodes."""
+"""The graphs and nodes inside a message."""
 
 from __future__ import annotations
 
@@ -8,15 +8,11 @@ from typing import NamedTuple, cast
 from google.protobuf.message import Message
 
 from pbtxt import wire
-from pbtxt.kinds.tensorflow.attrs import same_value
 from pbtxt.kinds.tensorflow.bundled import short_name
 from pbtxt.kinds.tensorflow.catalogue import Catalogue
-from pbtxt.kinds.tensorflow.protos import AttrValue, MetaGraphDef, NodeDef, OpList, SavedModel
-from pbtxt.message.changes import Append, Change, Remove
+from pbtxt.kinds.tensorflow.protos import MetaGraphDef, NodeDef, OpList, SavedModel
 from pbtxt.message.place import Place
-from pbtxt.message.printer import print_line
 from pbtxt.schema.pool import is_repeated
-from pbtxt.syntax.literals import quote
 
 GRAPH_TYPES = ("GraphDef", "MetaGraphDef", "SavedModel", "FunctionDefLibrary", "FunctionDef", "NodeDef")
 # Field numbers, with which messages are cut and wrapped as bytes. Decoding a large graph would copy it for nothing.
@@ -76,10 +72,10 @@ def with_own_ops(catalogue: Catalogue, ops: bytes) -> Catalogue:
 
 def nodes_in(message: Message) -> Iterator[NodeDef]:
     """Every node of a message of one of the GRAPH_TYPES, function bodies included."""
-    return (node for _, node in _placed_nodes(message))
+    return (node for _, node in placed_nodes(message))
 
 
-def _placed_nodes(message: Message, place: Place = ()) -> Iterator[tuple[Place, NodeDef]]:
+def placed_nodes(message: Message, place: Place = ()) -> Iterator[tuple[Place, NodeDef]]:
     if short_name(message.DESCRIPTOR) == "NodeDef":
         yield place, cast("NodeDef", message)
         return
@@ -87,32 +83,10 @@ def _placed_nodes(message: Message, place: Place = ()) -> Iterator[tuple[Place, 
         if not field.message_type or short_name(field.message_type) not in GRAPH_TYPES:
             continue
         if not is_repeated(field):
-            yield from _placed_nodes(value, (*place, field.name))
+            yield from placed_nodes(value, (*place, field.name))
             continue
         for index, each in enumerate(value):
-            yield from _placed_nodes(each, (*place, field.name, index))
-
-
-def strip_default_attrs(message: Message, catalogue: Catalogue) -> Iterator[Change]:
-    for place, node in _placed_nodes(message):
-        for name, default in _defaults(node, catalogue):
-            if name in node.attr and same_value(node.attr[name], default):
-                yield Remove((*place, "attr", name))
-
-
-def add_default_attrs(message: Message, catalogue: Catalogue) -> Iterator[Change]:
-    entries: dict[tuple[str, str], str] = {}
-    for place, node in _placed_nodes(message):
-        for name, default in _defaults(node, catalogue):
-            if name not in node.attr:
-                if (node.op, name) not in entries:
-                    entries[node.op, name] = f"attr {{ key: {quote(name)} value {{ {print_line(default)} }} }}"
-                yield Append(place, entries[node.op, name])
-
-
-def _defaults(node: NodeDef, catalogue: Catalogue) -> list[tuple[str, AttrValue]]:
-    signature = catalogue.get(node.op)
-    return signature.defaults if signature else []
+            yield from placed_nodes(each, (*place, field.name, index))
 
 
 def catalogue_for(message: Message, catalogue: Catalogue) -> Catalogue:

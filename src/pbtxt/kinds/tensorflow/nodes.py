@@ -28,7 +28,9 @@ def is_valid_body_name(name: str) -> bool:
 class NodeSpec:
     """All of a node but its name and inputs."""
 
-    def __init__(self, proto: NodeDef) -> None:
+    def __init__(self, proto: NodeDef, size: int | None = None) -> None:
+        # In bytes. The reader knows it, which spares encoding a large constant again.
+        self.size = proto.ByteSize() if size is None else size
         self.proto = proto
         self.op: str = proto.op
         self.device: str = proto.device
@@ -40,10 +42,6 @@ class NodeSpec:
             for at, each in entries
             if each.startswith(_LOCATION)
         ]
-
-    @cached_property
-    def size(self) -> int:
-        return int(self.proto.ByteSize())
 
     @cached_property
     def placeholders(self) -> list[tuple[str, str]]:
@@ -132,7 +130,7 @@ class NodeReader:
             sources, ports = [source for source, _ in pairs], tuple([port for _, port in pairs])
         if (wiring := self._wirings.get((rest, ports))) is None:
             if (spec := self._specs.get(rest)) is None:
-                spec = self._specs[rest] = NodeSpec(NodeDef.FromString(rest))
+                spec = self._specs[rest] = NodeSpec(NodeDef.FromString(rest), len(rest))
             wiring = self._wirings[rest, ports] = Wiring(spec, (0,) * ports if isinstance(ports, int) else ports)
         well_named = is_valid_name(name) is not None or (self._in_function and is_valid_body_name(name))
         node = self._nodes[chunk] = Node(name, inputs, sources, wiring, well_named)

@@ -60,9 +60,9 @@ class RuleOfGraphs(CheckedRule[[_T, RuleContext]]):
         self.lone_node, self.found_by = lone_node, found_by
         self.needs_settings = not any_ops
 
-    def applies(self, context: RuleContext) -> bool:
-        here = "function" if context.in_function else "graph"
-        return self._only_in in (None, here) and (self._opencv or not context.is_opencv)
+    def applies(self, in_function: bool, is_opencv: bool) -> bool:
+        here = "function" if in_function else "graph"
+        return self._only_in in (None, here) and (self._opencv or not is_opencv)
 
 
 class CallRule(RuleOfGraphs["Call"]):
