@@ -42,9 +42,13 @@ def split_trail(field: Scalar | Block) -> tuple[str, str, str]:
 
 def comment_groups(gap: str) -> Iterator[list[str]]:
     """Each run of comment lines, led by "" if a blank line is before it. The last run touches what follows."""
-    lines = gap.split("\n")
-    group: list[str] = []
-    for line in lines[1 if gap[:1] == "\n" else 0 : -1]:
+    *lines, last = gap.removeprefix("\n").split("\n")
+    # Most often there is no blank line, and one search does.
+    if not last.strip() and len(group := comments_in(gap)) == len(lines):
+        yield group
+        return
+    group = []
+    for line in lines:
         if found := comments_in(line):
             group += found
         elif any(group):
@@ -53,7 +57,7 @@ def comment_groups(gap: str) -> Iterator[list[str]]:
             group = [] if line else [""]
         else:
             group = [""]
-    yield [*group, *comments_in(lines[-1])]
+    yield [*group, *comments_in(last)]
 
 
 def opening_comments(block: Block) -> list[str]:

@@ -85,8 +85,11 @@ def placed_nodes(message: Message, place: Place = ()) -> Iterator[tuple[Place, N
         if not is_repeated(field):
             yield from placed_nodes(value, (*place, field.name))
             continue
-        for index, each in enumerate(value):
-            yield from placed_nodes(each, (*place, field.name, index))
+        places = [((*place, field.name, index), each) for index, each in enumerate(value)]
+        if short_name(field.message_type) == "NodeDef":
+            yield from places
+        else:
+            yield from (found for inner, each in places for found in placed_nodes(each, inner))
 
 
 def catalogue_for(message: Message, catalogue: Catalogue) -> Catalogue:
