@@ -61,6 +61,11 @@ def test_the_proof_stops_a_layout_that_does_damage(monkeypatch, damage):
         pbtxt.format('a {\n # c\n b: 1\n c: "x"\n d: "\\n"\n}\n')
 
 
+def test_a_directive_counts_at_the_end_of_a_long_header():
+    header = "# licence\n" * 5000 + "# txtpbfmt: skip_all_colons\n"
+    assert pbtxt.format(header + "a: {}\n") == header + "a {}\n"
+
+
 def canonical(text):
     return pbtxt.format(text, canonical=True, type=sink_class())
 

@@ -55,7 +55,7 @@ def line_before(text: str, offset: int) -> str:
 
 
 def _in_comment(gap: str) -> bool:
-    return has_comment(gap.rpartition("\n")[2])
+    return bool(has_comment(gap.rpartition("\n")[2]))
 
 
 def _empty_value(node: SyntaxNode, offset: int) -> Cursor:

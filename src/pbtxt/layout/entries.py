@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from pbtxt.syntax.comments import comments_in, has_comment
+from pbtxt.syntax.comments import comments_in, has_comment, lines_of
 from pbtxt.syntax.tables import COMMENT, SEPARATORS
 from pbtxt.syntax.tokens import GAP, SEPARATOR
 from pbtxt.syntax.tree import Block, Item, Scalar, exterior, spell
@@ -42,22 +42,17 @@ def split_trail(field: Scalar | Block) -> tuple[str, str, str]:
 
 def comment_groups(gap: str) -> Iterator[list[str]]:
     """Each run of comment lines, led by "" if a blank line is before it. The last run touches what follows."""
-    *lines, last = gap.removeprefix("\n").split("\n")
-    # Most often there is no blank line, and one search does.
-    if not last.strip() and len(group := comments_in(gap)) == len(lines):
-        yield group
-        return
-    group = []
-    for line in lines:
-        if found := comments_in(line):
-            group += found
-        elif any(group):
+    group: list[str] = []
+    for blanks, comment in lines_of(gap.removeprefix("\n")):
+        if comment:
+            group.append(comment)
+        elif group and group[-1]:
             yield group
             # After a comment, txtpbfmt keeps a blank line only if it is truly empty.
-            group = [] if line else [""]
+            group = [] if blanks else [""]
         else:
             group = [""]
-    yield [*group, *comments_in(last)]
+    yield group if gap[-1:] == "\n" else group + comments_in(gap.rpartition("\n")[2])
 
 
 def opening_comments(block: Block) -> list[str]:
@@ -90,7 +85,7 @@ def entries_of(block: Block, items: Sequence[Item]) -> list[Entry]:
             entries += [(group, None) for group in apart]
             above, waiting = [*waiting, *above], []
         if field is None:
-            return _finished(block, entries, above)
+            return _finished(block, entries, above) if above or block.is_list else entries
         carry = field.trail
         if not field.name and isinstance(field, Scalar):
             waiting = [*above, field.value, *comments_in(carry)]
@@ -116,7 +111,8 @@ def _add_regions(entries: list[Entry], regions: _Regions, waiting: list[str]) ->
 def _add_trail(entries: list[Entry], field: Scalar | Block) -> str:
     """The comments between a field and its separator. Returns the text after that."""
     _, between, rest = split_trail(field)
-    entries += [(group, None) for group in comment_groups(between) if group]
+    if between:
+        entries += [(group, None) for group in comment_groups(between) if group]
     return rest
 
 

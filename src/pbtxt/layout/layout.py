@@ -50,6 +50,7 @@ class _Writer:
     def __init__(self, options: LayoutOptions) -> None:
         self.options = options
         self.out: list[str] = []
+        self._rearranges = options.rearranges
         # Options that look at values cannot work on a template that has holes for them.
         self._spell_out = options.rearranges or options.wraps or options.smartquotes
         self._written: defaultdict[int, dict[Item, str]] = defaultdict(dict)
@@ -63,7 +64,7 @@ class _Writer:
         out, written, patterns = self.out, self._written[depth], self._patterns[depth]
         entries = entries_of(block, self._items(block))
         commas = _value_count(entries) - 1 if block.is_list else 0
-        if self.options.rearranges and not (block.is_list and any(isinstance(held, Verbatim) for _, held in entries)):
+        if self._rearranges and not (block.is_list and any(isinstance(held, Verbatim) for _, held in entries)):
             entries = arranged(entries, self.options, lambda field, below: self._sole_value(field, depth, below))
         for above, item in entries:
             if above:
@@ -90,10 +91,11 @@ class _Writer:
     def _lines_above(self, lines: Sequence[str], depth: int) -> None:
         """Blank lines in a row become one."""
         out = self.out
+        indent, line_end = (" ", "") if depth == _INLINE else (INDENT * depth, "\n")
         for line in lines:
             if line:
-                out.append(f" {line}" if depth == _INLINE else f"{INDENT * depth}{line}\n")
-            elif out and not "".join([piece[-2:] for piece in out[-2:]]).endswith("\n\n"):
+                out.append(indent + line + line_end)
+            elif out and not (out[-1] if len(out[-1]) > 1 else "".join(out[-2:])).endswith("\n\n"):
                 out.append("\n")
 
     def _capture(self, field: Scalar | Block, depth: int) -> str:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from pbtxt.diagnostics import Diagnostic, Rule, shorten
 from pbtxt.slips import nearest
 from pbtxt.syntax.tables import COMMENT
+from pbtxt.syntax.tokens import end_of
 
 
 class LayoutOptions(NamedTuple):
@@ -45,6 +46,7 @@ class LayoutOptions(NamedTuple):
 
 
 DEFAULTS = LayoutOptions()
+_LONG_HEADER = 2**14
 DIRECTIVE = Rule(
     "directive",
     reason="A `# txtpbfmt:` or `# pbtxt:` comment that is misspelt would silently have no effect.",
@@ -56,12 +58,11 @@ DIRECTIVE = Rule(
 
 def with_directives(text: str, options: LayoutOptions) -> tuple[LayoutOptions, list[Diagnostic]]:
     """Apply the `# txtpbfmt:` lines among the comments that open the file. Also returns those that make no sense."""
-    header = re.match(rf"\ufeff?(?:{COMMENT}\n?|\r?\n)*", text)
-    assert header
     faults: list[Diagnostic] = []
-    if "txtpbfmt" not in header[0]:
+    header = _header(text)
+    if "txtpbfmt" not in header:
         return options, faults
-    for line in re.finditer(r"^\ufeff?#[ \t]*txtpbfmt[ \t]*:([^\r\n]*)", header[0], re.MULTILINE):
+    for line in re.finditer(r"^\ufeff?#[ \t]*txtpbfmt[ \t]*:([^\r\n]*)", header, re.MULTILINE):
         for directive in line[1].split(","):
             key, _, argument = directive.strip().partition("=")
             try:
@@ -71,6 +72,13 @@ def with_directives(text: str, options: LayoutOptions) -> tuple[LayoutOptions, l
                 hint = f"did you mean `{near}`?" if near else ""
                 faults.append(DIRECTIVE.at(str(error), *line.span(), hint=hint))
     return options, faults
+
+
+def _header(text: str) -> str:
+    """Of a very long one that has no directive, only the start."""
+    pattern = re.compile(rf"\ufeff?(?:{COMMENT}\n?|\r?\n)*")
+    end = end_of(pattern, text[: 2 * _LONG_HEADER], 0)
+    return text[: end_of(pattern, text, 0) if end > _LONG_HEADER and "txtpbfmt" in text else end]
 
 
 def _setting(options: LayoutOptions, key: str, argument: str) -> dict[str, Any]:

@@ -3,26 +3,31 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
+from operator import methodcaller
 
 from pbtxt.syntax.tables import COMMENT, COMMENT_MARKS
 from pbtxt.syntax.tokens import pieces
 from pbtxt.syntax.tree import Block, Compound, Item, Scalar, Shorthand
 
 _COMMENT = re.compile(COMMENT)
+_LINE = re.compile(rf"([ \t]*+[^\n]*?)({COMMENT})?\n")
 # What a comment starts with when it speaks of the whole file, rather than of the field below it.
 _ABOUT_FILE = r"\W[ \t]*(?:!|proto-|txtpbfmt|pbtxt:(?![ \t]*ignore\[))"
-
-
-def has_comment(gap: str) -> bool:
-    """A gap is text that holds no strings. Of any other text, False is sure and True is not."""
-    for mark in COMMENT_MARKS:  # noqa: SIM110 (several times as fast as `any`)
-        if mark in gap:
-            return True
-    return False
+# Whether a gap, which is text that holds no strings, has a comment. Of any other text, only a no is sure.
+has_comment: Callable[[str], object] = re.compile("|".join(map(re.escape, COMMENT_MARKS))).search
+if len(COMMENT_MARKS) == 1:
+    # The same, several times as fast. It is asked of nearly every field.
+    has_comment = methodcaller("__contains__", *COMMENT_MARKS)
 
 
 def comments_in(gap: str) -> list[str]:
     return _COMMENT.findall(gap) if gap else []
+
+
+def lines_of(gap: str) -> list[tuple[str, str]]:
+    """For each line that ends in the gap: what is before its comment, and the comment if it has one."""
+    return _LINE.findall(gap, 0, gap.rfind("\n") + 1)
 
 
 def comment_spans(text: str, start: int, end: int) -> list[tuple[int, int]]:

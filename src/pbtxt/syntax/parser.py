@@ -21,6 +21,8 @@ _ROOT = SHIFTS[0]["fields"]
 _OPENERS = ("LBRACE", "LANGLE", "LSQUARE")
 _BRACKETED = ("message", "message_list", "scalar_list")
 _ITEMS = ("field", "message_item", "scalar_item")
+# For each state whose reduction only gives the last symbol another name: that name.
+_RENAMINGS = [each[0] if each and each[1] == 1 and each[0] not in _ITEMS + _BRACKETED else "" for each in REDUCTIONS]
 AFTER_FIELD_NAME = re.compile(rf"[ \t]*(?:{part('COLON')}|{part('LBRACE')})")
 
 
@@ -97,11 +99,15 @@ class Parser:
                     continue
                 # Where a field starts, the bracket is read again, as perhaps an extension's name.
                 token = None if token[0] == "LSQUARE" else token
-            assert reduction
-            self._reduce(*reduction)
+            if symbol := _RENAMINGS[state]:
+                states[-1] = SHIFTS[states[-2]][symbol]
+            else:
+                self._reduce(reduction)
 
-    def _reduce(self, symbol: str, length: int, value: int) -> None:
+    def _reduce(self, reduction: tuple[str, int, int] | None) -> None:
         """Replace the last `length` entries of the stack by `symbol`. `value` indexes an item's value among them."""
+        assert reduction
+        symbol, length, value = reduction
         text, states, spans = self.text, self.states, self.spans
         span = (spans[-length][0], spans[-1][1]) if length else (0, 0)
         if symbol in _ITEMS:

@@ -3,8 +3,9 @@ from messages import EXAMPLES, example, found
 
 import pbtxt
 from pbtxt.kinds import all_rules
+from pbtxt.kinds.tensorflow import budget
 from pbtxt.kinds.tensorflow.check_op_lists import compare_op_lists
-from pbtxt.kinds.tensorflow.rules.examples import FLOAT, INT, X, function, library, node, op, relu
+from pbtxt.kinds.tensorflow.rules.examples import FLOAT, INT, X, function, library, node, op, relu, source
 from pbtxt.message.source import text_source
 from pbtxt.settings import Settings
 from pbtxt.text import apply_edits
@@ -56,6 +57,15 @@ def test_a_tf1_loop_passes_in_any_order_and_its_back_edge_is_typed():
 def test_a_long_chain_overflows_no_stack(backward):
     nodes = [f'node {{\n  name: "n{at}"\n  op: "NoOp"\n  input: "^n{at + 1}"\n}}\n' for at in range(200_000)]
     assert found("".join(nodes[::-1] if backward else nodes)) == [("unknown-input", '"^n200000"')]
+
+
+@pytest.mark.parametrize("steps", range(0, 3000, 100))
+def test_a_chain_of_calls_ends_wherever_the_budget_does(monkeypatch, steps):
+    body, ret = node("n", "f%d", "a", field="node_def"), 'ret { key: "r" value: "n:r:0" }'
+    functions = [function(body % ((at + 1) % 40), ret, name=f"f{at}") for at in range(40)]
+    calls = [source(f"x{at}", at) + node(f"c{at}", "f0", f"x{at}") for at in range(30)]
+    monkeypatch.setattr(budget, "BASE_STEPS", steps)
+    assert "not-checked" in [rule for rule, _ in found(library(*functions, call="".join(calls)))]
 
 
 def test_deep_calls_overflow_no_stack():

@@ -43,6 +43,7 @@ class Call:
         for name, definition in signature.attrs.items() if signature else ():
             self._read_attr(name, definition)
         self.input_count: int | None = None
+        self._inputs: list[Slot] | None = None
         self.outputs = None
         if signature:
             self.outputs = self.slots(signature.op.output_arg)
@@ -56,10 +57,12 @@ class Call:
         vars(call).pop("functions", None)
         return call
 
-    @cached_property
+    @property
     def inputs(self) -> list[Slot] | None:
         """Spelled out only on demand, since `N` may be far more than the inputs that are there."""
-        return self.slots(self.signature.op.input_arg) if self.signature else None
+        if self._inputs is None and self.signature:
+            self._inputs = self.slots(self.signature.op.input_arg)
+        return self._inputs
 
     def _read_attr(self, name: str, definition: OpDef.AttrDef) -> None:
         value = self.spec.attrs.get(name)

@@ -115,9 +115,9 @@ class _Checker:
     def _evaluation_findings(self, evaluation: Evaluation) -> list[Finding]:
         if (found := self._judged.get(evaluation, self._earlier.get(evaluation))) is None:
             call = evaluation.call
-            if call not in self._judged_calls:
-                self._judged_calls[call] = self._run(self._rules.call, call)
-            found = self._judged_calls[call] + self._run(self._rules.node, evaluation)
+            if (of_call := self._judged_calls.get(call)) is None:
+                of_call = self._judged_calls[call] = self._run(self._rules.call, call)
+            found = of_call + self._run(self._rules.node, evaluation)
         self._judged[evaluation] = found
         return found
 

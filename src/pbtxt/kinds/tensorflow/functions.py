@@ -50,6 +50,8 @@ class Function:
 
     def bound_size(self, bindings: dict[str, AttrValue]) -> int:
         """About how many bytes `bound_nodes` copies."""
+        if not bindings:
+            return 0
         sizes: dict[str, int] = {name: value.ByteSize() for name, value in bindings.items()}
         generic = [spec for spec in self.specs if spec.placeholders] if self.placeholders & sizes.keys() else []
         filled = sum(sizes.get(name, 0) for spec in generic for _, name in spec.placeholders)

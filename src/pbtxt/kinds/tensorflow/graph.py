@@ -14,7 +14,7 @@ from pbtxt.kinds.tensorflow.call import Call
 from pbtxt.kinds.tensorflow.catalogue import Catalogue, Signature
 from pbtxt.kinds.tensorflow.evaluation import Evaluation
 from pbtxt.kinds.tensorflow.functions import DIRECT_CALLS, Function, Library
-from pbtxt.kinds.tensorflow.nodes import NodeReader, NodeSpec, Wiring, split_input
+from pbtxt.kinds.tensorflow.nodes import Node, NodeReader, NodeSpec, Wiring, split_input
 from pbtxt.kinds.tensorflow.protos import AttrValue, NodeDef, VersionDef
 from pbtxt.kinds.tensorflow.shapes.algebra import ShapeError
 from pbtxt.kinds.tensorflow.shapes.infer import infer_outputs, sharpened
@@ -51,6 +51,7 @@ class Scope:
         self.budget = budget
         self.producer = producer
         self.functions = {name: function.signature for name, function in library.by_name.items()}
+        self._unbound_calls: dict[Signature, Call] = {}
         self.calls: dict[NodeSpec, Call] = {}
         self._calls_by_attrs: dict[tuple[Any, ...], Call] = {}
         # One memo for nodes whose `_output_shapes` count, and one for the bodies of calls, where they do not.
@@ -73,6 +74,13 @@ class Scope:
         if like := self._calls_by_attrs.get(key := (signature, *declared)):
             return like.for_spec(spec)
         return self._calls_by_attrs.setdefault(key, Call(spec, signature, self.budget))
+
+    def function_call(self, signature: Signature, bindings: dict[str, AttrValue]) -> Call:
+        """A function's signature under the attrs that a caller binds."""
+        if bindings or (call := self._unbound_calls.get(signature)) is None:
+            call = Call(NodeSpec(NodeDef(op=signature.name, attr=bindings)), signature, self.budget)
+            self._unbound_calls.update({} if bindings else {signature: call})
+        return call
 
     def outputs(self, tensors: tuple[Tensor, ...] | None, names: tuple[tuple[str, int], ...], frame: Frame) -> Outputs:
         key = (tensors, names, frame)
@@ -110,6 +118,9 @@ class Graph:
             self.scope, earlier = Scope(catalogue, self.library, self.versions.producer, self.budget), None
         # These are not kept from the earlier graph: with recursion, they depend on which call came first.
         self._instances: dict[tuple[Any, ...], Body | None] = {}
+        # The nodes and arguments of bodies that are under way or wait for a deeper call, and the calls that wait.
+        self._begun: dict[tuple[Any, ...], tuple[list[Node], dict[str, Outputs]]] = {}
+        self._interrupted: Memo = {}
         self._call_memo: Memo = {}
         self._call_depth = 0
         self._nearest_ops: dict[str, str | None] = {}
@@ -128,7 +139,7 @@ class Graph:
         key = (wiring, *producers)
         if known := self._call_memo.get((use_hints, *key)):
             return known
-        evaluation = self._evaluation(wiring, producers)
+        evaluation = self._interrupted.pop(key, None) or self._evaluation(wiring, producers)
         callee = self._callee(evaluation.typed)
         tensors = None
         slots = evaluation.typed.outputs
@@ -145,6 +156,9 @@ class Graph:
                     tensors = infer_outputs(evaluation.typed, evaluation.tensors, tensors, self.scope.producer)
                 if use_hints and "_output_shapes" in wiring.spec.attrs and evaluation.inputs_fit:
                     tensors = sharpened(tensors, wiring.spec.attrs["_output_shapes"])
+            except _TooDeep:
+                self._interrupted[key] = evaluation
+                raise
             except ShapeError as error:
                 evaluation.shape_error = error.with_traceback(None)
                 tensors = [Tensor(dtype) for dtype in types]
@@ -221,21 +235,25 @@ class Graph:
         if self._call_depth >= _DEEPEST_CALL:
             raise _TooDeep(use)
         # Each function is looked at on its own whatever that costs, since that is linear.
-        used = None if bindings is None else {**dict(function.signature.defaults), **_used(function, bindings)}
-        if used is not None and not self._affords(function, used):
-            return None
+        used = None if bindings is None else dict(function.signature.defaults) | _used(function, bindings)
+        if key not in self._begun:
+            if used is not None and not self._affords(function, used):
+                # Remembered, since a caller that waits for this call would else ask for it for ever.
+                self._instances[key] = None
+                return None
+            self._begun[key] = function.bound_nodes(used or {}), self._arguments(function, used, arguments)
         # A function that calls itself finds this.
         self._instances[key] = None
         self._call_depth += 1
         use_hints = arguments is None
         try:
-            inputs, nodes = self._arguments(function, used, arguments), function.bound_nodes(used or {})
-            body = Body(nodes, inputs, self.scope.memos[use_hints], partial(self._evaluate, use_hints))
+            body = Body(*self._begun[key], self.scope.memos[use_hints], partial(self._evaluate, use_hints))
         finally:
             self._call_depth -= 1
             del self._instances[key]
         body.function, body.bindings, body.is_called_outright = function, used, not use_hints
         self._instances[key] = body
+        del self._begun[key]
         return body
 
     def _affords(self, function: Function, bindings: dict[str, AttrValue]) -> bool:
@@ -248,7 +266,7 @@ class Graph:
     def _arguments(
         self, function: Function, bindings: dict[str, AttrValue] | None, given: tuple[Tensor, ...] | None
     ) -> dict[str, Outputs]:
-        call = function_call(function.signature, bindings or {}, self.budget)
+        call = self.scope.function_call(function.signature, bindings or {})
         remaining = list(given) if given and len(given) == call.input_count else []
         arguments = {}
         for position, arg in enumerate(function.signature.op.input_arg):
@@ -311,14 +329,16 @@ class Graph:
 
 
 def _used(function: Function, bindings: dict[str, AttrValue]) -> dict[str, AttrValue]:
+    if not bindings:
+        return {}
     names = [name for name in bindings if name in function.placeholders or name in function.signature.attrs]
     return {name: bindings[name] for name in sorted(names)}
 
 
 def _key_of(use: _Use) -> tuple[Any, ...]:
     function, bindings, arguments = use
-    if bindings is None:
-        return use
+    if not bindings:
+        return function, None if bindings is None else (), arguments
     spelled = [(name, each.SerializeToString(deterministic=True)) for name, each in _used(function, bindings).items()]
     return function, tuple(spelled), arguments
 
@@ -328,12 +348,6 @@ def _binding_depth(bindings: dict[str, AttrValue]) -> int:
     while values:
         depth, values = depth + 1, [inner for each in values for func in funcs_in(each) for inner in func.attr.values()]
     return depth
-
-
-def function_call(signature: Signature, bindings: dict[str, AttrValue], budget: Budget) -> Call:
-    """A function's signature under the attrs that a caller binds."""
-    proto = NodeDef(op=signature.name, attr=bindings)
-    return Call(NodeSpec(proto), signature, budget)
 
 
 def resolve(body: Body, text: str) -> tuple[Outputs, list[Tensor] | None]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from pbtxt.syntax.tables import COMMENT, COMMENT_MARKS, LITERALS, TERMINALS
+from pbtxt.syntax.tables import COMMENT, COMMENT_MARKS, LITERALS, SEPARATORS, TERMINALS
 from pbtxt.syntax.tokens import GAP, LINE_REST, SEPARATOR, part
 
 COLON, LBRACE, RBRACE = (LITERALS[name] for name in ("COLON", "LBRACE", "RBRACE"))
@@ -34,9 +34,9 @@ LIST_RUN = f"({_BLANKS}){_DECIMAL}({_COMMA}(?:{_LINE_END})?){_MORE}"
 # What becomes a hole of a template. A map's key stays in the template, since it decides what the entry means. So do
 # strings that the parser has a notice for, such as "C:\temp", and those with so many escapes that they are a tensor.
 _FEW_ESCAPES = r'(?="(?!.:\\)(?:[^"\\]*+\\.){1,64}[^"\\]*+")'
-_VALUE = (
-    f"(?<!key{_COLON} )(?:{_PLAIN_STRING}|{_FEW_ESCAPES}{part('STRING')}|{_DECIMAL})(?=[ \r\n]|{SEPARATOR}|{_RBRACE})"
-)
+_AFTER_VALUE = f"[ \r\n{re.escape(''.join([*SEPARATORS, RBRACE]))}]"
+_HOLE_STRING = f"{_PLAIN_STRING}|{_FEW_ESCAPES}{part('STRING')}"
+_VALUE = f"(?<!key{_COLON} )(?:{_MINUS}?{part('DECIMAL')}|{_HOLE_STRING})(?={_AFTER_VALUE})"
 VALUE_HOLES = re.compile(f"{_COLON} ({_VALUE})")
 
 
@@ -45,8 +45,12 @@ def value_and_comment_holes() -> re.Pattern[str]:
     marks = [(re.escape(mark[0]), re.escape(mark[1:])) for mark in (f"{COLON} ", *COMMENT_MARKS)]
     # Python's regex search is much quicker for a pattern that starts with one class of characters.
     start = f"[{''.join(first for first, _ in marks)}](?:{'|'.join(f'(?<={first}){rest}' for first, rest in marks)})"
-    after_mark = "|".join(rf"(?<=(?={COMMENT}(?:\n|\Z)){re.escape(mark)})" for mark in COMMENT_MARKS)
-    return re.compile(rf"({start})((?<={_COLON} ){_VALUE}|(?:{after_mark})(?![^\n]*txtpbfmt)[^\r\n]++(?!\r.))")
+    after_mark = "|".join(f"(?<={re.escape(mark)})" for mark in COMMENT_MARKS)
+    # Asking the terminal which characters it refuses is far quicker than matching it at every comment.
+    is_comment, ascii_characters = re.compile(COMMENT).fullmatch, map(chr, range(0x80))
+    refused = [each for each in ascii_characters if not all(is_comment(mark + each) for mark in COMMENT_MARKS)]
+    text = rf"(?![^\n]*txtpbfmt)[^\r{re.escape(''.join(refused))}]++(?!\r.)"
+    return re.compile(rf"({start})((?<= ){_VALUE}|(?:{after_mark}){text})")
 
 
 def rest_of_block(depth: int = 10) -> re.Pattern[str]:

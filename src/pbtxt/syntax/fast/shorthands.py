@@ -36,7 +36,8 @@ class Variant(Shorthand):
 
     @property
     def lead(self) -> str:
-        return _filled(self.template.lead, iter(self.holes))
+        lead = self.template.lead
+        return _filled(lead, iter(self.holes)) if self.comment_holes else lead
 
     @property
     def values(self) -> tuple[str, ...]:
@@ -120,6 +121,8 @@ class Run(Shorthand):
 def _filled(text: str, holes: Iterator[str]) -> str:
     if HOLE not in text:
         return text
+    if text.count(HOLE) == 1:
+        return text.replace(HOLE, next(holes))
     first, *rest = text.split(HOLE)
     return first + "".join([next(holes) + piece for piece in rest])
 

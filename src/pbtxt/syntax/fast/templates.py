@@ -13,6 +13,8 @@ from pbtxt.syntax.tables import COMMENT_MARKS, SEPARATORS
 from pbtxt.syntax.tree import WINDOW, Block, Item, Scalar
 
 _LONGEST_STRETCH = 8 * WINDOW
+_NO_COMMENTS: frozenset[int] = frozenset()
+_VALUE_HOLE = f"{patterns.COLON} {HOLE}"
 _value_and_comment_holes = cache(patterns.value_and_comment_holes)
 
 
@@ -32,7 +34,7 @@ def _cut(text: str) -> tuple[str, tuple[str, ...]]:
         parts[2::3] = [HOLE] * len(holes)
         return "".join(parts), holes
     parts = patterns.VALUE_HOLES.split(text)
-    return f"{patterns.COLON} {HOLE}".join(parts[::2]), tuple(parts[1::2])
+    return _VALUE_HOLE.join(parts[::2]), tuple(parts[1::2])
 
 
 class Templates:
@@ -100,7 +102,9 @@ class Templates:
     def _checked(self, block: Block, skeleton: str) -> _Template | None:
         """Filling gives the same tokens only if each hole is a whole value or comment."""
         pieces = skeleton.split(HOLE)[:-1]
-        comments = frozenset([at for at, piece in enumerate(pieces) if piece.endswith(COMMENT_MARKS)])
+        comments = _NO_COMMENTS
+        if has_comment(skeleton):
+            comments = frozenset([at for at, piece in enumerate(pieces) if piece.endswith(COMMENT_MARKS)])
         if self._count_values(block) + len(comments) != len(pieces) or (
             HOLE in block.trail and block.trail.startswith(SEPARATORS)
         ):

@@ -8,7 +8,7 @@ from pbtxt.kinds.tensorflow.body import Body
 from pbtxt.kinds.tensorflow.call import Call, Slot
 from pbtxt.kinds.tensorflow.evaluation import Evaluation
 from pbtxt.kinds.tensorflow.functions import DIRECT_CALLS
-from pbtxt.kinds.tensorflow.graph import Graph, function_call, resolve
+from pbtxt.kinds.tensorflow.graph import Graph, resolve
 from pbtxt.kinds.tensorflow.nodes import split_input
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, INT, function, library, node
 from pbtxt.kinds.tensorflow.rules.subjects import BodyRule, CallRule, GraphRule, NodeRule, RuleContext
@@ -224,7 +224,7 @@ def _show(types: list[int]) -> str:
     fix="Correct the signature, or cast the result.",
 )
 def function_ret_type(body: Body, context: RuleContext) -> Findings:
-    proto, call = body.owner.proto, function_call(body.owner.signature, body.bindings or {}, context.graph.budget)
+    proto, call = body.owner.proto, context.graph.scope.function_call(body.owner.signature, body.bindings or {})
     for arg in proto.signature.output_arg:
         tensors = resolve(body, proto.ret[arg.name])[1] if arg.name in proto.ret else None
         slots = call.slots([arg])
@@ -303,7 +303,7 @@ def function_attr(call: Call, context: RuleContext) -> Findings:
     for key, func in call.functions:
         signature = context.graph.scope.functions.get(func.name) if key in call.values else None
         if signature:
-            bound = function_call(signature, dict(func.attr), context.graph.budget)
+            bound = context.graph.scope.function_call(signature, dict(func.attr))
             for name in bound.missing:
                 yield Finding(("attr", key), f"function `{shorten(func.name)}` needs the attr `{name}`")
             for name, (_, words) in bound.problems.items():
@@ -325,7 +325,7 @@ def call_signature(evaluation: Evaluation, context: RuleContext) -> Findings:
         signature = context.graph.scope.functions.get(func.name) if key in call.values else None
         if signature is None:
             continue
-        bound = function_call(signature, dict(func.attr), context.graph.budget)
+        bound = context.graph.scope.function_call(signature, dict(func.attr))
         sides = [("T", "takes", bound.inputs), ("T", "gives", None if key == "cond" else bound.outputs)]
         if call.op not in _LOOPS:
             sides = [("Tin", "takes", bound.inputs), ("Tout", "gives", bound.outputs)]
