@@ -31,6 +31,8 @@ _DEEPEST_BINDING = 30
 _STEPS_PER_BODY, _STEPS_PER_NODE = 16, 8
 _BYTES_PER_STEP = 16
 
+# The function that a node calls outright, and the attrs that it binds.
+_Callee = tuple[Function, dict[str, AttrValue]]
 # A function, the attrs that its caller binds, and the tensors of an outright call.
 _Use = tuple[Function, dict[str, AttrValue] | None, tuple[Tensor, ...] | None]
 # What is kept over edits may grow by this share of the graph, or in a small one by this many entries.
@@ -141,27 +143,11 @@ class Graph:
             return known
         evaluation = self._interrupted.pop(key, None) or self._evaluation(wiring, producers)
         callee = self._callee(evaluation.typed)
-        tensors = None
-        slots = evaluation.typed.outputs
-        if (
-            slots is not None
-            and self.budget.allows_list(len(slots))
-            and (types := evaluation.output_dtypes()) is not None
-        ):
-            tensors = [Tensor(dtype) for dtype in types]
-            try:
-                if evaluation.inputs_fit and callee:
-                    tensors = self._results(evaluation, *callee, tensors)
-                elif evaluation.inputs_fit:
-                    tensors = infer_outputs(evaluation.typed, evaluation.tensors, tensors, self.scope.producer)
-                if use_hints and "_output_shapes" in wiring.spec.attrs and evaluation.inputs_fit:
-                    tensors = sharpened(tensors, wiring.spec.attrs["_output_shapes"])
-            except _TooDeep:
-                self._interrupted[key] = evaluation
-                raise
-            except ShapeError as error:
-                evaluation.shape_error = error.with_traceback(None)
-                tensors = [Tensor(dtype) for dtype in types]
+        try:
+            tensors = self._tensors(evaluation, callee, wiring.spec.attrs.get("_output_shapes") if use_hints else None)
+        except _TooDeep:
+            self._interrupted[key] = evaluation
+            raise
         signature = evaluation.typed.signature
         args = signature.op.output_arg if signature and tensors is not None else []
         names = tuple([(arg.name, evaluation.typed.length(arg) or 0) for arg in args])
@@ -173,6 +159,24 @@ class Graph:
         else:
             self.scope.memos[use_hints][key] = evaluation
         return evaluation
+
+    def _tensors(self, evaluation: Evaluation, callee: _Callee | None, hints: AttrValue | None) -> list[Tensor] | None:
+        """What a node gives, with the shapes that can be inferred. None if not even their number is known."""
+        slots = evaluation.typed.outputs
+        if slots is None or not self.budget.allows_list(len(slots)) or (types := evaluation.output_dtypes()) is None:
+            return None
+        tensors = [Tensor(dtype) for dtype in types]
+        if not evaluation.inputs_fit:
+            return tensors
+        try:
+            if callee:
+                tensors = self._results(evaluation, *callee, tensors)
+            else:
+                tensors = infer_outputs(evaluation.typed, evaluation.tensors, tensors, self.scope.producer)
+            return tensors if hints is None else sharpened(tensors, hints)
+        except ShapeError as error:
+            evaluation.shape_error = error.with_traceback(None)
+            return [Tensor(dtype) for dtype in types]
 
     def _evaluation(self, wiring: Wiring, producers: Sequence[Outputs]) -> Evaluation:
         call = self.scope.call(wiring.spec)
@@ -189,8 +193,7 @@ class Graph:
             producers = [MISSING if each is MISSING else UNKNOWN_OUTPUTS for each in producers]
         return Evaluation(call, wiring.ports, producers)
 
-    def _callee(self, call: Call) -> tuple[Function, dict[str, AttrValue]] | None:
-        """The function that a node calls outright, and the attrs that it binds."""
+    def _callee(self, call: Call) -> _Callee | None:
         if call.signature and call.signature.is_function:
             return self.library.by_name[call.op], call.spec.attrs
         if call.op in DIRECT_CALLS and (func := call.values.get("f")) and func.name in self.library.by_name:
