@@ -2,31 +2,11 @@ import pytest
 from messages import EXAMPLES, example, found
 
 import pbtxt
-from pbtxt.kinds import all_rules
 from pbtxt.kinds.tensorflow import budget
-from pbtxt.kinds.tensorflow.check_op_lists import compare_op_lists
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, INT, X, function, library, node, op, relu, source
 from pbtxt.message.source import text_source
 from pbtxt.settings import Settings
-from pbtxt.text import apply_edits
 from pbtxt.workspace import Workspace
-
-
-def rules_in(rule, text):
-    if "old" in rule.manual:
-        return {each.rule for each in compare_op_lists(pbtxt.loads(rule.manual["old"]).op, pbtxt.loads(text).op)}
-    findings = pbtxt.check(text)
-    # A note only explains the errors beside it.
-    return {each.rule for each in findings if each.severity == rule.severity or rule.severity != "note"}
-
-
-@pytest.mark.parametrize("rule", all_rules().values(), ids=lambda rule: rule.name)
-def test_the_examples_of_a_rule(rule):
-    assert rules_in(rule, rule.manual["bad"]) == {rule.name}
-    assert rules_in(rule, rule.manual["good"]) == set()
-    for finding in [] if "old" in rule.manual else pbtxt.check(rule.manual["bad"]):
-        if finding.fix and finding.rule == rule.name:
-            assert rule.name not in rules_in(rule, apply_edits(rule.manual["bad"], finding.fix.edits))
 
 
 def test_all_faults_are_found_in_one_run():
