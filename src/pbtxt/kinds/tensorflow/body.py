@@ -26,6 +26,7 @@ class Body:
 
     def __init__(self, nodes: list[Node], arguments: dict[str, Outputs], memo: Memo, evaluate: Evaluate) -> None:
         self.nodes = nodes
+        self.names = [node.name for node in nodes]
         self.arguments = arguments
         self.outputs = dict(arguments)
         # Each as node indexes from a consumer to its producer and on, and with its full length.
@@ -34,6 +35,7 @@ class Body:
         self._early: dict[int, Evaluation] = {}
         self._loops: list[int] = []
         self.evaluations = self._evaluate_all()
+        self.distinct = list(dict.fromkeys(self.evaluations))
         # It leads back to the graph, and a cycle would keep every old version until the collector runs.
         del self._evaluate
         # For a function: which one, and the attrs that its caller binds, or None if it is judged on its own.
@@ -52,14 +54,6 @@ class Body:
     def index(self) -> dict[str, int]:
         """The first node of each name."""
         return dict(zip(reversed(self.names), reversed(range(len(self.nodes))), strict=True))
-
-    @cached_property
-    def names(self) -> list[str]:
-        return [node.name for node in self.nodes]
-
-    @cached_property
-    def distinct(self) -> list[Evaluation]:
-        return list(dict.fromkeys(self.evaluations))
 
     def where(self, test: Callable[[Evaluation], object]) -> Iterator[tuple[int, Node, Evaluation]]:
         """The nodes whose evaluation passes a test, which is asked once for each distinct evaluation."""

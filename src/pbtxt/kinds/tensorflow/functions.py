@@ -26,10 +26,8 @@ class Function:
         self.proto = FunctionDef.FromString(parts.SerializeToString())
         self.signature = Signature(self.proto.signature, is_function=True)
         self.name = self.signature.name
-
-    @cached_property
-    def specs(self) -> list[NodeSpec]:
-        return list(dict.fromkeys([node.wiring.spec for node in self.nodes]))
+        self.specs = list(dict.fromkeys([node.wiring.spec for node in self.nodes]))
+        self.edge_count = sum([len(node.inputs) for node in self.nodes])
 
     @cached_property
     def placeholders(self) -> set[str]:
@@ -44,10 +42,6 @@ class Function:
         """The ops and functions that it runs whatever its inputs are."""
         return [name for spec in self.specs for name in spec.mentions[: 2 if spec.op in DIRECT_CALLS else 1]]
 
-    @cached_property
-    def edge_count(self) -> int:
-        return sum(len(node.inputs) for node in self.nodes)
-
     def bound_size(self, bindings: dict[str, AttrValue]) -> int:
         """About how many bytes `bound_nodes` copies."""
         if not bindings:
@@ -59,7 +53,7 @@ class Function:
 
     def bound_nodes(self, bindings: dict[str, AttrValue]) -> list[Node]:
         """The nodes with the caller's attrs in place of placeholders."""
-        if not self.placeholders & bindings.keys():
+        if not bindings or not self.placeholders & bindings.keys():
             return self.nodes
         specs = {spec: _bound_spec(spec, bindings) for spec in self.specs if spec.placeholders}
         return [

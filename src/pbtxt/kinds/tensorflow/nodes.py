@@ -35,13 +35,8 @@ class NodeSpec:
         self.op: str = proto.op
         self.device: str = proto.device
         self.attrs: dict[str, AttrValue] = dict(sorted(proto.attr.items()))
-        entries = enumerate(self.attrs["_class"].list.s) if "_class" in self.attrs else ()
         # The nodes that it is placed with, each after its index in the attr.
-        self.colocations = [
-            (at, each.removeprefix(_LOCATION).decode(errors="replace"))
-            for at, each in entries
-            if each.startswith(_LOCATION)
-        ]
+        self.colocations = _colocations(self.attrs["_class"]) if "_class" in self.attrs else []
 
     @cached_property
     def placeholders(self) -> list[tuple[str, str]]:
@@ -58,6 +53,11 @@ class NodeSpec:
         """Every name by which it could call a function."""
         values = [each for value in self.attrs.values() for each in nested_values(value)]
         return [self.op, *[func.name for value in values for func in funcs_in(value)]]
+
+
+def _colocations(value: AttrValue) -> list[tuple[int, str]]:
+    entries = [(at, each) for at, each in enumerate(value.list.s) if each.startswith(_LOCATION)]
+    return [(at, each.removeprefix(_LOCATION).decode(errors="replace")) for at, each in entries]
 
 
 class Wiring:

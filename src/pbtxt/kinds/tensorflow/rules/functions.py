@@ -250,6 +250,8 @@ def function_placeholder(body: Body, context: RuleContext) -> Findings:
     settled = {*body.owner.signature.attrs, *(body.bindings or ())}
 
     def unbound(call: Call) -> list[tuple[str, str]]:
+        if not call.spec.attrs:
+            return []
         found = [
             (key, f"is the placeholder `{name}`, which nothing binds")
             for key, name in call.spec.placeholders
