@@ -12,6 +12,10 @@ _FEW = 20
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+|[^\W_]|[^\w]")
 # A word this long may have two letters wrong.
 _LONG_WORD = 5
+# In a shorter word any change makes another, as `kernel_d` is to `kernel_h`.
+_SHORTEST_WORD = 2
+# And in a shorter one than this, so does one letter for another.
+_SHORTEST_MISTYPED = 4
 _PREFIX_LENGTHS = (1, 2, 3, 4, 6, 8, 12, 16, 20, 24, 28, 32, 40, 48, 64, 96)
 
 
@@ -35,18 +39,40 @@ def did_you_mean(name: str, candidates: Collection[str]) -> str:
     return f"; did you mean `{near}`?" if near else ""
 
 
+def is_plain_slip(name: str, meant: str) -> bool:
+    """Whether it is one wrong keystroke, rather than a name that a fork or a later version may well have."""
+    if _letters(name) == _letters(meant):
+        return True
+    written, right = _differing_words(name, meant)
+    if not _is_within(written, right, 1) or len(right) < _SHORTEST_WORD:
+        return False
+    # `relu6_param` and `conv3d` are names of their own.
+    if [*filter(str.isdigit, written)] != [*filter(str.isdigit, right)]:
+        return False
+    if len(written) < len(right) or sorted(written) == sorted(right):
+        return True
+    # So are `crelu_param` and `gelu_param`.
+    if written[0] != right[0]:
+        return False
+    return len(written) > len(right) or len(right) >= _SHORTEST_MISTYPED
+
+
 def _letters(name: str) -> str:
     return name.lower().replace("_", "")
 
 
-def _is_slip(name: str, candidate: str) -> bool:
+def _differing_words(name: str, candidate: str) -> tuple[str, str]:
     """Words that the two share, such as `param` in `bn_param` and `mvn_param`, are no evidence."""
     first, second = ([word.lower() for word in _WORDS.findall(each)] for each in (name, candidate))
     while first and second and first[-1] == second[-1]:
         del first[-1], second[-1]
     while first and second and first[0] == second[0]:
         del first[0], second[0]
-    written, meant = "".join(first), "".join(second)
+    return "".join(first), "".join(second)
+
+
+def _is_slip(name: str, candidate: str) -> bool:
+    written, meant = _differing_words(name, candidate)
     if len(written) == len(meant) == 1:
         # One digit or letter for another, as in `Conv4D`.
         return len(name) > 2

@@ -29,21 +29,21 @@ _FEW_FIELDS = 64
 
 def bind(tree: Tree, descriptor: Descriptor) -> tuple[bytes, list[Diagnostic]]:
     """Faulty fields are left out, or left empty where they repeat, so that indexes still match the tree."""
-    binder = _Binder()
+    binder = _Binder(message_info(descriptor))
     with collector_paused():
         return b"".join(binder.message(tree.root, message_info(descriptor), 0)), binder.complain.faults
 
 
 def bind_field(text: str, info: MessageInfo) -> tuple[bytes, list[Diagnostic]]:
     """The same for one field that is to join a message, with only its errors."""
-    tree, binder = parse(text), _Binder()
+    tree, binder = parse(text), _Binder(info)
     data = b"".join(binder.message(tree.root, info, 0, is_whole=False))
     return data, [fault for fault in tree.faults + binder.complain.faults if fault.severity == "error"]
 
 
 class _Binder:
-    def __init__(self, quiet: bool = False) -> None:
-        self.complain = Complaints(quiet)
+    def __init__(self, root: MessageInfo | None) -> None:
+        self.complain = Complaints(root)
         self._templates: EncodedTemplates | None = None
         self._keys: dict[tuple[Item, FieldInfo], list[bytes]] = {}
 
@@ -201,7 +201,7 @@ class _TemplateBinder(_Binder):
     """Takes a hole for a good value. It only counts faults, since a template has no place in the text."""
 
     def __init__(self) -> None:
-        super().__init__(quiet=True)
+        super().__init__(None)
 
     def encode(self, item: Item, field: FieldInfo) -> bytes | None:
         key, encoded = item.encoded

@@ -10,6 +10,7 @@ from google.protobuf.descriptor import Descriptor
 from pbtxt.diagnostics import SHORT, Diagnostic, Fix, Related, Rule, Severity, shorten
 from pbtxt.message import fields as field_types
 from pbtxt.message.fields import FieldInfo, MessageInfo
+from pbtxt.message.hints import home_hint, values_hint
 from pbtxt.message.rules import (
     DUPLICATE_FIELD,
     DUPLICATE_KEY,
@@ -24,7 +25,7 @@ from pbtxt.message.rules import (
 )
 from pbtxt.message.scalars import NotUtf8, OutOfRange, UnknownEnumValue, encode_scalar
 from pbtxt.schema.bundle import bundle_of
-from pbtxt.slips import nearest
+from pbtxt.slips import is_plain_slip, nearest
 from pbtxt.syntax.literals import LiteralError, is_string
 from pbtxt.syntax.parse import parse
 from pbtxt.syntax.tokens import bare_name
@@ -55,21 +56,21 @@ def rule_for(error: LiteralError) -> Rule:
 
 
 class Complaints:
-    """Collects faults. When `quiet` it only counts them."""
+    """Collects the faults in a message of the type `root`. Without one it only counts them."""
 
-    def __init__(self, quiet: bool) -> None:
+    def __init__(self, root: MessageInfo | None) -> None:
         self.faults: list[Diagnostic] = []
         self.count = 0
         self._nearest: dict[tuple[str, str], str | None] = {}
-        self._quiet = quiet
+        self._root = root
 
     def _add(self, fault: Diagnostic) -> None:
         self.count += 1
-        if not self._quiet:
+        if self._root:
             self.faults.append(fault)
 
     def _suggesting(self, fault: Diagnostic, name: str, scope: str, candidates: Collection[str]) -> Diagnostic:
-        if (name, scope) not in self._nearest and len(self._nearest) < _SUGGESTIONS and not self._quiet:
+        if (name, scope) not in self._nearest and len(self._nearest) < _SUGGESTIONS and self._root:
             self._nearest[name, scope] = nearest(name, candidates)
         if near := self._nearest.get((name, scope)):
             fix = Fix(f"Change to `{near}`", (Edit(fault.start, fault.end, near),))
@@ -90,7 +91,11 @@ class Complaints:
             what = "extension" if name[0] == "[" else "field"
             message = f"{info.name} has no {what} `{shorten(name)}`{_release(info.descriptor)}"
             names = [field.name for field in [*info.declared, *info.extensions()]]
-            self._add(self._suggesting(UNKNOWN_FIELD.at(message, *span), name, info.name, names))
+            fault = self._suggesting(UNKNOWN_FIELD.at(message, *span), name, info.name, names)
+            is_slip = fault.fix and is_plain_slip(name, fault.fix.edits[0].text)
+            if self._root and not is_slip and (home := home_hint(name, info, self._root)):
+                fault = fault._replace(hint=home, fix=None)
+            self._add(fault)
 
     def misfit(self, item: Scalar | Block, at: int, field: FieldInfo, expected: str) -> None:
         node = SyntaxNode(item, at)
@@ -115,7 +120,9 @@ class Complaints:
 
     def _suggesting_enum(self, fault: Diagnostic, value: str, field: FieldInfo) -> Diagnostic:
         ending = [name for name in field.enum_numbers if name.partition("_")[2].lower() == value.lower()]
-        return self._suggesting(fault, ending[0] if ending else value, field.type_name, field.enum_numbers)
+        fault = self._suggesting(fault, ending[0] if ending else value, field.type_name, field.enum_numbers)
+        values = values_hint(field)
+        return fault._replace(hint=f"{fault.hint} T{values[1:]}" if fault.hint else values)
 
     def missing(self, block: Block, at: int, info: MessageInfo, fields: list[FieldInfo]) -> None:
         for field in fields:

@@ -11,6 +11,7 @@ from pbtxt.diagnostics import Diagnostic, Rule, shorten
 from pbtxt.message import anys
 from pbtxt.message.faults import rule_for
 from pbtxt.message.fields import FieldInfo, MessageInfo, message_info
+from pbtxt.message.hints import values_hint
 from pbtxt.message.json_scalars import NULL_VALUE, encode_json_scalar, key_value
 from pbtxt.message.json_text import JsonPath, JsonText, Members, Number
 from pbtxt.message.place import Place
@@ -146,7 +147,7 @@ class _Reader:
         try:
             return encode_json_scalar(field, value)
         except UnknownEnumValue:
-            hint = self._hint(value, list(field.enum_numbers))
+            hint = self._hint(value, list(field.enum_numbers)) or f"; {values_hint(field)}"
             return self._fault(
                 UNKNOWN_ENUM_VALUE, f"`{shorten(value)}` is not a value of {field.type_name}{hint}", path
             )

@@ -13,6 +13,9 @@ _COMPRESSED = ("\x1f\udc8b", "PK\x03\x04", "\udcfd7zXZ")
 # In characters: how much of a text is looked at, and how soon binary data shows itself.
 _HEAD, _OPENING = 4096, 300
 _CONFLICT_MARK = "<<<<<<<"
+# What a template engine replaces. A doubled brace before a field, as in `{{ id: 1 }}`, is none.
+_ACTION = r"\{\{(?!\s*\w+\s*[:{])-?\s*[\w.$(/\"][^{}]*\}\}|\{%[^{}]*%\}"
+_LONGEST_ACTION, _ERRORS_SEARCHED = 300, 5
 
 
 def _is_wide(head: str) -> bool:
@@ -51,8 +54,19 @@ def identify(text: str, errors: list[Diagnostic]) -> Diagnostic | None:
     ):
         message, hint, start = "this file has merge conflict markers", "resolve the conflict", marker.start()
     else:
-        return None
+        return _template_action(text, errors)
     return SYNTAX.at(message, start, start + (len(_CONFLICT_MARK) if start else 1), hint=hint)
+
+
+def _template_action(text: str, errors: list[Diagnostic]) -> Diagnostic | None:
+    """Only one that an error lies in counts, since in a string or a comment it is just text."""
+    for error in errors[:_ERRORS_SEARCHED]:
+        around = max(error.start - _LONGEST_ACTION, 0), error.start + _LONGEST_ACTION
+        for action in re.compile(_ACTION).finditer(text, *around):
+            if action.start() <= error.end and error.start < action.end():
+                message = "this is a Go or Jinja template, which is not text format until it is filled in"
+                return SYNTAX.at(message, *action.span(), hint="check what it gives, and `exclude` the template")
+    return None
 
 
 def swallowed_lines(text: str) -> Diagnostic | None:
