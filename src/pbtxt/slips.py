@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
+from functools import lru_cache
 
 _LONGEST_NAME = 200
 # Among more candidates than this, those that cannot be near are dropped first.
@@ -37,6 +38,15 @@ def did_you_mean(name: str, candidates: Collection[str]) -> str:
     """What to add to a message that says a name is unknown."""
     near = nearest(name, candidates)
     return f"; did you mean `{near}`?" if near else ""
+
+
+@lru_cache(maxsize=2**14)
+def is_near(name: str, candidate: str) -> bool:
+    """A quick test for many candidates. What `nearest` gives nearly always passes it."""
+    if abs(len(name) - len(candidate)) > 2 or (name[:1] != candidate[:1] and name[-1:] != candidate[-1:]):
+        return False
+    edits = 2 if len(candidate) >= _LONG_WORD else 1
+    return len(set(name) - set(candidate)) <= edits and _is_within(name.lower(), candidate.lower(), edits)
 
 
 def is_plain_slip(name: str, meant: str) -> bool:
