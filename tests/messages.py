@@ -10,7 +10,7 @@ import google.protobuf
 
 import pbtxt
 from pbtxt.message import fields as field_types
-from pbtxt.schema.loading import read_schema
+from pbtxt.schema.loading import read_proto
 from pbtxt.schema.pool import class_of, is_repeated, is_required
 
 HAS_EDITIONS = not google.protobuf.__version__.startswith("4.")
@@ -33,7 +33,7 @@ BITS = {
 
 @cache
 def sink_class():
-    return class_of(read_schema([str(PROTOS / "kitchen.proto")], [], []).find("kitchen.Sink"))
+    return class_of(read_proto(str(PROTOS / "kitchen.proto")).find("kitchen.Sink"))
 
 
 def random_value(rng, field, ascii_only):

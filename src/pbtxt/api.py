@@ -23,8 +23,14 @@ Paths = Path | Iterable[Path]
 _M = TypeVar("_M", bound="Message")
 
 
-@cache
 def _workspace() -> Workspace:
+    workspace = _shared_workspace()
+    workspace.expire()
+    return workspace
+
+
+@cache
+def _shared_workspace() -> Workspace:
     """One for all calls, so that a schema or op list is read again only when it changes."""
     from pbtxt.workspace import Workspace
 
@@ -168,4 +174,5 @@ def parse(
 
     source = _source(text, path)
     assert source.tree
-    return Document(source.tree, _workspace().choose_type(source, _settings(type, schema, import_paths)).descriptor)
+    choice = _workspace().choose_type(source, _settings(type, schema, import_paths))
+    return Document(source.tree, None if choice.rivals else choice.descriptor, takes_unknown=choice.is_doubtful)

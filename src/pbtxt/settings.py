@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -109,6 +110,19 @@ class PathList(Setting[tuple[str, ...]]):
         return value
 
 
+class ImportPaths(PathList):
+    """Each is a folder, or `prefix=folder` as for protoc."""
+
+    def read(self, given: object, resolve: Resolve) -> object:
+        def resolved(value: str) -> str:
+            prefix, is_mapped, folder = value.partition("=")
+            if not is_mapped or os.path.isabs(prefix) or os.path.isdir(resolve(value)):
+                return resolve(value)
+            return f"{prefix}={resolve(folder)}"
+
+        return tuple(map(resolved, of_type(self.key, given, list)))
+
+
 class _Layout(Setting[LayoutOptions]):
     """What is given is a dict of just the options that change."""
 
@@ -181,14 +195,14 @@ TYPE = Word(
 SCHEMAS = PathList(
     "schema",
     (),
-    "`.proto` files or descriptor sets",
-    Flag("--schema", "a .proto file or a descriptor set", "FILE"),
+    "`.proto` files, `_pb2.py` files or descriptor sets; or folders or globs of them",
+    Flag("--schema", "a .proto file, _pb2.py file or descriptor set, or a folder or glob of them", "PATH"),
     commands=_READERS,
 )
-IMPORT_PATHS = PathList(
+IMPORT_PATHS = ImportPaths(
     "import-paths",
     (),
-    "Where imports and `# proto-file:` headers are looked for",
+    "More places to look for imports and `# proto-file:` headers: folders, or `prefix=folder` as for protoc",
     Flag("-I", "where imports are found", "DIR"),
     commands=_READERS,
     adds_up=True,

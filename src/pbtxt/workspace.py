@@ -24,7 +24,8 @@ if TYPE_CHECKING:
     from pbtxt.lint.comments import Vocabulary
     from pbtxt.lint.engine import Criteria, Report
     from pbtxt.message.source import Source
-    from pbtxt.schema.choose import Choice, Schemas
+    from pbtxt.schema.choice import Choice, Content
+    from pbtxt.schema.search import Schemas
 
 _K = TypeVar("_K", bound="Kind")
 
@@ -34,12 +35,14 @@ class Workspace:
 
     def __init__(self, flags: Given | None = None, is_watching: bool = False) -> None:
         self._flags, self._is_watching = flags or {}, is_watching
+        # The folders that the user has named or has open. Without any, text that has no path belongs to no project.
+        self.opened: list[str] = []
         self._cache = FileCache()
         self._nearest: dict[str, SettingsFile | None] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         """For a worker process that is not forked, which starts with empty caches."""
-        return _with_flags, ({setting.key: value for setting, value in self._flags.items()},)
+        return _with_flags, ({setting.key: value for setting, value in self._flags.items()}, self.opened)
 
     def settings_file(self, path: str | None) -> SettingsFile | None:
         """The nearest one. Without a path, as for standard input, from the current folder."""
@@ -62,9 +65,16 @@ class Workspace:
 
     @cached_property
     def schemas(self) -> Schemas:
-        from pbtxt.schema.choose import Schemas
+        from pbtxt.schema.places import BackgroundIndexes, Indexes
+        from pbtxt.schema.search import Schemas
 
-        return Schemas([kind.bundle for kind in kinds.all_kinds()], self._cache)
+        indexes = BackgroundIndexes() if self._is_watching else Indexes()
+        return Schemas(kinds.all_bundles(), self._cache, indexes, self.opened)
+
+    def expire(self) -> None:
+        """A run looks for each schema once. What lives longer calls this whenever files may have changed."""
+        if "schemas" in vars(self):
+            self.schemas.expire()
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -73,10 +83,17 @@ class Workspace:
         return Vocabulary(kinds.all_rules, [setting for setting in kinds.all_settings() if setting.in_comment])
 
     def choose_type(self, source: Source, settings: Settings) -> Choice:
-        from pbtxt.message.source import choose_type
-        from pbtxt.schema.choose import Request
+        from pbtxt.message.source import content_in
 
-        return choose_type(source, Request(settings[TYPE], settings[SCHEMAS], settings[IMPORT_PATHS]), self.schemas)
+        return self.choose_for(content_in(source), settings)
+
+    def choose_for(self, content: Content, settings: Settings, searches: bool = True) -> Choice:
+        from pbtxt.message.source import choose_type
+        from pbtxt.schema.choice import Request
+
+        searches &= bool(self.opened) or content.path is not None
+        request = Request(settings[TYPE], settings[SCHEMAS], settings[IMPORT_PATHS], searches)
+        return choose_type(content, request, self.schemas)
 
     def load(self, source: Source, settings: Settings) -> Message:
         from pbtxt.message.bridge import read_message
@@ -162,5 +179,7 @@ class Workspace:
         return format_canonical(source.tree, require_type(source, choice)), choice
 
 
-def _with_flags(by_key: dict[str, object]) -> Workspace:
-    return Workspace({setting: value for key, value in by_key.items() if (setting := kinds.setting_named(key))})
+def _with_flags(by_key: dict[str, object], opened: list[str]) -> Workspace:
+    workspace = Workspace({setting: value for key, value in by_key.items() if (setting := kinds.setting_named(key))})
+    workspace.opened += opened
+    return workspace

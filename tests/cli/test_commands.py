@@ -67,7 +67,7 @@ def test_check_shows_the_line_the_carets_and_a_hint(run, write):
 
 
 def test_the_summary_says_when_no_schema_was_applied(run):
-    result = run("check", "-", stdin='node { calculator: "A" }')
+    result = run("check", "-", stdin='node { colour: "A" }')
     assert (result.returncode, "no schema was applied" in result.out) == (0, True)
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 import pbtxt
-from pbtxt.kinds import all_kinds, all_rules
+from pbtxt.kinds import all_bundles, all_kinds, all_rules
 from pbtxt.kinds.tensorflow.check_op_lists import compare_op_lists
 from pbtxt.lint.message_rules import MessageRule
 from pbtxt.text import apply_edits
@@ -26,10 +26,10 @@ def test_the_examples_of_a_rule(rule):
             assert rule.name not in rules_in(rule, apply_edits(rule.manual["bad"], finding.fix.edits))
 
 
-@pytest.mark.parametrize("kind", all_kinds(), ids=lambda kind: kind.__name__)
-def test_the_types_and_marks_that_a_kind_names_are_in_its_schema(kind):
-    bundle = kind.bundle
-    ruled = [rule.type_name for rule in kind.rules() if isinstance(rule, MessageRule)]
+@pytest.mark.parametrize("bundle", all_bundles(), ids=str)
+def test_the_types_and_marks_that_a_kind_names_are_in_its_schema(bundle):
+    rules = [rule for kind in all_kinds() if kind.bundle is bundle for rule in kind.rules()]
+    ruled = [rule.type_name for rule in rules if isinstance(rule, MessageRule)]
     for name in [root.name for root in bundle.roots] + ruled:
         assert f"{bundle.package}.{name}" in bundle.schema.messages, "name types without their package"
     for root in bundle.roots:

@@ -132,11 +132,7 @@ def test_the_deepest_text_loads_and_prints():
         ('graph_def { node { op: "NoOp" } }', "MetaGraphDef"),
         ('name: "x" op: "NoOp"', "NodeDef"),
         ("# proto-message: tensorflow.AttrValue\ni: 1", "AttrValue"),
-        ('node { calculator: "A" input_stream: "x" }', None),
-        ('node { name: "n" calculator: "A" }', None),
-        ('node { input: "x" output: "y" name: "n" op_type: "Relu" }', None),
-        ('item { id: 1 name: "cat" }', None),
-        ('name: "model" platform: "onnx" input [ { name: "x" } ]', None),
+        ('node { name: "n" colour: "red" }', None),
         ("", None),
     ],
 )

@@ -59,8 +59,9 @@ def test_imports_add_extensions_and_any_types(run, write):
         "more.proto", 'syntax = "proto2"; import "base.proto"; extend Base { optional int32 more = 9; } message Load {}'
     )
     header, body = "# proto-file: base.proto\n# proto-message: Base\n", "[more]: 1 any { [x/Load] {} }"
-    assert rules(header + body, "a.txtpb") == ["unknown-field", "unknown-field"]
-    assert rules(header + "# proto-import: more.proto\n" + body, "a.txtpb") == []
+    # Text without a path belongs to no project, so nothing is looked for.
+    assert rules(header + body, None) == ["unknown-field", "unknown-field"]
+    assert rules(header + "# proto-import: more.proto\n" + body, None) == []
 
 
 def test_a_fault_in_a_proto_is_reported_at_its_own_line(geo, run, write):
@@ -88,13 +89,13 @@ def test_the_cache_follows_content_and_survives_damage(geo, tmp_path, monkeypatc
     monkeypatch.setenv("PBTXT_CACHE_DIR", str(tmp_path / "cache"))
 
     def check_afresh():
-        api._workspace.cache_clear()
+        api._shared_workspace.cache_clear()
         return rules(HEADER + "unit: FOOT", "a.txtpb"), len(compiles)
 
     assert check_afresh() == check_afresh() == (["unknown-enum-value"], 1)
     geo.write_text(UNIT.replace("}", "FOOT = 1; }"))
     assert check_afresh() == ([], 2)
-    (entry,) = (tmp_path / "cache" / "schemas").iterdir()
+    (entry,) = [each for each in (tmp_path / "cache" / "schemas").iterdir() if b"FOOT" in each.read_bytes()]
     for count, damaged in enumerate([entry.read_bytes()[:-9], entry.read_bytes().replace(b"FOOT", b"YARD"), b""], 3):
         entry.write_bytes(damaged)
         assert check_afresh() == ([], count)
@@ -111,6 +112,7 @@ def test_flags_name_a_proto_or_a_descriptor_set(geo, run, write):
         result = run("convert", "a.txtpb", "--to", "binpb", "--verbose", "--schema", *schema)
         assert result.stdout == b"\x08\x03"
         assert "a.txtpb: geo.Shape, because" in result.err
+    geo.unlink()
     for flags, words in [
         (["--schema", "part.binpb"], "--include_imports"),
         (["--schema", "a.txtpb"], "not a usable descriptor set"),
@@ -164,14 +166,15 @@ def test_a_broken_schema_is_compiled_once_for_each_change(write, monkeypatch):
         return {
             each.rule
             for _ in range(3)
-            for each in pbtxt.check("# proto-file: m.proto\npart {}", path=proto.with_name("a"))
+            for each in pbtxt.check("# proto-file: m.proto\npart { a: 1 }", path=proto.with_name("a"))
         }
 
-    assert (rules(), len(runs)) == ({"schema"}, 1)
+    # The second run has a stand-in for the missing type.
+    assert (rules(), len(runs)) == ({"schema-not-found"}, 2)
     write("part.proto", 'syntax = "proto3"; message Part {')
-    assert (rules(), len(runs)) == ({"schema"}, 2)
-    write("part.proto", 'syntax = "proto3"; message Part {}')
-    assert (rules(), len(runs)) == (set(), 3)
+    assert (rules(), len(runs)) == ({"schema"}, 3)
+    write("part.proto", 'syntax = "proto3"; message Part { int32 a = 1; }')
+    assert (rules(), len(runs)) == (set(), 4)
 
 
 def test_an_edition_is_read_or_asks_for_a_newer_protobuf(run, write):

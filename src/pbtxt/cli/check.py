@@ -16,6 +16,7 @@ from pbtxt.diagnostics import CannotRun, Error
 from pbtxt.kinds import all_settings
 from pbtxt.lint.engine import Report
 from pbtxt.message.source import Source, open_as_named
+from pbtxt.schema.choice import shared_cause
 from pbtxt.settings import LAYOUT, STRICT, Settings
 from pbtxt.syntax.mistakes import SYNTAX
 from pbtxt.text import encoded_chunks
@@ -76,8 +77,9 @@ def _fix_file(path: str, arguments: Arguments, settings: Settings) -> tuple[Sour
 
 def result_of(checked: Report, name: str, arguments: Arguments) -> Result:
     fixable = list(map(checked.is_fixable, checked.diagnostics))
+    shown = render.prepare(name, checked.source.text, checked.diagnostics, fixable)
     return Result(
-        render.prepare(name, checked.source.text, checked.diagnostics, fixable),
+        [each._replace(cause=shared_cause(fault)) for each, fault in zip(shown, checked.diagnostics, strict=True)],
         remark=explanation(name, checked.choice) if arguments.verbose else "",
         has_schema=checked.choice.descriptor is not None,
         unshown=checked.unshown,

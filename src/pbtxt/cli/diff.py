@@ -14,9 +14,9 @@ from pbtxt.files import naming
 from pbtxt.kinds import all_settings, model_file
 from pbtxt.message.bridge import read_message
 from pbtxt.message.diff import Differ, Difference, plain_data
-from pbtxt.message.source import Source, open_source, require_type
-from pbtxt.schema.choose import Choice
-from pbtxt.settings import LAYOUT
+from pbtxt.message.source import Source, content_in, open_source, require_type
+from pbtxt.schema.choice import Choice
+from pbtxt.settings import LAYOUT, Settings
 from pbtxt.syntax.view import SyntaxNode
 from pbtxt.text import printable
 
@@ -46,14 +46,33 @@ def run(arguments: Arguments) -> int:
 
 
 def _differences(arguments: Arguments) -> list[Difference]:
-    sides = []
+    opened = []
     for path in (arguments.old, arguments.new):
         name, settings = shown_path(path, arguments), arguments.workspace.settings_for(real_path(path, arguments))
         with naming(name):
             source = open_source(read_input(path), real_path(path, arguments), None, settings[LAYOUT])
-            choice = arguments.workspace.choose_type(source, settings)
+        opened.append((name, source, content_in(source), settings))
+
+    def bracketed() -> set[str]:
+        """One schema must read both."""
+        return {each for _, _, content, _ in opened for each in content.bracketed()}
+
+    sides = []
+    for name, source, content, settings in opened:
+        with naming(name):
+            choice = arguments.workspace.choose_for(content._replace(bracketed=bracketed), settings)
         explain(name, choice, arguments)
         sides.append((name, source, choice))
+    try:
+        return _compared(sides, arguments, settings)
+    except Error:
+        # A schema that was only guessed must not keep two texts from being compared.
+        if not all(source.tree and (choice.is_doubtful or not choice.descriptor) for _, source, choice in sides):
+            raise
+    return _compared([(name, source, Choice(None, "")) for name, source, _ in sides], arguments, settings)
+
+
+def _compared(sides: list[tuple[str, Source, Choice]], arguments: Arguments, settings: Settings) -> list[Difference]:
     descriptors = [choice.descriptor for _, _, choice in sides if choice.descriptor]
     if len({each.full_name for each in descriptors}) > 1:
         raise Error(f"cannot compare {descriptors[0].full_name} with {descriptors[1].full_name}")

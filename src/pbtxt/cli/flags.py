@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -86,3 +87,7 @@ class Arguments(Namespace):
                 )
         require_rules(flags.get(IGNORE, ()))
         self.workspace = Workspace(flags)
+        with suppress(OSError):
+            self.workspace.opened += map(
+                os.path.abspath, [".", *filter(os.path.isdir, getattr(self, "paths", None) or ())]
+            )

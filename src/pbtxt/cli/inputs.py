@@ -12,7 +12,7 @@ from pbtxt.diagnostics import CannotRun
 from pbtxt.files import read_bytes, read_stream
 
 if TYPE_CHECKING:
-    from pbtxt.schema.choose import Choice
+    from pbtxt.schema.choice import Choice
 
 STDIN = "-"
 STDIN_NAME = "<stdin>"

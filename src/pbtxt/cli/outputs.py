@@ -13,7 +13,7 @@ from pbtxt.diagnostics import CannotRun
 from pbtxt.settings import Settings
 
 if TYPE_CHECKING:
-    from pbtxt.schema.choose import Choice
+    from pbtxt.schema.choice import Choice
 
 STDOUT = "-"
 

@@ -27,6 +27,8 @@ class Shown(NamedTuple):
     # The source line before, within and after the span.
     excerpt: tuple[str, str, str] | None
     fixable: bool = False
+    # Set if the fault is a schema's, and so the same for many files.
+    cause: str = ""
 
     @property
     def message(self) -> str:

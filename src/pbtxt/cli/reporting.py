@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TextIO
 
 from pbtxt.cli import render
@@ -43,9 +43,11 @@ def report(
         for remark in {result.remark, result.failure} - said - {""}:
             said.add(remark)
             say(remark, sys.stderr)
-        severities = [each.diagnostic.severity for each in result.findings]
-        if "error" in severities or (result.strict and "warning" in severities):
+        failing = ("error", "warning") if result.strict else ("error",)
+        if any(each.diagnostic.severity in failing for each in result.findings):
             status = max(status, FINDINGS)
+        result = result._replace(findings=list(_unsaid(result.findings, said)))
+        severities = [each.diagnostic.severity for each in result.findings]
         status = CANNOT_RUN if result.failure else status
         counts.update(severities)
         counts.update(files=int(not result.failure), failed=int(bool(result.failure)), fixed=result.fixed)
@@ -68,6 +70,14 @@ def report(
         stream if output_format in ("full", "concise") else sys.stderr,
     )
     return status
+
+
+def _unsaid(findings: Iterable[Shown], said: set[str]) -> Iterator[Shown]:
+    """A schema that is missing or broken is reported once, with the first file that needs it."""
+    for each in findings:
+        if each.cause not in said:
+            said.update(filter(None, [each.cause]))
+            yield each
 
 
 def _summary(counts: Counter[str], unread: Counter[str], if_none: str) -> str:

@@ -17,6 +17,7 @@ from pbtxt.document.live import LiveNode
 from pbtxt.document.paths import Step, entries_with_key, key_of, parse_path, show_path
 from pbtxt.document.values import Enum as Enum
 from pbtxt.message.binder import bind
+from pbtxt.message.doubt import may_be_a_forks
 from pbtxt.message.fields import MessageInfo, message_info
 from pbtxt.message.locate import Locator, inner_type
 from pbtxt.syntax.parse import collector_paused, reparse
@@ -186,9 +187,13 @@ class Field(_Message):
 
 
 class Document(_Message):
-    """Made by `pbtxt.parse`. An edit that does not fit the schema raises Error and changes nothing."""
+    """Made by `pbtxt.parse`. An edit that does not fit the schema raises Error and changes nothing.
 
-    def __init__(self, tree: Tree, descriptor: Descriptor | None) -> None:
+    `takes_unknown`: the schema is a guess, so a field that it lacks may be written, unless its name is a plain slip.
+    """
+
+    def __init__(self, tree: Tree, descriptor: Descriptor | None, takes_unknown: bool = False) -> None:
+        self._takes_unknown = takes_unknown
         self._document = self
         self._descriptor = descriptor
         self._info = message_info(descriptor) if descriptor else None
@@ -276,6 +281,7 @@ class Document(_Message):
         """A fault that the text came with, such as a field newer than the schema, does not count."""
         if errors := self._first_tree.errors:
             raise Error(diagnostics=located(self._text, errors))
+        faults = [fault for fault in faults if not (self._takes_unknown and may_be_a_forks(fault))]
         if new := [fault for fault in faults if fault.message not in self._first_faults]:
             raise Error(f"the edit does not fit: {new[0]}", new)
 

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from google.protobuf.descriptor import Descriptor
-
 from pbtxt import wire
 from pbtxt.ide import markup
 from pbtxt.ide.cursor import Cursor, cursor_at, line_before
@@ -13,7 +11,6 @@ from pbtxt.ide.editor import Editor
 from pbtxt.ide.items import LIMIT, Completion, Parts, Stop, best
 from pbtxt.message import fields as field_types
 from pbtxt.message.fields import FieldInfo, MessageInfo, message_info
-from pbtxt.schema import detect
 from pbtxt.schema.bundle import Bundle
 from pbtxt.schema.sources import declaration, value_declaration
 from pbtxt.syntax.tree import Scalar, Tree
@@ -34,16 +31,10 @@ def complete(editor: Editor, offset: int, bundles: Sequence[Bundle]) -> tuple[Cu
     return cursor, items[:LIMIT], len(items) > LIMIT
 
 
-def type_while_typing(tree: Tree, offset: int, bundles: Sequence[Bundle]) -> Descriptor | None:
-    """The name that is being typed may be all that keeps a file from being recognised."""
+def name_being_typed(tree: Tree, offset: int) -> str:
+    """It may be all that keeps a file from being recognised."""
     cursor = cursor_at(tree.text, SyntaxNode(tree.root), offset)
-    if cursor is None or cursor.node is None or cursor.is_value:
-        return None
-    return detect.bundled_type(_without(detect.sketch_of_tree(tree.root), cursor.node.name), bundles)
-
-
-def _without(sketch: detect.Sketch, name: str) -> detect.Sketch:
-    return [(each, inner and _without(inner, name)) for each, inner in sketch if each != name]
+    return "" if cursor is None or cursor.node is None or cursor.is_value else cursor.node.name
 
 
 def _first_fields(editor: Editor, cursor: Cursor, bundles: Sequence[Bundle]) -> list[Completion]:

@@ -14,7 +14,7 @@ from pbtxt.message.fields import FieldInfo, MessageInfo, message_info
 from pbtxt.message.locate import Locator, entry_key, inner_type
 from pbtxt.message.place import Place
 from pbtxt.schema.bundle import Bundle
-from pbtxt.schema.choose import Choice
+from pbtxt.schema.choice import Choice
 from pbtxt.schema.pool import DECODE_ERRORS, class_of
 from pbtxt.settings import Settings
 from pbtxt.syntax.tree import Block, Tree

@@ -14,6 +14,7 @@ from pbtxt.slips import did_you_mean
 
 if TYPE_CHECKING:
     from pbtxt.kinds.kind import Kind
+    from pbtxt.schema.bundle import Bundle
 
 # Each is a folder here and the class in its `kind.py`. Where a file fits two equally well, the first wins.
 KINDS = [
@@ -24,6 +25,13 @@ KINDS = [
 @cache
 def all_kinds() -> list[type[Kind]]:
     return [getattr(import_module(f"pbtxt.kinds.{folder}.kind"), name) for folder, name in KINDS]
+
+
+@cache
+def all_bundles() -> list[Bundle]:
+    from pbtxt.kinds.catalogue import CATALOGUE
+
+    return [*[kind.bundle for kind in all_kinds()], *CATALOGUE]
 
 
 def all_settings() -> list[Setting[Any]]:

@@ -10,11 +10,13 @@ from pbtxt.layout.options import DEFAULTS, with_directives
 from pbtxt.lint.comments import Directives, Vocabulary
 from pbtxt.lint.judge import Analysis, Judge, Subject
 from pbtxt.message.source import Source
-from pbtxt.schema import detect
 from pbtxt.schema.bundle import Bundle, bundle_of
-from pbtxt.schema.choose import SCHEMA, Choice
+from pbtxt.schema.choice import SCHEMA, Choice
+from pbtxt.schema.marks import bundled_type, is_another_type
+from pbtxt.schema.sketch import sketch_of_tree
 from pbtxt.settings import IGNORE, Settings
 from pbtxt.syntax.mistakes import SYNTAX
+from pbtxt.syntax.tree import Tree
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor
@@ -25,7 +27,6 @@ if TYPE_CHECKING:
 
 # More findings than this in one file are only counted.
 LIMIT = 500
-_UNKNOWN_FIELDS = "fields that the schema lacks were passed over; name a newer schema with `--schema`"
 _OTHER_SHAPE = "its schema differs from {0}'s of that name, so {0}'s rules were not applied"
 _ORDER = {"note": 0, "error": 1, "warning": 2}
 
@@ -63,7 +64,8 @@ class Report:
                 faults += self.judge.name_faults(source, choice.descriptor, self.data)
             self._analyse(self.judge, earlier)
         self.findings: Sequence[Finding] = self.analysis.findings if self.analysis else ()
-        self.diagnostics = self._gathered(faults, limit)
+        self._faults = faults
+        self.diagnostics = self._gathered(self._weighed(faults), limit)
 
     def _read(self) -> list[Diagnostic]:
         source, descriptor = self.source, self.choice.descriptor
@@ -86,16 +88,30 @@ class Report:
         ]
         if descriptor is None:
             return faults
-        if detect.is_another_type(sketch := detect.sketch_of_tree(tree.root), descriptor, self._bundles):
-            start = len(tree.root.opener + tree.root.items[0].lead)
-            other = detect.bundled_type(sketch, self._bundles)
-            what = other.full_name if other else "another message type"
-            message = f"this looks like {what}: none of its fields is in {descriptor.full_name}"
-            return [*faults, SCHEMA.at(message, start, start + len(tree.root.items[0].name))]
+        return faults + self._bind(tree, descriptor)
+
+    def _bind(self, tree: Tree, descriptor: Descriptor) -> list[Diagnostic]:
         from pbtxt.message.binder import bind
 
-        self.data, bound = bind(tree, descriptor)
-        return faults + bound
+        data, faults = bind(tree, descriptor)
+        if faults and is_another_type(sketch := sketch_of_tree(tree.root), descriptor, self._bundles):
+            start = len(tree.root.opener + tree.root.items[0].lead)
+            other = bundled_type(sketch, self._bundles)
+            what = other.descriptor.full_name if other else "another message type"
+            message = f"this looks like {what}: none of its fields is in {descriptor.full_name}"
+            return [SCHEMA.at(message, start, start + len(tree.root.items[0].name))]
+        self.data = data
+        return faults
+
+    def _weighed(self, faults: list[Diagnostic]) -> list[Diagnostic]:
+        text, choice = self.source.text, self.choice
+        if not faults or text is None or choice.descriptor is None:
+            return faults
+        from pbtxt.message.doubt import weighed
+
+        faults, unread = weighed(faults, text, choice)
+        self.unread += unread
+        return faults
 
     def _read_json(self, json: JsonText, descriptor: Descriptor) -> list[Diagnostic]:
         from pbtxt.message.json_reader import bind_json
@@ -107,6 +123,7 @@ class Report:
 
     def _read_binary(self, descriptor: Descriptor) -> list[Diagnostic]:
         from pbtxt.message.bridge import read_known_fields
+        from pbtxt.message.doubt import UNKNOWN_FIELDS
         from pbtxt.message.rules import MISSING_FIELD
 
         try:
@@ -114,7 +131,7 @@ class Report:
         except Error as error:
             self.data = b""
             return [SYNTAX.at(str(error))]
-        self.unread += [_UNKNOWN_FIELDS] if has_unknown else []
+        self.unread += [UNKNOWN_FIELDS] if has_unknown else []
         missing = message.FindInitializationErrors()  # type: ignore[attr-defined]
         return [MISSING_FIELD.at(f"`{name}` is required") for name in missing]
 
@@ -155,7 +172,7 @@ class Report:
         if findings and self.choice.descriptor:
             from pbtxt.lint.placing import Placer
 
-            self.placer = Placer(self.source, self.choice.descriptor, faults, self.judge)
+            self.placer = Placer(self.source, self.choice.descriptor, self._faults, self.judge)
             findings.sort(key=lambda each: _ORDER[each.severity])
             placed: list[Diagnostic] = []
             for index, finding in enumerate(findings):

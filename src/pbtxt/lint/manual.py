@@ -8,11 +8,11 @@ from pbtxt.diagnostics import Rule
 from pbtxt.layout import options
 from pbtxt.lint.rule import rules_in
 from pbtxt.message import rules
-from pbtxt.schema import choose
+from pbtxt.schema import choice
 from pbtxt.syntax import mistakes, notices
 from pbtxt.text import BYTE_ORDER_MARK
 
-COMMON_RULES = rules_in(mistakes, notices, options, choose, rules, of_class=Rule)
+COMMON_RULES = rules_in(mistakes, notices, options, choice, rules, of_class=Rule)
 WIDTH = 120
 
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from lsprotocol import types
 
 from pbtxt.diagnostics import Error
-from pbtxt.ide.completion import complete, type_while_typing
+from pbtxt.ide.completion import complete, name_being_typed
 from pbtxt.ide.cursor import Cursor
 from pbtxt.ide.editor import Editor
 from pbtxt.ide.items import Completion
@@ -18,7 +19,8 @@ from pbtxt.lint.engine import Report
 from pbtxt.lsp.environment import Environment, environment_for
 from pbtxt.lsp.lines import Lines
 from pbtxt.message.source import Source
-from pbtxt.schema.choose import Choice
+from pbtxt.schema.choice import Choice
+from pbtxt.schema.choose import content_of
 from pbtxt.settings import LAYOUT
 from pbtxt.syntax.parse import parse, reparse
 from pbtxt.syntax.tree import Tree
@@ -59,9 +61,11 @@ class Version:
     def complete(self, report: Report | None, offset: int) -> tuple[Cursor | None, list[Completion], bool]:
         _, usable, choice, kind, *_ = self.surroundings()
         bundles = self.workspace.schemas.bundles
-        if choice.descriptor is None and (descriptor := type_while_typing(self.tree, offset, bundles)):
-            choice = choice._replace(descriptor=descriptor)
-            kind = self.workspace.kind_of(self.source, choice, usable)
+        if (choice.descriptor is None or choice.is_doubtful) and (name := name_being_typed(self.tree, offset)):
+            with suppress(Error):
+                without = self.workspace.choose_for(content_of(self.tree, self.source.path, name), usable)
+                choice = without if without.descriptor else choice
+                kind = self.workspace.kind_of(self.source, choice, usable)
         return complete(self._editor(choice, kind, report), offset, bundles)
 
 

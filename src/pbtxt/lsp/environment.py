@@ -10,7 +10,7 @@ from pbtxt.kinds.kind import Kind
 from pbtxt.lint.engine import LIMIT
 from pbtxt.lint.rule import CheckedRule
 from pbtxt.message.source import Source
-from pbtxt.schema.choose import Choice
+from pbtxt.schema.choice import Choice
 from pbtxt.settings import COMMON_SETTINGS, IGNORE, Settings
 from pbtxt.workspace import Workspace
 
@@ -28,6 +28,7 @@ class Environment(NamedTuple):
 
 
 def environment_for(workspace: Workspace, source: Source) -> Environment:
+    workspace.expire()
     errors: list[Error] = []
     try:
         settings: Settings | None = workspace.settings_for(source.path)

@@ -80,6 +80,8 @@ class Server(LanguageServer):
 
         @self.feature(types.INITIALIZED)
         def initialized(params: types.InitializedParams) -> None:
+            uris = [self.workspace.root_uri, *self.workspace.folders]
+            self._project.opened += [os.path.normpath(path) for uri in uris if uri and (path := to_fs_path(uri))]
             self._start(self._poll())
 
         @self.feature(types.TEXT_DOCUMENT_DID_SAVE)

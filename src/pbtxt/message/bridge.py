@@ -12,7 +12,6 @@ from pbtxt import wire
 from pbtxt.diagnostics import Diagnostic, Error, located
 from pbtxt.message.binder import bind
 from pbtxt.message.source import Format, Source
-from pbtxt.schema import detect
 from pbtxt.schema.bundle import Bundle, bundle_of
 from pbtxt.schema.pool import DECODE_ERRORS, class_of
 from pbtxt.syntax.tree import MAX_DEPTH, Tree
@@ -69,7 +68,9 @@ def read_known_fields(data: bytes, descriptor: Descriptor, bundles: Sequence[Bun
 
 
 def _refuse_another_type(data: bytes, descriptor: Descriptor, bundles: Sequence[Bundle]) -> None:
-    if detect.is_protobuf(data) and (other := detect.better_binary_type(data, descriptor, bundles)):
+    from pbtxt.schema.binary import better_binary_type, is_protobuf
+
+    if is_protobuf(data) and (other := better_binary_type(data, descriptor, bundles)):
         raise Error(f"this looks like {other.full_name}, not {descriptor.full_name}")
 
 

@@ -7,8 +7,9 @@ from collections.abc import Collection
 
 from google.protobuf.descriptor import Descriptor
 
-from pbtxt.diagnostics import SHORT, Diagnostic, Fix, Related, Rule, Severity, shorten
+from pbtxt.diagnostics import LONGEST, SHORT, Diagnostic, Fix, Related, Rule, Severity, shorten
 from pbtxt.message import fields as field_types
+from pbtxt.message.anys import any_payload
 from pbtxt.message.fields import FieldInfo, MessageInfo
 from pbtxt.message.hints import home_hint, values_hint
 from pbtxt.message.rules import (
@@ -25,6 +26,7 @@ from pbtxt.message.rules import (
 )
 from pbtxt.message.scalars import NotUtf8, OutOfRange, UnknownEnumValue, encode_scalar
 from pbtxt.schema.bundle import bundle_of
+from pbtxt.schema.choice import MISSING_TYPE, SCHEMA_NOT_FOUND
 from pbtxt.slips import is_plain_slip, nearest
 from pbtxt.syntax.literals import LiteralError, is_string
 from pbtxt.syntax.parse import parse
@@ -48,7 +50,12 @@ def _name_span(item: Item, at: int) -> tuple[int, int]:
 
 def _release(descriptor: Descriptor | None) -> str:
     bundle = bundle_of(descriptor) if descriptor else None
-    return f" in {bundle.title} {bundle.release}" if bundle and bundle.release else ""
+    return f" in {bundle}" if bundle and bundle.is_exact and bundle.release else ""
+
+
+def _unreadable(start: int, end: int) -> Diagnostic:
+    message = "this cannot be read, since its type is in a `.proto` file that was not found"
+    return SCHEMA_NOT_FOUND.at(message, start, end, "`pbtxt check` names that file")._replace(severity="error")
 
 
 def rule_for(error: LiteralError) -> Rule:
@@ -81,15 +88,21 @@ class Complaints:
         name, span = bare_name(item.name), _name_span(item, at)
         if not name or (isinstance(item, Garbled) and not item.value):
             return
-        if name in info.reserved_names:
+        if info.name == MISSING_TYPE:
+            self._add(_unreadable(*span))
+        elif name in info.reserved_names:
             message = f"`{name}` is a reserved name in {info.name}, so its value is ignored"
             self._add(RESERVED_FIELD.at(message, *span))
         elif "/" in name and info.name == "google.protobuf.Any":
-            message = f"`{shorten(name)}` must name a known message type, and be followed by a message"
-            self._add(UNKNOWN_FIELD.at(message, *span, hint="import its file with `# proto-import:`"))
+            is_known = any_payload(info, name) is not None
+            problem = "must be a URL, and be followed by a message" if is_known else "names no known message type"
+            message = f"`{shorten(name, LONGEST)}` {problem}"
+            self._add(
+                UNKNOWN_FIELD.at(message, *span, hint="" if is_known else "import its file with `# proto-import:`")
+            )
         else:
             what = "extension" if name[0] == "[" else "field"
-            message = f"{info.name} has no {what} `{shorten(name)}`{_release(info.descriptor)}"
+            message = f"{info.name} has no {what} `{shorten(name, LONGEST)}`{_release(info.descriptor)}"
             names = [field.name for field in [*info.declared, *info.extensions()]]
             fault = self._suggesting(UNKNOWN_FIELD.at(message, *span), name, info.name, names)
             is_slip = fault.fix and is_plain_slip(name, fault.fix.edits[0].text)
@@ -100,7 +113,10 @@ class Complaints:
     def misfit(self, item: Scalar | Block, at: int, field: FieldInfo, expected: str) -> None:
         node = SyntaxNode(item, at)
         end = node.value_start + 1 if node.is_block else node.value_end
-        self._add(VALUE_TYPE.at(f"`{field.name}` is {field.type_name}: {expected}", node.value_start, end))
+        if field.type_name == MISSING_TYPE:
+            self._add(_unreadable(node.value_start, end))
+        else:
+            self._add(VALUE_TYPE.at(f"`{field.name}` is {field.type_name}: {expected}", node.value_start, end))
 
     def bad_literal(self, scalar: Scalar, at: int, field: FieldInfo, error: LiteralError) -> None:
         node = SyntaxNode(scalar, at)

@@ -7,7 +7,7 @@ import re
 from typing import Any
 
 from pbtxt.diagnostics import Error, located
-from pbtxt.schema import detect
+from pbtxt.schema.sketch import DEEPEST, FIELDS_SAMPLED, MESSAGES_SAMPLED, OBJECT, SCALAR, Seen, Sketch
 from pbtxt.syntax.mistakes import SYNTAX
 from pbtxt.text import BYTE_ORDER_MARK
 
@@ -45,8 +45,15 @@ class JsonText:
         except RecursionError:
             raise Error("the JSON nests too deeply") from None
 
-    def sketch(self) -> detect.Sketch:
-        return _sketch(self.value, depth=2)
+    def sketch(self) -> Sketch:
+        sketch: Sketch = {}
+        _add(self.value, sketch, depth=1)
+        return sketch
+
+    def bracketed_names(self) -> set[str]:
+        """The full names of its extensions and of the types of its Anys."""
+        extensions = re.findall(r'"\[([\w.]++)\]"\s*+:', self.text)
+        return {*extensions, *[url.rpartition("/")[2] for url in re.findall(r'"@type"\s*+:\s*+"([^"]*+)"', self.text)]}
 
     def span(self, path: JsonPath, of_key: bool = False) -> tuple[int, int]:
         """That of a member's key, or of its value. Of an object or array it is the opening bracket."""
@@ -79,10 +86,13 @@ class JsonText:
         return gap.end()
 
 
-def _sketch(value: Any, depth: int) -> detect.Sketch:
-    sketch: detect.Sketch = []
-    for key, inner in value if isinstance(value, Members) and depth else ():
-        name = re.sub("[A-Z]", lambda capital: "_" + capital[0].lower(), key)
-        for each in detect.sample(inner) if type(inner) is list and inner else [inner]:
-            sketch.append((name, _sketch(each, depth - 1) if isinstance(each, Members) else None))
-    return sketch
+def _add(value: Any, sketch: Sketch, depth: int) -> None:
+    for key, inner in value[:FIELDS_SAMPLED] if isinstance(value, Members) else ():
+        name = key if key[:1] == "[" else re.sub("[A-Z]", lambda capital: "_" + capital[0].lower(), key)
+        # Further in, one of each is enough.
+        for each in inner[: MESSAGES_SAMPLED if depth < 2 else 1] if type(inner) is list else [inner]:
+            seen = sketch.setdefault(name or " ", Seen())
+            seen.count += 1
+            seen.forms.add(OBJECT if isinstance(each, Members) else SCALAR)
+            if depth < DEEPEST:
+                _add(each, seen.inner, depth + 1)

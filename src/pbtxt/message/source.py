@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from pbtxt.diagnostics import CannotRun, Error, located
 from pbtxt.files import TEXT_SUFFIXES
 from pbtxt.layout.options import DEFAULTS, LayoutOptions, with_directives
-from pbtxt.schema import detect
-from pbtxt.schema.choose import Choice, Request, Schemas, choose, find_type
+from pbtxt.schema.choice import Choice, Content, Request, bundled_choice
+from pbtxt.schema.choose import choose, content_of
+from pbtxt.schema.search import Schemas
 from pbtxt.syntax import foreign
 from pbtxt.syntax.parse import parse
 from pbtxt.syntax.tree import Tree
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from pbtxt.message.json_text import JsonText
 
 Format = Literal["txtpb", "binpb", "json"]
-BINARY_SUFFIXES = (".pb", ".binpb", ".meta", ".binaryproto", ".caffemodel", ".bin")
+BINARY_SUFFIXES = (".pb", ".binpb", ".meta", ".binaryproto", ".caffemodel", ".onnx", ".bin")
 _HEAD = 4096
 _JSON_START = r'\ufeff?\s*\{\s*(?:"|\}\s*\Z)'
 
@@ -68,7 +69,9 @@ def open_source(data: bytes, path: str | None, form: Format | None = None, optio
         return text_source(text, path, options)
     source = text_source(decode(data), path, options)
     assert source.tree
-    if (source.tree.errors or not source.tree.root.items) and detect.is_protobuf(data):
+    from pbtxt.schema.binary import is_protobuf
+
+    if (source.tree.errors or not source.tree.root.items) and is_protobuf(data):
         return Source("binpb", path, data=data)
     return source
 
@@ -78,28 +81,23 @@ def open_as_named(data: bytes, path: str | None, options: LayoutOptions = DEFAUL
     return open_source(data, path, "txtpb" if path and path.endswith(TEXT_SUFFIXES) else None, options)
 
 
-def choose_type(source: Source, request: Request, schemas: Schemas) -> Choice:
-    choice = _by_content(source, request, schemas)
+def content_in(source: Source) -> Content:
+    if source.tree:
+        return content_of(source.tree, source.path)
+    if source.json:
+        return Content(source.path, source.json.sketch(), bracketed=source.json.bracketed_names)
+    return Content(source.path, {}, data=source.data)
+
+
+def choose_type(content: Content, request: Request, schemas: Schemas) -> Choice:
+    choice = choose(content, request, schemas)
     for bundle in schemas.bundles if choice.descriptor is None else ():
         for root in bundle.roots:
-            if source.name in root.model_files:
-                return Choice(bundle.descriptor(root.name), "of its name", choice.faults, bundle.schema)
+            if os.path.basename(content.path or "") in root.model_files:
+                return bundled_choice(bundle, bundle.descriptor(root.name), "of its name")._replace(
+                    faults=choice.faults
+                )
     return choice
-
-
-def _by_content(source: Source, request: Request, schemas: Schemas) -> Choice:
-    if source.tree:
-        return choose(source.tree.text, detect.sketch_of_tree(source.tree.root), source.path, request, schemas)
-    if source.json:
-        return choose("", source.json.sketch(), source.path, request, schemas)
-    if request.type:
-        return find_type(request, schemas)
-    own = schemas.load(request.schemas, request.import_paths).top_messages() if request.schemas else []
-    fitting = own if len(own) == 1 else detect.binary_types(source.data, own or detect.binary_roots(schemas.bundles))
-    if len(fitting) == 1:
-        return Choice(fitting[0], "its bytes fit this type best")
-    names = " or ".join(each.full_name for each in fitting)
-    return Choice(None, f"its bytes could be {names}" if fitting else "its bytes fit no type that is known")
 
 
 def require_type(source: Source, choice: Choice) -> Descriptor:
@@ -110,4 +108,7 @@ def require_type(source: Source, choice: Choice) -> Descriptor:
             raise Error(diagnostics=located(source.tree.text, errors))
         reason = "; ".join([choice.reason, *(fault.message for fault in choice.faults)])
         raise CannotRun(f"cannot tell the message type: {reason}. Name it with `--type`")
+    if choice.rivals:
+        names = " or ".join([each.full_name for each in (choice.descriptor, *choice.rivals[:3])])
+        raise CannotRun(f"cannot tell the message type: it could be {names}. Name it with `--type`")
     return choice.descriptor

@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from pbtxt.files import read_bytes
+
 if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor, FieldDescriptor
     from google.protobuf.message import Message
@@ -22,13 +24,31 @@ class Root(NamedTuple):
     # Other schemas have these too. One counts only if every field fits, and all of `needs` are there.
     weak_marks: tuple[str, ...] = ()
     needs: tuple[str, ...] = ()
-    # A field that marks a file out even if it is misspelt.
-    misspelt: str = ""
+    # What its files are usually called, in lower case. A `*` stands for any text.
+    file_names: tuple[str, ...] = ()
     # Whether binary files are tried as this type, and whether an empty file in the editor is offered its first field.
     is_binary: bool = False
     is_offered: bool = False
     # A model's files, in order of preference. They are of this type whatever they hold. Their folder stands for them.
     model_files: tuple[str, ...] = ()
+    # A suffix that other files have too. `check` takes those with it that are of this type.
+    shared_suffix: str = ""
+
+    def is_usual_name(self, file_name: str) -> bool:
+        return any(_matches(file_name.lower(), pattern) for pattern in self.file_names)
+
+
+def _matches(name: str, pattern: str) -> bool:
+    """As `fnmatch` does, but without compiling each pattern on every run."""
+    first, *others = pattern.split("*")
+    if not others or not name.startswith(first):
+        return name == pattern
+    rest = name[len(first) :]
+    for part in others[:-1]:
+        _, found, rest = rest.partition(part)
+        if not found:
+            return False
+    return rest.endswith(others[-1])
 
 
 # Which bundle each pool that has been loaded belongs to.
@@ -38,8 +58,11 @@ _by_pool: dict[object, Bundle] = {}
 class Bundle:
     """`path` is a descriptor set or a `.proto` file. It is loaded only if a file needs it, into a pool of its own.
 
+    Without a path it has protobuf's own types.
+
     `title` and `release` are for messages. `needed` has, for each type, the fields that the kind cannot do without
-    in a user's own copy of the schema.
+    in a user's own copy of the schema. `is_exact`: files are held to this very release, so an unknown field is an
+    error. Otherwise it may be a fork's.
     """
 
     def __init__(
@@ -50,19 +73,42 @@ class Bundle:
         roots: Sequence[Root],
         release: str = "",
         needed: Mapping[str, Sequence[str]] | None = None,
+        is_exact: bool = False,
     ) -> None:
         self.title, self.package, self.roots, self.release = title, package, roots, release
+        self.is_exact = is_exact
         self._path, self._needed = path, needed or {}
         self.message_class = cache(self._message_class)
         self.short_name = lru_cache(maxsize=1024)(self._short_name)
 
     @cached_property
     def schema(self) -> Schema:
-        from pbtxt.schema.loading import read_schema
+        from pbtxt.schema.pool import Schema, files_in, well_known_files
 
-        schema = read_schema([self._path], [], [])
+        if self._path.endswith(".proto"):
+            from pbtxt.schema.loading import read_proto
+
+            schema = read_proto(self._path)
+        else:
+            schema = Schema(
+                files_in(self._content) if self._path else [each.serialized_pb for each in well_known_files()]
+            )
         _by_pool[schema.pool] = self
         return schema
+
+    @cached_property
+    def _content(self) -> bytes:
+        return read_bytes(self._path)
+
+    def may_have(self, name: str) -> bool:
+        """Whether the name of a type or file could be one of its own. This is far quicker than loading it."""
+        if not self._path:
+            return name.startswith(("google.protobuf.", ".google.protobuf.", "google/protobuf/"))
+        word = name if name.endswith(".proto") else name.rpartition(".")[2]
+        return word.isascii() and word.encode() in self._content
+
+    def __str__(self) -> str:
+        return f"{self.title} {self.release}".strip()
 
     def descriptor(self, name: str) -> Descriptor:
         """Of a type given without its package."""

@@ -2,64 +2,60 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import re
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
+from typing import TYPE_CHECKING
 
-from pbtxt import wire
-from pbtxt.diagnostics import CannotRun, Diagnostic, Error
+from pbtxt.diagnostics import CannotRun, Diagnostic
 from pbtxt.files import line_of, read_bytes
+from pbtxt.schema.cache import read_entry, write_entry
 from pbtxt.text import BYTE_ORDER_MARK, decode, encode
+
+if TYPE_CHECKING:
+    from pbtxt.schema.loading import Part
 
 _RUN_PROTOC = (
     "import os, sys; sys.path.insert(0, sys.argv.pop(1)); from grpc_tools import _protoc_compiler; "
     "sys.exit(_protoc_compiler.run_main(list(map(os.fsencode, sys.argv))))"
 )
 _TAB = 8
-_DIGEST_SIZE = hashlib.sha256().digest_size
+_UNDEFINED = r'(?m)^(?:\./)?([^:\n]+)[:\d]*: "([\w.]+)" is (?:not defined|resolved to)'
+_MOST_ROUNDS, _MOST_FAULTS = 40, 20
 
 
-def compile_protos(files: Sequence[str], roots: Sequence[str]) -> tuple[bytes, dict[str, str]]:
-    """A descriptor set with comments and imports, and the path of each file in it. All paths given are absolute."""
-    # protoc would split such a folder in two.
-    roots = [root for root in dict.fromkeys([*roots, well_known_root()]) if os.pathsep not in root]
-    key = hashlib.sha256(os.fsencode(repr((files, roots)))).hexdigest()
-    entry = os.path.join(_cache_folder(), "schemas", key)
-    with suppress(Error, wire.Malformed, IndexError, ValueError):
-        cached = read_bytes(entry)
-        descriptors = cached[_DIGEST_SIZE:]
-        paths = _paths(descriptors, roots)
-        if cached[:_DIGEST_SIZE] == _digest(descriptors, paths):
-            return descriptors, paths
-    descriptors = _run_protoc(files, roots)
-    paths = _paths(descriptors, roots)
-    from pbtxt.writing import write_file
-
-    with suppress(Error, OSError):
-        os.makedirs(os.path.dirname(entry), exist_ok=True)
-        write_file(entry, [_digest(descriptors, paths), descriptors])
-    return descriptors, paths
+def compile_protos(sources: Sequence[Part], descriptor_set: bytes, missing: Sequence[str]) -> bytes:
+    """A descriptor set of the sources, with their comments. They may import one another, and the files in the set."""
+    key = ([(part.name, part.content) for part in sources], descriptor_set, _compiler_package())
+    outcome: bytes | str | None = read_entry("schemas", key)
+    if outcome is None:
+        texts = {part.name: part.content for part in sources}
+        outcome = _run_without(missing, texts, descriptor_set) if missing else _run_protoc(texts, descriptor_set)
+        write_entry("schemas", key, outcome)
+    if isinstance(outcome, bytes):
+        return outcome
+    paths = {part.name: part.path for part in sources}
+    places = re.findall(r"^(?:\./)?(.+?):(\d+):(\d+): (?!warning:)(.*)", outcome, re.MULTILINE)[:_MOST_FAULTS]
+    faults = [_fault(paths.get(name, name), int(line), int(column), message) for name, line, column, message in places]
+    raise CannotRun("" if faults else f"cannot compile: {outcome.strip()}", faults)
 
 
-def possible_inputs(files: Sequence[str], roots: Sequence[str]) -> set[str]:
-    """Every path at which a change could mend a failed compilation, be there a file yet or not."""
-    found = list(files)
-    seen = set(found)
-    for path in filter(os.path.isfile, found):
-        with suppress(Error):
-            names = re.findall(r"""\bimport\s+(?:\w+\s+)?["']([^"'\n\0]+)""", decode(read_bytes(path)))
-            new = {os.path.normpath(os.path.join(root, name)) for name in names for root in roots} - seen
-            seen |= new
-            found += new
-    return seen
+def _run_without(missing: Sequence[str], texts: dict[str, bytes], descriptor_set: bytes) -> bytes | str:
+    """Only protoc can tell which types were in the missing files, and it stops at the first file that uses one."""
+    from pbtxt.schema.trimming import STAND_IN, STAND_IN_FILE, trimmed
 
-
-def _cache_folder() -> str:
-    shared = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return os.environ.get("PBTXT_CACHE_DIR") or os.path.join(shared, "pbtxt")
+    undefined: dict[str, set[str]] = {name: set() for name in texts}
+    ready = {STAND_IN_FILE: STAND_IN} | {name: trimmed(text, missing, ()) for name, text in texts.items()}
+    for _ in range(_MOST_ROUNDS):
+        outcome = _run_protoc(ready, descriptor_set)
+        found = re.findall(_UNDEFINED, outcome) if isinstance(outcome, str) else []
+        if not (new := [(file, name) for file, name in found if name not in undefined.get(file, [name])]):
+            break
+        for file, name in new:
+            undefined[file].add(name)
+        ready |= {file: trimmed(texts[file], missing, undefined[file]) for file in dict(new)}
+    return outcome
 
 
 def _compiler_package() -> str:
@@ -78,42 +74,43 @@ def well_known_root() -> str:
 
 
 def protoc_command() -> list[str]:
-    # -I keeps the user's folder off Python's path.
-    return [sys.executable, "-I", "-c", _RUN_PROTOC, os.path.dirname(_compiler_package())]
+    # -I keeps the user's folder off Python's path, and -S saves time.
+    return [sys.executable, "-I", "-S", "-c", _RUN_PROTOC, os.path.dirname(_compiler_package())]
 
 
-def _resolve(name: str, roots: Sequence[str]) -> str:
-    return next((path for root in roots if os.path.isfile(path := os.path.join(root, name))), name)
-
-
-def _paths(descriptors: bytes, roots: Sequence[str]) -> dict[str, str]:
-    names = [decode(wire.values(file, 1)[0]) for file in wire.values(descriptors, 1)]
-    return {name: _resolve(name, roots) for name in names}
-
-
-def _digest(descriptors: bytes, paths: dict[str, str]) -> bytes:
-    digest = hashlib.sha256(descriptors)
-    for path in paths.values():
-        digest.update(hashlib.sha256(read_bytes(path)).digest())
-    return digest.digest()
-
-
-def _run_protoc(files: Sequence[str], roots: Sequence[str]) -> bytes:
+def _run_protoc(texts: dict[str, bytes], descriptor_set: bytes) -> bytes | str:
+    """The descriptors, or protoc's complaints. It works on copies, each laid out under the name that imports it."""
     import subprocess
     import tempfile
+    from pathlib import Path
 
-    with tempfile.TemporaryDirectory() as scratch:
-        output = os.path.join(scratch, "descriptors")
-        # Absolute file names cannot be taken for options.
-        command = [*protoc_command(), "--include_imports", "--include_source_info"]
-        command += [f"--descriptor_set_out={output}", *[f"--proto_path=={root}" for root in roots], *files]
-        result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, cwd=scratch, check=False)
-        if result.returncode == 0:
-            return read_bytes(output)
-    complaints = decode(result.stderr)
-    places = re.findall(r"^(.+?):(\d+):(\d+): (?!warning:)(.*)", complaints, re.MULTILINE)
-    faults = [_fault(_resolve(name, roots), int(line), int(column), message) for name, line, column, message in places]
-    raise CannotRun("" if faults else f"{files[0]}: cannot compile: {complaints.strip()}", faults)
+    try:
+        with tempfile.TemporaryDirectory() as scratch:
+            top = Path(scratch, "sources")
+            for name, text in texts.items():
+                (top / name).parent.mkdir(parents=True, exist_ok=True)
+                (top / name).write_bytes(text)
+            Path(scratch, "given").write_bytes(descriptor_set)
+            # With `./` before it, no name can be taken for an option.
+            Path(scratch, "names").write_bytes(os.fsencode("".join([f"./{name}\n" for name in texts])))
+            flags = [
+                "-I.",
+                f"-I{well_known_root()}",
+                "--include_source_info",
+                "--descriptor_set_in=../given",
+                "-o../made",
+                "@../names",
+            ]
+            command = [*protoc_command(), *flags]
+            result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, cwd=top, check=False)
+            if result.returncode == 0:
+                return read_bytes(os.path.join(scratch, "made"))
+    except OSError as error:
+        raise CannotRun(f"cannot run the compiler: {error.strerror}") from None
+    # Only protoc's own verdict is worth keeping, and not that it was killed.
+    if result.returncode != 1 or b"Traceback" in result.stderr:
+        raise CannotRun(f"the compiler failed with status {result.returncode}: {decode(result.stderr).strip()}")
+    return decode(result.stderr)
 
 
 def character_column(path: str, line: int, column: int) -> int:

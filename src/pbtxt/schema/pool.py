@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache, cached_property
 from typing import Any
 
@@ -12,8 +13,8 @@ from google.protobuf import descriptor_pool, message_factory
 from google.protobuf.descriptor import Descriptor, FieldDescriptor, FileDescriptor
 from google.protobuf.message import DecodeError, Message
 
-from pbtxt import wire
 from pbtxt.diagnostics import Error
+from pbtxt.schema.shallow import CHUNKS, NUMBER, STRING, STRINGS, shallow_class
 
 _WELL_KNOWN = (
     *("any", "api", "descriptor", "duration", "empty", "field_mask", "source_context"),
@@ -21,7 +22,6 @@ _WELL_KNOWN = (
 )
 # Protobuf's pure Python back end raises the second for a string that is not UTF-8.
 DECODE_ERRORS = (DecodeError, UnicodeDecodeError)
-_EDITION_KEY = 14 << 3 | wire.VARINT
 # By its number in descriptor.proto: each edition, and the first protobuf for Python that reads it.
 _EDITIONS = {1000: (2023, (5, 26)), 1001: (2024, (6, 32))}
 
@@ -43,10 +43,19 @@ def class_of(descriptor: Descriptor) -> type[Message]:
     return message_factory.GetMessageClass(descriptor)
 
 
+def _well_known_file(name: str) -> FileDescriptor | None:
+    stem = name.removeprefix("google/protobuf/").removesuffix(".proto")
+    is_known = stem in _WELL_KNOWN and name == f"google/protobuf/{stem}.proto"
+    return importlib.import_module(f"google.protobuf.{stem}_pb2").DESCRIPTOR if is_known else None
+
+
+def well_known_files() -> list[FileDescriptor]:
+    return [file for stem in _WELL_KNOWN if (file := _well_known_file(f"google/protobuf/{stem}.proto"))]
+
+
 @cache
-def well_known_files() -> dict[str, FileDescriptor]:
-    modules = [importlib.import_module(f"google.protobuf.{name}_pb2") for name in _WELL_KNOWN]
-    return {module.DESCRIPTOR.name: module.DESCRIPTOR for module in modules}
+def well_known_messages() -> dict[str, Descriptor]:
+    return {message.full_name: message for file in well_known_files() for message in _messages(file)}
 
 
 def find_message(pool: descriptor_pool.DescriptorPool, full_name: str) -> Descriptor | None:
@@ -54,8 +63,7 @@ def find_message(pool: descriptor_pool.DescriptorPool, full_name: str) -> Descri
     try:
         return pool.FindMessageTypeByName(full_name)
     except KeyError:
-        files = well_known_files().values() if full_name.startswith("google.protobuf.") else ()
-        return next((each for file in files for each in _messages(file) if each.full_name == full_name), None)
+        return well_known_messages().get(full_name) if full_name.startswith("google.protobuf.") else None
 
 
 def _messages(file: FileDescriptor) -> Iterator[Descriptor]:
@@ -66,10 +74,38 @@ def _messages(file: FileDescriptor) -> Iterator[Descriptor]:
             yield message
 
 
-def _require_edition(name: str, file: bytes) -> None:
-    editions = [wire.read_varint(file, start)[0] for key, start, _ in wire.records(file) if key == _EDITION_KEY]
-    if editions and editions[0] in _EDITIONS:
-        year, needed = _EDITIONS[editions[0]]
+@cache
+def _shallow_classes() -> tuple[Any, Any]:
+    """For a FileDescriptorSet and for a FileDescriptorProto."""
+    header = [("name", 1, STRING), ("dependency", 3, STRINGS), ("edition", 14, NUMBER)]
+    return shallow_class([("file", 1, CHUNKS)]), shallow_class(header)
+
+
+def _unusable(error: Exception) -> Error:
+    return Error(f"not a usable descriptor set: {error}")
+
+
+def files_in(descriptor_set: bytes) -> list[bytes]:
+    try:
+        return list(_shallow_classes()[0].FromString(descriptor_set).file)
+    except DECODE_ERRORS as error:
+        raise _unusable(error) from None
+
+
+def header_of(file: bytes) -> tuple[str, tuple[str, ...], int]:
+    """A serialized file's name, imports and edition."""
+    try:
+        header = _shallow_classes()[1].FromString(file)
+    except DECODE_ERRORS as error:
+        raise _unusable(error) from None
+    if not header.name:
+        raise Error("not a usable descriptor set: a file in it has no name")
+    return header.name, tuple(header.dependency), header.edition
+
+
+def _require_edition(name: str, edition: int) -> None:
+    if edition in _EDITIONS:
+        year, needed = _EDITIONS[edition]
         if tuple(map(int, protobuf_version.split(".")[:2])) < needed:
             raise Error(
                 f"`{name}` is of edition {year}, which needs protobuf {needed[0]}.{needed[1]} or newer, and "
@@ -78,31 +114,54 @@ def _require_edition(name: str, file: bytes) -> None:
 
 
 class Schema:
-    """Serialized FileDescriptorSets in a pool of their own. `paths` says where their source files are, if known."""
+    """Serialized files in a pool of their own. `paths` says where they were read from, if that is known."""
 
-    def __init__(self, descriptor_sets: Sequence[bytes], paths: dict[str, str] | None = None) -> None:
+    def __init__(self, files: Iterable[bytes], paths: dict[str, str] | None = None) -> None:
         self.pool = descriptor_pool.DescriptorPool()
         self.paths = paths or {}
+        # If fields have stand-ins for their types: which import was not found.
+        self.lack = ""
         self.serialized: dict[str, bytes] = {}
         self.files: dict[str, FileDescriptor] = {}
+        self._headers: dict[str, tuple[str, tuple[str, ...], int]] = {}
+        for file in files:
+            header = header_of(file)
+            if header[0] not in self.serialized:
+                self.serialized[header[0]], self._headers[header[0]] = file, header
         try:
-            for file in [file for each in descriptor_sets for file in wire.values(each, 1)]:
-                self.serialized.setdefault(wire.values(file, 1)[0].decode(), file)
             for name in self.serialized:
                 self._add(name, ())
-        except (wire.Malformed, DecodeError, IndexError, TypeError, ValueError) as error:
-            raise Error(f"not a usable descriptor set: {error}") from None
+        except (DecodeError, KeyError, TypeError, ValueError, RecursionError) as error:
+            raise _unusable(error) from None
 
     def _add(self, name: str, importers: tuple[str, ...]) -> None:
         if name in self.files or name in importers:
             return
-        file = self.serialized.get(name) or getattr(well_known_files().get(name), "serialized_pb", None)
+        file = self.serialized.get(name) or getattr(_well_known_file(name), "serialized_pb", None)
         if file is None:
             raise Error(f"the descriptor set lacks `{name}`; build it with protoc's --include_imports")
-        for dependency in wire.values(file, 3):
-            self._add(dependency.decode(), (*importers, name))
-        _require_edition(name, file)
+        _, imports, edition = self._headers.get(name) or header_of(file)
+        for each in imports:
+            self._add(each, (*importers, name))
+        _require_edition(name, edition)
         self.files[name] = self.pool.AddSerializedFile(file)
+
+    def file_with(self, full_name: str) -> str:
+        """The name of the file that declares a message or an extension. Empty if none does."""
+        for find in (self.pool.FindMessageTypeByName, self.pool.FindExtensionByName) if full_name.isascii() else ():
+            with suppress(KeyError):
+                found: Any = find(full_name)
+                return str(found.file.name)
+        return ""
+
+    def has(self, full_name: str) -> bool:
+        return bool(self.file_with(full_name) or (full_name.isascii() and find_message(self.pool, full_name)))
+
+    def path_of(self, descriptor: Descriptor) -> str:
+        return self.paths.get(descriptor.file.name, "")
+
+    def file_at(self, path: str) -> FileDescriptor:
+        return next(self.files[name] for name, each in self.paths.items() if each == path)
 
     @cached_property
     def messages(self) -> dict[str, Descriptor]:

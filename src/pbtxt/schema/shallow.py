@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from google.protobuf import descriptor_pool
+from google.protobuf import descriptor_pool, message_factory
 
-from pbtxt.schema.pool import class_of
 from pbtxt.wire import delimited
 
-# The wire bytes of a FieldDescriptorProto's label and type: `string`, `repeated string` and `repeated bytes`.
+# The wire bytes of a FieldDescriptorProto's label and type: `int32`, `string`, `repeated string`, `repeated bytes`.
 # They are spelled out since importing descriptor_pb2 would slow every check down.
+NUMBER = b"\x20\x01\x28\x05"
 STRING = b"\x20\x01\x28\x09"
 STRINGS = b"\x20\x03\x28\x09"
 CHUNKS = b"\x20\x03\x28\x0c"
@@ -22,4 +22,5 @@ def shallow_class(fields: Sequence[tuple[str, int, bytes]]) -> Any:
     protos = [delimited(b"\x0a", name.encode()) + bytes([0x18, number]) + kind for name, number, kind in fields]
     message = delimited(b"\x0a", b"Shallow") + b"".join([delimited(b"\x12", proto) for proto in protos])
     file = delimited(b"\x0a", b"shallow.proto") + delimited(b"\x22", message) + delimited(b"\x62", b"proto3")
-    return class_of(descriptor_pool.DescriptorPool().AddSerializedFile(file).message_types_by_name["Shallow"])
+    added = descriptor_pool.DescriptorPool().AddSerializedFile(file)
+    return message_factory.GetMessageClass(added.message_types_by_name["Shallow"])

@@ -22,7 +22,7 @@ from pbtxt.lint.comments import Directives
 from pbtxt.lint.placing import Placer
 from pbtxt.message.bridge import read_as
 from pbtxt.message.salvage import sound_values
-from pbtxt.message.source import Source, open_source
+from pbtxt.message.source import Source, content_in, open_source
 from pbtxt.settings import IGNORE, TYPE, Settings
 from pbtxt.syntax.mistakes import SYNTAX
 from pbtxt.workspace import Workspace
@@ -97,7 +97,7 @@ def _is_op_list(source: Source, settings: Settings, workspace: Workspace) -> boo
     """No schema from the settings is needed to tell, so one that is broken does not matter here."""
     if settings[TYPE]:
         return settings[TYPE].removeprefix(".").removeprefix("tensorflow.") == "OpList"
-    descriptor = workspace.choose_type(source, Settings()).descriptor
+    descriptor = workspace.choose_for(content_in(source), Settings(), searches=False).descriptor
     return descriptor is not None and short_name(descriptor) == "OpList"
 
 

@@ -14,7 +14,6 @@ _ROOTS = (
         "GraphDef",
         marks=("node.op", "library.function", "versions.producer"),
         weak_marks=("node", "versions", "library"),
-        misspelt="node",
         is_binary=True,
         is_offered=True,
     ),
@@ -48,6 +47,6 @@ _NEEDED = {
 }
 _DESCRIPTORS = os.path.join(os.path.dirname(__file__), "descriptors.binpb")
 
-BUNDLE = Bundle("TensorFlow", "tensorflow", _DESCRIPTORS, _ROOTS, TENSORFLOW_VERSION, _NEEDED)
+BUNDLE = Bundle("TensorFlow", "tensorflow", _DESCRIPTORS, _ROOTS, TENSORFLOW_VERSION, _NEEDED, is_exact=True)
 message_class = BUNDLE.message_class
 short_name = BUNDLE.short_name

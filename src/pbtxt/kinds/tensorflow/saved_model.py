@@ -8,7 +8,7 @@ from pbtxt import wire
 from pbtxt.diagnostics import Diagnostic
 from pbtxt.kinds.tensorflow.bundled import SAVED_MODEL_NAMES
 from pbtxt.message.source import Source
-from pbtxt.schema.choose import SCHEMA
+from pbtxt.schema.choice import SCHEMA
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor

@@ -1,0 +1,177 @@
+"""The `# proto-file:`, `# proto-message:` and `# proto-import:` comments, and the files that they name."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING, NamedTuple
+
+from pbtxt.diagnostics import LONGEST, Diagnostic, Error, Fix, shorten
+from pbtxt.files import relative
+from pbtxt.schema.choice import IMPORT_HINT, SCHEMA, SCHEMA_NOT_FOUND, Bundled, Choice, Origin
+from pbtxt.schema.search import Search, well_known_file
+from pbtxt.schema.shelf import Outline, nearness, shared_end
+from pbtxt.text import Edit
+
+if TYPE_CHECKING:
+    from google.protobuf.descriptor import FileDescriptor
+
+_REACH = 2**16
+# The value may be in quotes, and may have punctuation after it.
+HEADER = r"""(?im)^\ufeff?[ \t]*#+[ \t]*proto[-_](file|message|import)[ \t]*:[ \t]*["'`<]?([^\s\0"'`>,;]*)"""
+
+
+class Header(NamedTuple):
+    key: str
+    value: str
+    start: int
+    end: int
+
+    @property
+    def type_name(self) -> str:
+        return self.value.replace("::", ".").rstrip(".")
+
+    def warning(self, message: str, hint: str = "") -> Diagnostic:
+        return SCHEMA_NOT_FOUND.at(message, self.start, self.end, hint)
+
+
+class Headers(NamedTuple):
+    file: Header | None = None
+    message: Header | None = None
+    imports: tuple[Header, ...] = ()
+
+
+class Named(NamedTuple):
+    """The file that a header names. It `is_sure` unless only the end of its path agrees."""
+
+    origin: Origin
+    is_sure: bool = True
+
+
+def all_headers(text: str) -> list[Header]:
+    """Also those that have no value yet."""
+    head = text[:_REACH]
+    if "proto-" not in (lowered := head.lower()) and "proto_" not in lowered:
+        return []
+    return [Header(each[1].lower(), each[2], *each.span(2)) for each in re.finditer(HEADER, head)]
+
+
+def read_headers(text: str) -> Headers:
+    found = [each for each in all_headers(text) if each.value]
+    file, message = (next((each for each in found if each.key == key), None) for key in ("file", "message"))
+    return Headers(file, message, tuple([each for each in found if each.key == "import"]))
+
+
+def plain_path(value: str) -> str:
+    """Of a path from the top (`/a/m.proto`), a Bazel label (`@repo//a:m.proto`), or the address of a web page."""
+    path = value.replace("\\", "/").split("?")[0].split("#")[0] or value
+    return path.rpartition("//")[2].replace(":", "/").lstrip("/")
+
+
+def find_file(header: Header, message: Header | None, search: Search) -> Named | None:
+    short_name = message.type_name.rpartition(".")[2] if message else ""
+    return search.schemas.remembered(
+        (search, header.value, short_name), lambda: _find(header.value, short_name, search)
+    )
+
+
+def _find(value: str, short_name: str, search: Search) -> Named | None:
+    from pbtxt.schema.imports import first_file
+
+    name, roots = plain_path(value), search.roots(search.folder)
+    if not name.endswith(".proto"):
+        return None
+    # The file's own folders go before the import paths.
+    own = len(search.request.import_paths)
+    roots = roots[own:] + roots[:own]
+    if path := first_file(name, roots) or first_file(value, roots) or well_known_file(name):
+        return Named(path)
+    parts = [each for each in name.split("/") if each not in ("", ".", "..")]
+    for shelf in search.shelves():
+        if found := _by_ending(parts, short_name, shelf.files_called(parts[-1]), search):
+            return found
+    for bundle in search.bundles:
+        for file in bundle.schema.files.values() if bundle.may_have(parts[-1]) else ():
+            own_parts = file.name.split("/")
+            is_meant = short_name in file.message_types_by_name if short_name else parts[-len(own_parts) :] == own_parts
+            if own_parts[-1] == parts[-1] and is_meant:
+                return Named(Bundled(bundle, file.name))
+    return None
+
+
+def _by_ending(parts: list[str], short_name: str, outlines: list[Outline], search: Search) -> Named | None:
+    """A file's name alone is not enough: it must have the message, or else one path must end with the other."""
+
+    def is_whole(outline: Outline) -> bool:
+        return shared_end(outline.parts, parts) == len(parts) or search.ends_with(parts, outline)
+
+    found = [each for each in outlines if any(name.rpartition(".")[2] == short_name for name in each.messages)]
+    least = min(len(parts), 2) if short_name else 1
+    found = found or [each for each in outlines if is_whole(each) and shared_end(each.parts, parts) >= least]
+    if not found:
+        return None
+    best = max(
+        found,
+        key=lambda each: (
+            is_whole(each),
+            not each.is_spare,
+            shared_end(each.parts, parts),
+            nearness(each, search.folder),
+        ),
+    )
+    return Named(best.path, is_whole(best))
+
+
+class HeaderSchema(NamedTuple):
+    """`choice` has no type yet. Without a `file`, its faults say why."""
+
+    choice: Choice
+    file: FileDescriptor | None = None
+    is_broken: bool = False
+
+
+def header_schema(headers: Headers, search: Search) -> HeaderSchema:
+    """That of the `# proto-file:` header, with the files of the `# proto-import:` headers."""
+    if headers.file is None:
+        return HeaderSchema(Choice(None, ""))
+    if (named := find_file(headers.file, headers.message, search)) is None:
+        return HeaderSchema(Choice(None, "", [_not_found(headers.file, search)]))
+    imports = {header: find_file(header, None, search) for header in headers.imports}
+    faults = [_not_found(header, search) for header, found in imports.items() if found is None]
+    origin = named.origin
+    first = Bundled(origin.bundle) if isinstance(origin, Bundled) else origin
+    origins = (first, *[each.origin for each in imports.values() if each])
+    try:
+        schema = search.load(origins)
+    except Error as error:
+        return HeaderSchema(Choice(None, "its schema does not compile", _faults_of(error, headers.file)), None, True)
+    if isinstance(origin, Bundled):
+        return HeaderSchema(
+            Choice(None, "", faults, schema, origins, not origin.bundle.is_exact), schema.files[origin.name]
+        )
+    return HeaderSchema(Choice(None, "", faults, schema, origins, not named.is_sure), schema.file_at(origin))
+
+
+def _faults_of(error: Error, file: Header) -> list[Diagnostic]:
+    from pbtxt.schema.loading import MissingImport
+
+    if isinstance(error, MissingImport):
+        return [file.warning(str(error), IMPORT_HINT)]
+    return error.diagnostics or [SCHEMA.at(str(error), file.start, file.end)]
+
+
+def _not_found(header: Header, search: Search) -> Diagnostic:
+    """It reads the same for every file of a project, so that a run can say it once."""
+    name = shorten(header.value, LONGEST)
+    if not plain_path(header.value).endswith(".proto"):
+        return header.warning(f"`{name}` is not a `.proto` file")
+    folders = [
+        search.area.top,
+        *[root.folder for root in search.roots(search.folder)[: len(search.request.import_paths)]],
+    ]
+    where = ", ".join(dict.fromkeys(map(relative, folders)))
+    return header.warning(f"`{name}` was not found; looked in: {where}", IMPORT_HINT)
+
+
+def renamed(message: Header, full_name: str) -> Diagnostic:
+    fix = Fix(f"Change to `{full_name}`", (Edit(message.start, message.end, full_name),))
+    return message.warning(f"the schema has no `{shorten(message.value)}`, so `{full_name}` was used")._replace(fix=fix)

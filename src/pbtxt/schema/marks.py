@@ -1,0 +1,80 @@
+"""Telling a bundled type by its marks and its usual file names."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from pbtxt.schema.bundle import Bundle, Root
+from pbtxt.schema.fit import Fit
+from pbtxt.schema.sketch import Sketch
+from pbtxt.slips import is_near
+
+if TYPE_CHECKING:
+    from google.protobuf.descriptor import Descriptor
+
+# How many fields a mark and a usual file name are each worth.
+_MARK, _NAME = 2, 2
+# Beside a weak mark, one field in so many may be strange.
+_FEW = 6
+
+
+class Marked(NamedTuple):
+    bundle: Bundle
+    descriptor: Descriptor
+    fit: Fit
+    has_its_name: bool
+
+
+def bundled_type(sketch: Sketch, bundles: Sequence[Bundle], file_name: str = "") -> Marked | None:
+    """Of those that fit equally well, the first. No schema is loaded unless a mark or the name speaks for it."""
+    roots = [(bundle, root, root.is_usual_name(file_name)) for bundle in bundles for root in bundle.roots]
+    best = None
+    for with_slips in (False, True):
+        for bundle, root, is_named in roots:
+            if is_named or any(_has(sketch, mark, with_slips) for mark in root.marks + root.weak_marks):
+                descriptor = bundle.descriptor(root.name)
+                found = Marked(bundle, descriptor, Fit(sketch, descriptor), is_named)
+                if _is_convincing(found, root, sketch) and (best is None or _rank(found) > _rank(best)):
+                    best = found
+            if best and best.fit.is_flawless and best.bundle.is_exact:
+                return best
+        if best and best.fit.is_flawless:
+            break
+    return best
+
+
+def _rank(found: Marked) -> tuple[int, bool]:
+    return found.fit.score, found.has_its_name
+
+
+def _has(sketch: Sketch, mark: str, with_slips: bool) -> bool:
+    name, _, rest = mark.partition(".")
+    if with_slips:
+        inners = [seen.inner for each, seen in sketch.items() if is_near(each, name)]
+        return any(not rest or _has(inner, rest, with_slips) for inner in inners)
+    return name in sketch and (not rest or _has(sketch[name].inner, rest, with_slips))
+
+
+def _is_convincing(found: Marked, root: Root, sketch: Sketch) -> bool:
+    fit = found.fit
+    if not sketch:
+        return found.has_its_name
+    is_marked = bool(fit.paths.intersection(root.marks))
+    has_needs = bool(fit.paths) and fit.paths.issuperset(root.needs)
+    is_weakly_marked = has_needs and bool(fit.paths.intersection(root.weak_marks)) and fit.known_uses > 2 * fit.slips
+    if found.bundle.is_exact:
+        return (is_marked and fit.known_uses > fit.strange_uses) or (is_weakly_marked and not fit.strange)
+    if is_marked or (found.has_its_name and has_needs and len(fit.paths) >= fit.strange):
+        return fit.score + _MARK * is_marked + _NAME * found.has_its_name > 0
+    return is_weakly_marked and not fit.misfits and _FEW * fit.strange_uses <= fit.known_uses + fit.strange_uses
+
+
+def is_another_type(sketch: Sketch, descriptor: Descriptor, bundles: Sequence[Bundle]) -> bool:
+    """Whether nothing in a file fits the type that it was said to be."""
+    if not sketch or Fit(sketch, descriptor).paths:
+        return False
+    # One strange name is more likely a mistake, unless it marks another type out.
+    names = {name for each, seen in sketch.items() for name in (each, *seen.inner)}
+    count = sum(seen.count for seen in sketch.values())
+    return (count > 1 and len(names) > 1) or bundled_type(sketch, bundles) is not None
