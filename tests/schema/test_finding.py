@@ -59,10 +59,17 @@ def test_content_picks_a_message_of_the_project(write, text, expected):
     assert (typed(text), found(text)) == ("net.Server", expected)
 
 
-@pytest.mark.parametrize("text", ["", 'host: "a"', "host: ALPHA port: 1 zone: 2 rack: 3", "host { port: 1 }"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("", 'host: "a"', "host: ALPHA port: 1 zone: 2 rack: 3", "host { port: 1 }", 'host: "a" port: 0.5'),
+        'host: "a" port: 1 suite { name: "a" case { given: 1 wanted: 2 } }',
+        "up: true down: true",
+    ],
+)
 def test_what_fits_nothing_well_stays_syntax_only(write, text):
     write("proto/net/server.proto", SERVER)
-    write("proto/other.proto", P3 + "message Other { bool up = 2; }")
+    write("proto/other.proto", P3 + "message Other { oneof state { bool up = 2; bool down = 3; } }")
     assert (typed(text), found(text)) == (None, [])
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from pbtxt.schema.choice import MISSING_TYPE
-from pbtxt.schema.sketch import MESSAGE, NUMBER, OBJECT, SCALAR, STRING, Seen, Sketch
+from pbtxt.schema.sketch import FRACTION, MESSAGE, NUMBER, OBJECT, SCALAR, STRING, Seen, Sketch
 from pbtxt.slips import nearest
 
 if TYPE_CHECKING:
@@ -52,7 +52,14 @@ class Fit:
         self.slips = self.strange = self.misfits = 0
         # How often the known and the strange names are written.
         self.known_uses = self.strange_uses = 0
+        # How many names lie inside the outermost strange ones.
+        self.unexplained = 0
         self._walk(sketch, descriptor, "")
+        fields = _fields_of(descriptor)
+        oneofs = [
+            oneof.name for name in sketch if name in fields and (oneof := fields[name].descriptor.containing_oneof)
+        ]
+        self.misfits += len(oneofs) > len(set(oneofs))
 
     def _walk(self, sketch: Sketch, descriptor: Descriptor, prefix: str) -> None:
         fields = _fields_of(descriptor)
@@ -67,6 +74,7 @@ class Fit:
             if field is None or not _has_its_shape(field, seen):
                 self.strange += 1
                 self.strange_uses += seen.count
+                self.unexplained += 0 if prefix else _size(seen.inner)
                 continue
             self.slips += name not in fields
             self.known_uses += seen.count
@@ -90,6 +98,10 @@ class Fit:
         return len(self.paths) - self.slips - strange - _MISFIT_COST * self.misfits
 
 
+def _size(sketch: Sketch) -> int:
+    return sum([1 + _size(seen.inner) for seen in sketch.values()])
+
+
 def _has_its_shape(field: _Field, seen: Seen) -> bool:
     messages = seen.forms & {MESSAGE, OBJECT}
     if field.message:
@@ -110,7 +122,8 @@ def _takes_any(field: _Field, forms: set[str]) -> bool:
         return any(form.isascii() and form in descriptor.enum_type.values_by_name for form in forms)
     if descriptor.cpp_type == descriptor.CPPTYPE_BOOL:
         return bool(forms & _BOOLEANS)
-    return any(form.lower() in _NOT_FINITE for form in forms)
+    is_float = descriptor.cpp_type in (descriptor.CPPTYPE_FLOAT, descriptor.CPPTYPE_DOUBLE)
+    return is_float and any(form == FRACTION or form.lower() in _NOT_FINITE for form in forms)
 
 
 def _is_special_in_json(message: Descriptor) -> bool:

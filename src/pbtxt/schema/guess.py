@@ -231,7 +231,10 @@ def _support(candidate: Candidate) -> int:
     is_covered = bool(fit.paths) and 2 * sum(["." not in path for path in fit.paths]) >= len(
         candidate.descriptor.fields
     )
-    return fit.score - 1 + candidate.by_name + is_covered + candidate.is_at_hand
+    hints = candidate.by_name + is_covered + candidate.is_at_hand
+    # A nested message is seldom a whole file's, and nor is one that leaves most of the file unexplained.
+    doubts = 2 * bool(candidate.descriptor.containing_type) + max(fit.unexplained - len(fit.paths), 0)
+    return fit.score - 1 + hints - doubts
 
 
 def _reason(best: Candidate, hints: list[str], rivals: list[str]) -> str:

@@ -9,7 +9,7 @@ from pbtxt.syntax.tokens import bare_name
 from pbtxt.syntax.tree import Block, Garbled, Item, Scalar, Shorthand, exterior
 
 # The forms of a value. Any other is a word, such as `true` or an enum value, and stands for itself.
-MESSAGE, STRING, NUMBER = "{", '"', "0"
+MESSAGE, STRING, NUMBER, FRACTION = "{", '"', "0", "0.5"
 # A scalar of which no more can be said, and an object of JSON, which may also be a map.
 SCALAR, OBJECT = "?", ":"
 # A sample is enough: so many fields of a message, so many messages of one name, and so many fields in all.
@@ -87,7 +87,9 @@ def _form(item: Item) -> str:
         return STRING
     if isinstance(item, Garbled) or "$" in item.value or first in ("%", ""):
         return SCALAR
-    return NUMBER if first in "-.0123456789" else item.value
+    if first not in "-.0123456789":
+        return item.value
+    return FRACTION if "." in item.value else NUMBER
 
 
 def bracketed_names(root: Block) -> set[str]:
