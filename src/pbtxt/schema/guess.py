@@ -101,7 +101,9 @@ class Guess:
     def _like_its_neighbours(self) -> Choice | None:
         """For a file that says too little itself."""
         found = [self.candidate(each, each.descriptor) for each in self._neighbours if each.descriptor]
-        best = self.best([each for each in found if each.fit.paths or len(self._votes) == 1], ENOUGH)
+        best = self.best(
+            [each for each in found if each.fit.paths or (not self._sketch and len(self._votes) == 1)], ENOUGH
+        )
         if best is None or best.choice.rivals:
             return None
         return best.choice._replace(reason="the files beside it are of this type", faults=(), is_doubtful=True)
