@@ -219,6 +219,15 @@ IGNORE = Words(
 STRICT = Switch(
     "strict", False, "Whether warnings fail `check`", Flag("--strict", "fail on warnings too"), commands=("check",)
 )
+REQUIRE_SCHEMA = Switch(
+    "require-schema",
+    False,
+    "Whether a file that gets no schema is an error",
+    Flag("--require-schema", "fail on a file that gets no schema"),
+    commands=("check",),
+    in_comment=True,
+    in_library=True,
+)
 CANONICAL = Switch(
     "canonical",
     False,
@@ -228,4 +237,13 @@ CANONICAL = Switch(
 )
 LAYOUT = _Layout("format", DEFAULTS, "A table of [layout options](txtpbfmt.md#directives)")
 # Each kind of file may add its own.
-COMMON_SETTINGS: tuple[Setting[Any], ...] = (TYPE, SCHEMAS, IMPORT_PATHS, IGNORE, STRICT, CANONICAL, LAYOUT)
+COMMON_SETTINGS: tuple[Setting[Any], ...] = (
+    TYPE,
+    SCHEMAS,
+    IMPORT_PATHS,
+    IGNORE,
+    STRICT,
+    REQUIRE_SCHEMA,
+    CANONICAL,
+    LAYOUT,
+)

@@ -348,3 +348,16 @@ def test_a_proto_can_import_generated_python_and_goes_before_its_own(write):
     assert pbtxt.loads('city: "a" server { port: 2 }', path="a.txtpb").server.port == 2
     write("far/server.proto", SERVER.replace("port", "ports"))
     assert found('host: "a" port: 1') == [ERROR]
+
+
+@pytest.mark.parametrize(("flags", "settings"), [(["--require-schema"], ""), ([], "require-schema = true")])
+def test_a_schema_can_be_required(run, write, flags, settings):
+    write("server.proto", SERVER)
+    write("a.txtpb", 'host: "a" port: 1')
+    write("b.txtpb", "colour: 1")
+    write("c.txtpb", "# proto-file: gone.proto\ncolour: 1")
+    assert run("check").returncode == 0
+    write("pbtxt.toml", settings)
+    result = run("check", "--output-format", "json", *flags)
+    errors = [(each["path"], each["rule"]) for each in json.loads(result.out) if each["severity"] == "error"]
+    assert (result.returncode, errors) == (1, [("b.txtpb", "no-schema"), ("c.txtpb", "no-schema")])

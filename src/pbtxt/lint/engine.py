@@ -11,10 +11,10 @@ from pbtxt.lint.comments import Directives, Vocabulary
 from pbtxt.lint.judge import Analysis, Judge, Subject
 from pbtxt.message.source import Source
 from pbtxt.schema.bundle import Bundle, bundle_of
-from pbtxt.schema.choice import SCHEMA, Choice
+from pbtxt.schema.choice import NO_SCHEMA, SCHEMA, STILL_SEARCHING, Choice
 from pbtxt.schema.marks import bundled_type, is_another_type
 from pbtxt.schema.sketch import sketch_of_tree
-from pbtxt.settings import IGNORE, Settings
+from pbtxt.settings import IGNORE, REQUIRE_SCHEMA, Settings
 from pbtxt.syntax.mistakes import SYNTAX
 from pbtxt.syntax.tree import Tree
 
@@ -87,6 +87,9 @@ class Report:
             if not (takes_heredocs and tree.text.startswith("<<", each.start)) or each.rule == "syntax"
         ]
         if descriptor is None:
+            if self.settings[REQUIRE_SCHEMA] and self.choice.reason != STILL_SEARCHING:
+                hint = "name it in a `# proto-file:` header, with `--schema` or in the settings"
+                faults.append(NO_SCHEMA.at(f"this file got no schema, because {self.choice.reason}", hint=hint))
             return faults
         return faults + self._bind(tree, descriptor)
 

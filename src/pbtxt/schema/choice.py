@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 # The type that a field is given if its own is in a `.proto` file that was not found.
 MISSING_TYPE = "missing.Type"
 ASKED_FOR = "it was asked for by `--type` or a setting"
+STILL_SEARCHING = "the project's schemas are still being looked for"
 IMPORT_HINT = "add its import root with `-I` or the `import-paths` setting"
 
 SCHEMA = Rule(
@@ -35,6 +36,15 @@ SCHEMA_NOT_FOUND = Rule(
     good="# proto-message: google.protobuf.Duration\nseconds: 1\n",
     fix="Give the folder that the path starts from with `-I`, or the `import-paths` setting.",
     severity="warning",
+)
+
+
+NO_SCHEMA = Rule(
+    "no-schema",
+    reason="Under `--require-schema`, a file got no schema, so a misspelt field would pass.",
+    bad="# pbtxt: require-schema\nseconds: 1\n",
+    good="# pbtxt: require-schema\n# proto-message: google.protobuf.Duration\nseconds: 1\n",
+    fix="Name its schema in a header or a setting.",
 )
 
 

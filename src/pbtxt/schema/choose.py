@@ -9,7 +9,7 @@ from functools import partial
 
 from pbtxt.diagnostics import Error
 from pbtxt.files import read_bytes
-from pbtxt.schema.choice import ASKED_FOR, SCHEMA, Choice, Content, Request
+from pbtxt.schema.choice import ASKED_FOR, SCHEMA, STILL_SEARCHING, Choice, Content, Request
 from pbtxt.schema.definitions import with_definitions
 from pbtxt.schema.guess import Candidate, Guess
 from pbtxt.schema.header import Headers, header_schema, read_headers
@@ -44,7 +44,7 @@ def choose(content: Content, request: Request, schemas: Schemas) -> Choice:
             choice = _choose(content, schemas.search(request._replace(searches=False), content.path))
             if choice.descriptor and not choice.is_doubtful and not content.bracketed():
                 return choice._replace(faults=())
-        return Choice(None, "the project's schemas are still being looked for")
+        return Choice(None, STILL_SEARCHING)
 
 
 def _choose(content: Content, search: Search, asks_neighbours: bool = True) -> Choice:
