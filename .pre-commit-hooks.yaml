@@ -11,7 +11,7 @@
   description: Check syntax, schemas, and TensorFlow's rules for graphs and op lists.
   entry: pbtxt check --force-exclude
   language: python
-  files: \.(pbtxt|txtpb|textproto|textpb|prototxt)$
+  files: \.(pbtxt|txtpb|textproto|textpb|prototxt|config)$
   require_serial: true
 - id: pbtxt-compat
   name: pbtxt compat

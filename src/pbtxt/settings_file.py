@@ -9,7 +9,7 @@ from typing import Any
 
 from pbtxt import kinds
 from pbtxt.diagnostics import CannotRun, Diagnostic, Error
-from pbtxt.files import read_bytes
+from pbtxt.files import TEXT_SUFFIXES, read_bytes
 from pbtxt.settings import IGNORE, Given, Settings, of_type
 from pbtxt.slips import did_you_mean
 from pbtxt.text import decode, line_start, positions
@@ -27,13 +27,23 @@ class SettingsFile:
             raise _fault(path, "each `[[override]]` must be a table with `files`")
         try:
             self._is_excluded = _matcher("exclude", table.pop("exclude", []))
-            self._base = Settings().merged(self._read(table, "exclude", "override"))
+            self._inclusions = _inclusions(table.pop("include", []), [each["files"] for each in overrides])
+            self._base = Settings().merged(self._read(table, "exclude", "include", "override"))
             self._overrides = [(_matcher("files", each.pop("files")), self._read(each, "files")) for each in overrides]
         except (ValueError, Error) as error:
             raise _fault(path, f"{error}") from None
 
     def excludes(self, path: str) -> bool:
         return self._is_excluded(os.path.relpath(path, self._folder))
+
+    @property
+    def includes_any(self) -> bool:
+        return bool(self._inclusions)
+
+    def includes(self, path: str) -> bool:
+        """Whether a file counts in a folder, whatever its suffix."""
+        name, inner = os.path.basename(path), os.path.relpath(path, self._folder)
+        return any(names.match(name) and matches(inner) for names, matches in self._inclusions)
 
     def for_path(self, path: str) -> Settings:
         settings = self._base
@@ -68,6 +78,20 @@ def _matcher(key: str, given: object) -> Callable[[str], bool]:
     from pathspec import GitIgnoreSpec
 
     return GitIgnoreSpec.from_lines(patterns).match_file
+
+
+def _inclusions(include: object, overrides: list[object]) -> list[tuple[re.Pattern[str], Callable[[str], bool]]]:
+    """Each is a test of a file's name, and one of its path."""
+    patterns = [f"*{each}" if re.fullmatch(r"(\.\w+)+", each) else each for each in of_type("include", include, list)]
+    found = [(re.compile(""), _matcher("include", patterns))] if patterns else []
+    for files in overrides:
+        # An override for a folder, or for `*`, is not meant for the pictures and scripts there.
+        names = [each.rpartition("/")[2] for each in of_type("files", files, list) if not each.startswith("!")]
+        if names := [each for each in names if each and not each.endswith(("*", *TEXT_SUFFIXES))]:
+            from fnmatch import translate
+
+            found.append((re.compile("|".join(map(translate, names))), _matcher("files", files)))
+    return found
 
 
 def _fault(path: str, message: str) -> CannotRun:

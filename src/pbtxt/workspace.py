@@ -63,6 +63,10 @@ class Workspace:
         file = self.settings_file(path)
         return file is not None and file.excludes(os.path.abspath(path or "-"))
 
+    def includes(self, path: str) -> bool:
+        file = self.settings_file(path)
+        return file is not None and file.includes(os.path.abspath(path))
+
     @cached_property
     def schemas(self) -> Schemas:
         from pbtxt.schema.places import BackgroundIndexes, Indexes

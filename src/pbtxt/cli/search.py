@@ -1,26 +1,21 @@
-"""Finding the files that paths stand for. Inside a repository, git says which of a folder's files count."""
+"""Finding the files that paths stand for."""
 
 from __future__ import annotations
 
 import os
 import stat
-from collections.abc import Callable, Iterator
-from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from contextlib import suppress
+from typing import NamedTuple
 
 from pbtxt.cli.console import flat
 from pbtxt.cli.flags import Arguments
 from pbtxt.cli.inputs import STDIN
+from pbtxt.cli.listing import files_below
 from pbtxt.diagnostics import CannotRun, plural
-from pbtxt.files import TEXT_SUFFIXES, folders_upward, read_bytes, repository_of
-from pbtxt.kinds import model_file, model_files
-from pbtxt.text import BYTE_ORDER_MARK, decode
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
-
-# Folders from the outermost, each with the patterns of its .gitignore.
-Ignores = list[tuple[str, "GitIgnoreSpec"]]
+from pbtxt.files import TEXT_SUFFIXES
+from pbtxt.kinds import model_file, model_files, shared_suffixes
+from pbtxt.settings import TYPE
+from pbtxt.settings_file import NAMES as SETTINGS_NAMES
 
 
 class Found(NamedTuple):
@@ -37,7 +32,7 @@ class Found(NamedTuple):
         if self.searched and not self.paths:
             return (
                 f"Folders are searched for {', '.join(TEXT_SUFFIXES)}, leaving out submodules and what git "
-                "ignores or the settings exclude: name any other file."
+                "ignores or the settings exclude: name any other file, or add it to the `include` setting."
             )
         return ""
 
@@ -50,18 +45,18 @@ def given_paths(arguments: Arguments) -> list[str]:
 
 
 def find_files(arguments: Arguments, with_models: bool = False) -> Found:
-    """`with_models` adds the binary files of models, such as `saved_model.pb`, to the text files."""
+    """`with_models` adds the files of models, such as `saved_model.pb` and `pipeline.config`, to the text files."""
     found: dict[str, str] = {}
     links, searched = [], False
     for path in given_paths(arguments):
         if path == STDIN or not os.path.isdir(path):
-            if path == STDIN or not (arguments.force_exclude and is_excluded(path, arguments)):
+            if path == STDIN or not (arguments.force_exclude and _is_passed_over(path, arguments, with_models)):
                 found.setdefault(os.path.abspath(path), path)
             continue
         searched = True
         if with_models and (model := model_file(path)) != path:
             found.setdefault(os.path.abspath(model), model)
-        for file in sorted(_candidates(path, model_files() if with_models else []), key=_files_before_folders):
+        for file in sorted(_wanted_in(path, arguments, with_models), key=_files_before_folders):
             if (mode := _mode(file)) is None or is_excluded(file, arguments):
                 continue
             if stat.S_ISLNK(mode):
@@ -71,6 +66,57 @@ def find_files(arguments: Arguments, with_models: bool = False) -> Found:
                 found.setdefault(os.path.abspath(file), file)
     reached = set(map(os.path.realpath, found)) if links else set()
     return Found(list(found.values()), [link for link in links if os.path.realpath(link) not in reached], searched)
+
+
+def _wanted_in(folder: str, arguments: Arguments, with_models: bool) -> set[str]:
+    names, shared = (model_files(), shared_suffixes()) if with_models else ([], ())
+    endings = (*TEXT_SUFFIXES, *shared, *names, *SETTINGS_NAMES)
+    listed = files_below(folder, lambda path: path.endswith(endings))
+    wanted = {
+        each
+        for each in listed
+        if each.endswith(TEXT_SUFFIXES) or os.path.basename(each) in names or os.path.isdir(each)
+    }
+    settings = [os.path.join(folder, "-"), *[each for each in listed - wanted if each.endswith(SETTINGS_NAMES)]]
+    # Most settings include nothing, and then the other files need no look.
+    may_include = any(_includes_any(each, arguments) for each in settings)
+    others = (files_below(folder, lambda _: True) if may_include else listed) - wanted
+    if others := {each for each in others if (may_include or each.endswith(shared)) and os.path.isfile(each)}:
+        from pbtxt.cli.other_suffixes import is_recognised, is_text
+
+        included = {each for each in others if may_include and _is_included(each, arguments)}
+        wanted |= included if with_models else set(filter(is_text, included))
+        wanted |= {each for each in others - included if each.endswith(shared) and is_recognised(each)}
+    return wanted
+
+
+def _is_passed_over(path: str, arguments: Arguments, with_models: bool) -> bool:
+    """A hook is given every `.config`, and takes only those that a search of the folder would."""
+    if with_models and path.endswith(shared_suffixes()) and os.path.isfile(path) and not _is_included(path, arguments):
+        from pbtxt.cli.other_suffixes import is_recognised
+
+        if not is_recognised(path) and not _has_a_named_type(path, arguments):
+            return True
+    return is_excluded(path, arguments)
+
+
+def _has_a_named_type(path: str, arguments: Arguments) -> bool:
+    with suppress(CannotRun):
+        return bool(arguments.workspace.settings_for(path)[TYPE])
+    return True
+
+
+def _includes_any(path: str, arguments: Arguments) -> bool:
+    with suppress(CannotRun):
+        file = arguments.workspace.settings_file(path)
+        return file is not None and file.includes_any
+    return False
+
+
+def _is_included(path: str, arguments: Arguments) -> bool:
+    with suppress(CannotRun):
+        return arguments.workspace.includes(path)
+    return False
 
 
 def is_excluded(path: str | None, arguments: Arguments) -> bool:
@@ -95,92 +141,3 @@ def _mode(path: str) -> int | None:
     except OSError:
         # Reading it will say what is wrong.
         return stat.S_IFREG
-
-
-def _candidates(folder: str, names: list[str]) -> set[str]:
-    """Text files, and those with one of the `names`."""
-    endings = (*TEXT_SUFFIXES, *names)
-
-    def is_wanted(path: str) -> bool:
-        return path.endswith(endings) and (path.endswith(TEXT_SUFFIXES) or os.path.basename(path) in names)
-
-    listed = _ask_git(folder, is_wanted) if repository_of(os.path.realpath(folder)) else None
-    return {
-        os.path.normpath(path)
-        for path in (_walk(folder, _outer_ignores(folder), is_wanted) if listed is None else listed)
-    }
-
-
-def _ask_git(folder: str, is_wanted: Callable[[str], bool]) -> list[str] | None:
-    from pbtxt import git
-
-    try:
-        names, unreadable = git.list_files(folder)
-        # A folder that is asked for by name is searched even if it is ignored.
-        ignored = list(_walk(folder, [], is_wanted)) if git.is_ignored(folder) else []
-    except git.NoRepository:
-        return None
-    except CannotRun as error:
-        raise CannotRun(f"{folder}: cannot tell which files count, so name them: {error}") from None
-
-    @cache
-    def is_behind_link(inner: str) -> bool:
-        """Git still lists the tracked files of a folder that has become a link."""
-        return bool(inner) and (os.path.islink(os.path.join(folder, inner)) or is_behind_link(os.path.dirname(inner)))
-
-    wanted = [name for name in names if is_wanted(name) and not is_behind_link(os.path.dirname(name))]
-    return [os.path.join(folder, name) for name in wanted + unreadable] + ignored
-
-
-def _walk(top: str, outer: Ignores, is_wanted: Callable[[str], bool]) -> Iterator[str]:
-    """Where there is no git to ask, `.gitignore` files are matched here."""
-    pending = [(top, outer)]
-    while pending:
-        folder, inherited = pending.pop()
-        try:
-            entries = list(os.scandir(folder))
-        except OSError:
-            yield folder
-            continue
-        names = {entry.name for entry in entries}
-        if ".git" in names and folder != top and (listed := _ask_git(folder, is_wanted)) is not None:
-            yield from listed
-            continue
-        ignores = inherited + (_ignores_in(folder) if ".gitignore" in names else [])
-        for entry in entries:
-            if not entry.is_dir(follow_symlinks=False):
-                if is_wanted(entry.name) and not _is_ignored(entry.path, ignores):
-                    yield entry.path
-            elif entry.name != ".git" and not _is_ignored(entry.path, ignores, is_folder=True):
-                pending.append((entry.path, ignores))
-
-
-def _ignores_in(folder: str) -> Ignores:
-    from pathspec import GitIgnoreSpec
-
-    path = os.path.join(folder, ".gitignore")
-    lines = decode(read_bytes(path)).removeprefix(BYTE_ORDER_MARK).splitlines() if os.path.isfile(path) else []
-    patterns = GitIgnoreSpec([])
-    for line in lines:
-        try:
-            patterns += GitIgnoreSpec.from_lines([line])
-        except ValueError:
-            # Git passes over a pattern that it cannot read.
-            continue
-    return [(os.path.abspath(folder), patterns)]
-
-
-def _outer_ignores(folder: str) -> Ignores:
-    """Those between a checkout's top and the folder, unless they ignore the folder itself."""
-    _, *parents = folders_upward(os.path.abspath(folder))
-    in_checkout = repository_of(os.path.abspath(folder)) is not None
-    ignores = [each for parent in reversed(parents) for each in _ignores_in(parent)] if in_checkout else []
-    return [] if _is_ignored(folder, ignores, is_folder=True) else ignores
-
-
-def _is_ignored(path: str, ignores: Ignores, is_folder: bool = False) -> bool:
-    for folder, patterns in reversed(ignores):
-        inner = os.path.abspath(path)[len(folder) :].lstrip(os.sep) + (os.sep if is_folder else "")
-        if (verdict := patterns.check_file(inner).include) is not None:
-            return verdict
-    return False

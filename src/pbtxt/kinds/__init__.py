@@ -62,6 +62,11 @@ def model_files() -> list[str]:
     return [name for kind in all_kinds() for root in kind.bundle.roots for name in root.model_files]
 
 
+def shared_suffixes() -> tuple[str, ...]:
+    """Those of some bundled type's files, and of many that are not protobuf."""
+    return tuple([root.shared_suffix for bundle in all_bundles() for root in bundle.roots if root.shared_suffix])
+
+
 def model_file(path: str) -> str:
     """A model's folder stands for its file. Any other path is itself."""
     return file_inside(path, model_files())

@@ -31,7 +31,7 @@ class Root(NamedTuple):
     is_offered: bool = False
     # A model's files, in order of preference. They are of this type whatever they hold. Their folder stands for them.
     model_files: tuple[str, ...] = ()
-    # A suffix that other files have too. `check` takes those with it that are of this type.
+    # A suffix that other files have too. `check` takes those with it that are of a bundled type, or have a header.
     shared_suffix: str = ""
 
     def is_usual_name(self, file_name: str) -> bool:

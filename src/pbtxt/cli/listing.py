@@ -1,0 +1,102 @@
+"""The files below a folder that count. Inside a repository git says which, and elsewhere `.gitignore` files do."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import TYPE_CHECKING
+
+from pbtxt.diagnostics import CannotRun
+from pbtxt.files import folders_upward, read_bytes, repository_of
+from pbtxt.text import BYTE_ORDER_MARK, decode
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+# Folders from the outermost, each with the patterns of its .gitignore.
+Ignores = list[tuple[str, "GitIgnoreSpec"]]
+
+
+def files_below(folder: str, is_wanted: Callable[[str], bool]) -> set[str]:
+    """Those with a wanted name, and the folders that cannot be read."""
+    listed = _ask_git(folder, is_wanted) if repository_of(os.path.realpath(folder)) else None
+    return {
+        os.path.normpath(path)
+        for path in (_walk(folder, _outer_ignores(folder), is_wanted) if listed is None else listed)
+    }
+
+
+def _ask_git(folder: str, is_wanted: Callable[[str], bool]) -> list[str] | None:
+    from pbtxt import git
+
+    try:
+        names, unreadable = git.list_files(folder)
+        # A folder that is asked for by name is searched even if it is ignored.
+        ignored = list(_walk(folder, [], is_wanted)) if git.is_ignored(folder) else []
+    except git.NoRepository:
+        return None
+    except CannotRun as error:
+        raise CannotRun(f"{folder}: cannot tell which files count, so name them: {error}") from None
+
+    @cache
+    def is_behind_link(inner: str) -> bool:
+        """Git still lists the tracked files of a folder that has become a link."""
+        return bool(inner) and (os.path.islink(os.path.join(folder, inner)) or is_behind_link(os.path.dirname(inner)))
+
+    wanted = [name for name in names if is_wanted(name) and not is_behind_link(os.path.dirname(name))]
+    return [os.path.join(folder, name) for name in wanted + unreadable] + ignored
+
+
+def _walk(top: str, outer: Ignores, is_wanted: Callable[[str], bool]) -> Iterator[str]:
+    """Where there is no git to ask, `.gitignore` files are matched here."""
+    pending = [(top, outer)]
+    while pending:
+        folder, inherited = pending.pop()
+        try:
+            entries = list(os.scandir(folder))
+        except OSError:
+            yield folder
+            continue
+        names = {entry.name for entry in entries}
+        if ".git" in names and folder != top and (listed := _ask_git(folder, is_wanted)) is not None:
+            yield from listed
+            continue
+        ignores = inherited + (_ignores_in(folder) if ".gitignore" in names else [])
+        for entry in entries:
+            if not entry.is_dir(follow_symlinks=False):
+                if is_wanted(entry.name) and not _is_ignored(entry.path, ignores):
+                    yield entry.path
+            elif entry.name != ".git" and not _is_ignored(entry.path, ignores, is_folder=True):
+                pending.append((entry.path, ignores))
+
+
+def _ignores_in(folder: str) -> Ignores:
+    from pathspec import GitIgnoreSpec
+
+    path = os.path.join(folder, ".gitignore")
+    lines = decode(read_bytes(path)).removeprefix(BYTE_ORDER_MARK).splitlines() if os.path.isfile(path) else []
+    patterns = GitIgnoreSpec([])
+    for line in lines:
+        try:
+            patterns += GitIgnoreSpec.from_lines([line])
+        except ValueError:
+            # Git passes over a pattern that it cannot read.
+            continue
+    return [(os.path.abspath(folder), patterns)]
+
+
+def _outer_ignores(folder: str) -> Ignores:
+    """Those between a checkout's top and the folder, unless they ignore the folder itself."""
+    _, *parents = folders_upward(os.path.abspath(folder))
+    in_checkout = repository_of(os.path.abspath(folder)) is not None
+    ignores = [each for parent in reversed(parents) for each in _ignores_in(parent)] if in_checkout else []
+    return [] if _is_ignored(folder, ignores, is_folder=True) else ignores
+
+
+def _is_ignored(path: str, ignores: Ignores, is_folder: bool = False) -> bool:
+    for folder, patterns in reversed(ignores):
+        inner = os.path.abspath(path)[len(folder) :].lstrip(os.sep) + (os.sep if is_folder else "")
+        if (verdict := patterns.check_file(inner).include) is not None:
+            return verdict
+    return False
