@@ -419,7 +419,7 @@ def position_of(text, offset, encoding):
 def use_every_feature(rng, snapshot, only_completion=False):
     size = len(snapshot.text)
     for offset in [rng.randint(0, size) for _ in range(4)]:
-        cursor, items, _ = complete(snapshot, offset, WORKSPACE.schemas.bundles)
+        cursor, items, _ = complete(snapshot, offset)
         assert not items or (
             cursor.start <= offset <= cursor.end and "\n" not in snapshot.text[cursor.start : cursor.end]
         )

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from pbtxt.lint.engine import Criteria, Report
     from pbtxt.message.source import Source
     from pbtxt.schema.choice import Choice, Content
-    from pbtxt.schema.search import Schemas
+    from pbtxt.schema.search import Schemas, Search
 
 _K = TypeVar("_K", bound="Kind")
 
@@ -93,11 +93,15 @@ class Workspace:
 
     def choose_for(self, content: Content, settings: Settings, searches: bool = True) -> Choice:
         from pbtxt.message.source import choose_type
+
+        return choose_type(content, self.search(content.path, settings, searches))
+
+    def search(self, path: str | None, settings: Settings, searches: bool = True) -> Search:
         from pbtxt.schema.choice import Request
 
-        searches &= bool(self.opened) or content.path is not None
+        searches &= bool(self.opened) or path is not None
         request = Request(settings[TYPE], settings[SCHEMAS], settings[IMPORT_PATHS], searches)
-        return choose_type(content, request, self.schemas)
+        return self.schemas.search(request, path)
 
     def load(self, source: Source, settings: Settings) -> Message:
         from pbtxt.message.bridge import read_message

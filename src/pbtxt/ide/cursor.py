@@ -49,6 +49,17 @@ def cursor_at(text: str, root: SyntaxNode, offset: int) -> Cursor | None:
         block = child
 
 
+def bracket_cursor(text: str, root: SyntaxNode, offset: int) -> Cursor | None:
+    """In a name in brackets. Half of one is no token, so the tree is asked about the place before it."""
+    typed = re.search(r"\[[\w./-]*\Z", line_before(text, offset), re.ASCII)
+    before = cursor_at(text, root, offset - len(typed[0])) if typed else None
+    if typed is None or before is None or before.is_value or before.node:
+        return None
+    rest = re.compile(r"[\w./-]*\]?", re.ASCII).match(text, offset)
+    assert rest
+    return Cursor(offset, before.message, None, False, before.offset, rest.end(), typed[0])
+
+
 def line_before(text: str, offset: int) -> str:
     """Or the end of it, on a line that holds a whole graph."""
     return text[max(offset - _LONGEST_INDENT, 0) : offset].rpartition("\n")[2]

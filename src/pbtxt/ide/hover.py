@@ -5,6 +5,7 @@ from __future__ import annotations
 from itertools import islice
 
 from pbtxt.ide.editor import Editor
+from pbtxt.ide.headers import header_at, hover_on_header
 from pbtxt.ide.markup import block, code, paragraphs, prose
 from pbtxt.ide.snapshot import Span
 from pbtxt.message import fields as field_types
@@ -19,21 +20,25 @@ def hover(editor: Editor, offset: int) -> tuple[str, Span] | None:
     """Markdown, and the text that it is about."""
     path = editor.path_to(offset)
     text, span = "", (offset, offset)
-    if path and offset <= path[-1].name_end and path[-1].item.name:
+    if header := header_at(editor, offset):
+        text, span = hover_on_header(editor, header), (header.start, header.end)
+    elif path and offset <= path[-1].name_end and path[-1].item.name:
         text, span = _on_name(editor, path[-1]), (path[-1].name_start, path[-1].name_end)
     elif path and not path[-1].is_block and offset >= path[-1].value_start:
         text, span = _on_value(editor, path[-1]), (path[-1].value_start, path[-1].value_end)
-    if editor.text.find("\n", 0, offset) < 0:
+    if header or editor.text.find("\n", 0, offset) < 0:
         descriptor = editor.choice.descriptor
         chosen = f"This file is {code(descriptor.full_name)}" if descriptor else "No schema applies to this file"
-        text = paragraphs(text, f"{chosen}, because {editor.choice.reason}.")
+        text = paragraphs(text, f"{chosen}, because {prose(editor.choice.reason)}.")
     return (text, span) if text else None
 
 
 def _on_name(editor: Editor, node: SyntaxNode) -> str:
     field = editor.field_of(node)
     if field is None:
-        return ""
+        held = editor.type_of(node) if node.name[:1] == "[" else None
+        found = declaration(editor.choice.schema, held.descriptor) if held else None
+        return paragraphs(block(f"message {held.name}"), prose(found.comment) if found else "") if held else ""
     label = "repeated " if field.repeated and not field.is_map else "required " if is_required(field.descriptor) else ""
     default = field.descriptor.default_value if field.descriptor.has_default_value else None
     default = field.enum_names.get(default) if field.type == field_types.ENUM and default is not None else default

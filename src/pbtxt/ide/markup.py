@@ -25,7 +25,7 @@ def block(text: str) -> str:
 
 def prose(text: str) -> str:
     """Short code spans stay as they are. Nothing else can become a link, an image, a heading or HTML."""
-    pieces = re.split(r"(`[\w .,:=+*/()\[\]'\"-]+`(?!`))", printable(text.strip()[:_LONGEST_PROSE]).replace("\r", ""))
+    pieces = re.split(r"(`[\w .,:=+*#/()\[\]'\"-]+`(?!`))", printable(text.strip()[:_LONGEST_PROSE]).replace("\r", ""))
     pieces[::2] = [re.sub(r"[\\`*_\[\]<>#|~!&]", r"\\\g<0>", piece) for piece in pieces[::2]]
     return "".join(pieces)
 

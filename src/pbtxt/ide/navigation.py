@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from pbtxt.diagnostics import Error
 from pbtxt.ide.editor import Editor, Elsewhere
+from pbtxt.ide.headers import header_at, header_target
 from pbtxt.ide.snapshot import Span
 from pbtxt.message import fields as field_types
 from pbtxt.message.change_text import text_edits
@@ -58,11 +59,14 @@ def references(editor: Editor, offset: int) -> list[Occurrence]:
 def definition(editor: Editor, offset: int) -> Span | Declaration | Elsewhere | None:
     if spans := [each.span for each in references(editor, offset) if each.mention.defines]:
         return spans[0]
-    path = editor.path_to(offset)
-    field = editor.field_of(path[-1]) if path else None
-    if field is None:
+    if header := header_at(editor, offset):
+        return header_target(editor, header)
+    if not (path := editor.path_to(offset)):
         return None
     node, schema = path[-1], editor.choice.schema
+    if (field := editor.field_of(node)) is None:
+        held = editor.type_of(node) if offset <= node.name_end else None
+        return declaration(schema, held.descriptor) if held else None
     if offset <= node.name_end and node.item.name:
         return declaration(schema, field.descriptor)
     if field.type == field_types.ENUM and node.scalar() in field.enum_numbers:

@@ -16,6 +16,7 @@ from pbtxt.message.place import Place
 from pbtxt.schema.bundle import Bundle
 from pbtxt.schema.choice import Choice
 from pbtxt.schema.pool import DECODE_ERRORS, class_of
+from pbtxt.schema.search import Search
 from pbtxt.settings import Settings
 from pbtxt.syntax.tree import Block, Tree
 from pbtxt.syntax.view import SyntaxNode
@@ -30,11 +31,12 @@ class Known(NamedTuple):
     choice: Choice
     settings: Settings
     report: Report | None
+    search: Search
 
 
 class Snapshot:
     def __init__(self, known: Known, bundle: Bundle | None) -> None:
-        self.tree, self.choice, self.settings, self.report = known
+        self.tree, self.choice, self.settings, self.report, self.search = known
         self.text = self.tree.text
         self.root = SyntaxNode(self.tree.root)
         self._bundle = bundle

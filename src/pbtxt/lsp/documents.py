@@ -55,18 +55,19 @@ class Version:
         return self._editor(environment.choice, environment.kind, report)
 
     def _editor(self, choice: Choice, kind: Kind | None, report: Report | None) -> Editor:
-        known = Known(self.tree, choice, report.settings if report else self.surroundings().usable, report)
+        usable = self.surroundings().usable
+        search = self.workspace.search(self.source.path, usable)
+        known = Known(self.tree, choice, report.settings if report else usable, report, search)
         return kind.editor(known) if kind else Editor(known)
 
     def complete(self, report: Report | None, offset: int) -> tuple[Cursor | None, list[Completion], bool]:
         _, usable, choice, kind, *_ = self.surroundings()
-        bundles = self.workspace.schemas.bundles
         if (choice.descriptor is None or choice.is_doubtful) and (name := name_being_typed(self.tree, offset)):
             with suppress(Error):
                 without = self.workspace.choose_for(content_of(self.tree, self.source.path, name), usable)
                 choice = without if without.descriptor else choice
                 kind = self.workspace.kind_of(self.source, choice, usable)
-        return complete(self._editor(choice, kind, report), offset, bundles)
+        return complete(self._editor(choice, kind, report), offset)
 
 
 class TextDocument:

@@ -156,7 +156,7 @@ def _rename(asked: Asked, params: types.RenameParams) -> Json:
 
 @_feature(
     types.TEXT_DOCUMENT_CODE_ACTION,
-    types.CodeActionOptions(code_action_kinds=["quickfix", "refactor.inline", _FIX_ALL]),
+    types.CodeActionOptions(code_action_kinds=["quickfix", "refactor.inline", "refactor.rewrite", _FIX_ALL]),
 )
 def _code_actions(asked: Asked, params: types.CodeActionParams) -> list[Json]:
     only = [getattr(kind, "value", kind) for kind in params.context.only or ()]
@@ -165,8 +165,8 @@ def _code_actions(asked: Asked, params: types.CodeActionParams) -> list[Json]:
         return not only or any(f"{kind}.".startswith(f"{each}.") for each in only)
 
     found = []
-    for fix, mended in actions.actions(asked.editor, *asked.span(params.range)):
-        action: Json = {"title": fix.title, "edit": asked.workspace_edit(list(fix.edits)), "kind": "refactor.inline"}
+    for fix, mended, kind in actions.actions(asked.editor, *asked.span(params.range)):
+        action: Json = {"title": fix.title, "edit": asked.workspace_edit(list(fix.edits)), "kind": kind}
         if mended:
             shown = payloads.diagnostic(asked.uri, asked.lines, mended)
             action.update(kind="quickfix", diagnostics=[shown], isPreferred=fix.safe)

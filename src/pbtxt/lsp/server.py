@@ -202,7 +202,8 @@ class Server(LanguageServer):
         def answer(report: Report | None) -> Json:
             cursor, items, is_incomplete = version.complete(report, offset)
             # After a space or a colon, a menu is welcome only for a value.
-            if cursor is None or (params.context and params.context.trigger_character and not cursor.is_value):
+            is_triggered = params.context and params.context.trigger_character
+            if cursor is None or (is_triggered and not cursor.is_value and cursor.prefix[:1] != "["):
                 return {"isIncomplete": False, "items": []}
             found = payloads.completions(version.lines, cursor, items, self.client_capabilities)
             return {"isIncomplete": is_incomplete, "items": found}

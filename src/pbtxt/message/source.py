@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from pbtxt.diagnostics import CannotRun, Error, located
 from pbtxt.files import TEXT_SUFFIXES
 from pbtxt.layout.options import DEFAULTS, LayoutOptions, with_directives
-from pbtxt.schema.choice import Choice, Content, Request, bundled_choice
+from pbtxt.schema.choice import Choice, Content, bundled_choice
 from pbtxt.schema.choose import choose, content_of
-from pbtxt.schema.search import Schemas
+from pbtxt.schema.search import Search
 from pbtxt.syntax import foreign
 from pbtxt.syntax.parse import parse
 from pbtxt.syntax.tree import Tree
@@ -89,9 +89,9 @@ def content_in(source: Source) -> Content:
     return Content(source.path, {}, data=source.data)
 
 
-def choose_type(content: Content, request: Request, schemas: Schemas) -> Choice:
-    choice = choose(content, request, schemas)
-    for bundle in schemas.bundles if choice.descriptor is None else ():
+def choose_type(content: Content, search: Search) -> Choice:
+    choice = choose(content, search)
+    for bundle in search.bundles if choice.descriptor is None else ():
         for root in bundle.roots:
             if os.path.basename(content.path or "") in root.model_files:
                 return bundled_choice(bundle, bundle.descriptor(root.name), "of its name")._replace(

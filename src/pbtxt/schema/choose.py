@@ -9,12 +9,12 @@ from functools import partial
 
 from pbtxt.diagnostics import Error
 from pbtxt.files import read_bytes
-from pbtxt.schema.choice import ASKED_FOR, SCHEMA, STILL_SEARCHING, Choice, Content, Request
+from pbtxt.schema.choice import ASKED_FOR, SCHEMA, STILL_SEARCHING, Choice, Content
 from pbtxt.schema.definitions import with_definitions
 from pbtxt.schema.guess import Candidate, Guess
 from pbtxt.schema.header import Headers, header_schema, read_headers
 from pbtxt.schema.places import StillSearching
-from pbtxt.schema.search import Schemas, Search
+from pbtxt.schema.search import Search
 from pbtxt.schema.sketch import bracketed_names, sketch_of_tree
 from pbtxt.syntax.parse import parse
 from pbtxt.syntax.tree import Tree
@@ -31,11 +31,11 @@ def content_of(tree: Tree, path: str | None, without: str = "") -> Content:
     return Content(path, sketch_of_tree(tree.root, without), tree.text, bracketed, is_foreign=tree.foreign)
 
 
-def choose(content: Content, request: Request, schemas: Schemas) -> Choice:
-    """Raises Error if what `request` names is unusable. What is wrong with a header is among the faults."""
+def choose(content: Content, search: Search) -> Choice:
+    """Raises Error if what flags or settings name is unusable. What is wrong with a header is among the faults."""
+    request, schemas = search.request, search.schemas
     if not isinstance(request.type, str):
         return Choice(request.type, ASKED_FOR)
-    search = schemas.search(request, content.path)
     try:
         return with_definitions(_choose(content, search), content, search)
     except StillSearching:

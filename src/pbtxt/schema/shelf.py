@@ -58,7 +58,7 @@ class Shelf:
         """By a full name, or else by the end of one."""
         ending = f".{name}"
         names = [name.lstrip(".")] if self.declaring(name.lstrip(".")) else []
-        names = names or sorted({each for each in self._message_names if each.endswith(ending)})
+        names = names or sorted({each for each in self.message_names if each.endswith(ending)})
         return [
             Declared(each, outline) for each in names for outline in self.declaring(each) if each in outline.messages
         ]
@@ -72,7 +72,7 @@ class Shelf:
 
     def names(self) -> list[str]:
         """Of all messages and extensions."""
-        return self._message_names + [name for outline in self.outlines for name in outline.extensions]
+        return self.message_names + [name for outline in self.outlines for name in outline.extensions]
 
     def holding(self, fields: Sequence[str], with_slips: bool) -> list[tuple[int, Declared]]:
         """The messages that have at least half of some fields, each after how many it has."""
@@ -84,7 +84,7 @@ class Shelf:
         return declared.outline.is_original or declared.outline in self.declaring(declared.full_name)
 
     def _declared(self, index: int) -> Declared:
-        return Declared(self._message_names[index], self._message_files[index])
+        return Declared(self.message_names[index], self._message_files[index])
 
     def _holders_of(self, name: str, with_slips: bool) -> list[int]:
         if (name, with_slips) not in self._holders:
@@ -98,7 +98,7 @@ class Shelf:
 
     # Three lists of one length are far quicker to make than one list of records, and every run makes them.
     @cached_property
-    def _message_names(self) -> list[str]:
+    def message_names(self) -> list[str]:
         return [name for outline in self.outlines for name in outline.messages]
 
     @cached_property
