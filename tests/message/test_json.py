@@ -109,3 +109,14 @@ def test_an_any_whose_map_is_in_another_order_is_written():
     entries = [struct_pb2.Struct(fields={key: {"bool_value": True}}).SerializeToString() for key in "bca"]
     packed = Any(type_url="type.googleapis.com/google.protobuf.Struct", value=b"".join(entries))
     assert json.loads(as_json(packed))["value"] == dict.fromkeys("abc", True)
+
+
+def test_json_can_have_the_proto_names(run):
+    text = 'max_batch_size: 8 input { data_type: TYPE_FP32 } parameters { key: "a_b" value { string_value: "c" } }'
+    written = run("convert", "-", "--to", "json", "--proto-names", stdin=text).out
+    assert json.loads(written) == {
+        "max_batch_size": 8,
+        "input": [{"data_type": "TYPE_FP32"}],
+        "parameters": {"a_b": {"string_value": "c"}},
+    }
+    assert pbtxt.loads(written.encode()) == pbtxt.loads(text)

@@ -35,6 +35,7 @@ def configure(parser: CommandLine) -> None:
     parser.add_argument("output", metavar="OUT", nargs="?", default=STDIN, help="default: standard output")
     parser.add_argument("--from", dest="source_format", choices=_SUFFIXES, help="by default the content tells")
     parser.add_argument("--to", choices=_SUFFIXES, help="by default OUT's suffix tells; text for standard output")
+    parser.flag("--proto-names", "in JSON, name fields as the .proto file does, and not in lowerCamelCase")
     default_attrs.configure(parser)
     parser.flag("--textconv", "for git: print any file as text, with unknown fields by number, and never fail")
     parser.setting_flags("convert", all_settings())
@@ -112,4 +113,4 @@ def _converted(
     message = read_message(source, descriptor, warnings)
     del source
     change(message)
-    return write_message(message, target)
+    return write_message(message, target, bool(arguments.proto_names))

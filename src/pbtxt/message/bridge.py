@@ -94,14 +94,14 @@ def read_as(source: Source, descriptor: Descriptor, bundles: Sequence[Bundle]) -
     return read_message(source, descriptor)
 
 
-def write_message(message: Message, form: Format) -> Iterable[bytes]:
+def write_message(message: Message, form: Format, proto_names: bool = False) -> Iterable[bytes]:
     """Raises Error, before it gives anything, if the form cannot carry the whole message."""
     if form == "binpb":
         return [message.SerializePartialToString(deterministic=True)]
     if form == "json":
         from pbtxt.message.json_writer import json_text
 
-        return encoded_chunks(json_text(message))
+        return encoded_chunks(json_text(message, proto_names))
     from pbtxt.message.printer import print_chunks
 
     return _batches(iter(print_chunks(message, unknown_fields=False)), _CHUNKS_PER_WRITE)

@@ -20,14 +20,77 @@ from pbtxt.syntax.tree import MAX_DEPTH
 _INDENT = "  "
 
 
-def json_text(message: Message) -> str:
-    """Raises Error if JSON cannot carry the whole message."""
+def json_text(message: Message, proto_names: bool = False) -> str:
+    """Raises Error if JSON cannot carry the whole message. `proto_names` are in place of lowerCamelCase."""
     # What text cannot carry, JSON cannot either, and the printer names it.
     print_chunks(message, unknown_fields=False)
     try:
-        return _message(message, "\n") + "\n"
+        return _Writer(proto_names).message(message, "\n") + "\n"
     except Unprintable as error:
         raise Error(f"JSON cannot carry {error}") from None
+
+
+class _Writer:
+    def __init__(self, proto_names: bool) -> None:
+        self._proto_names = proto_names
+
+    def message(self, message: Message, margin: str) -> str:
+        name = message.DESCRIPTOR.full_name
+        if name in SPECIAL_TYPES:
+            return self._special(message, name, margin)
+        return _bracketed("{}", self._members(message, margin + _INDENT), margin)
+
+    def _members(self, message: Message, margin: str) -> list[str]:
+        info, members = message_info(message.DESCRIPTOR), []
+        for descriptor, value in message.ListFields():
+            field = info.numbered(descriptor.number)
+            assert field
+            name = descriptor.name if self._proto_names and not descriptor.is_extension else field.json_name
+            members.append(f"{encode_basestring(name)}: {self._field(field, value, margin)}")
+        return members
+
+    def _field(self, field: FieldInfo, value: Any, margin: str) -> str:
+        if not field.repeated:
+            return self._value(field, value, margin)
+        inner = margin + _INDENT
+        if not field.is_map:
+            return _bracketed("[]", [self._value(field, each, inner) for each in value], margin)
+        key_field, held = field.message.declared
+        keys = [(_key(key_field, key), key) for key in value]
+        entries = [
+            f"{text}: {self._value(held, value[key], inner)}" for text, key in sorted(keys, key=lambda pair: pair[1])
+        ]
+        return _bracketed("{}", entries, margin)
+
+    def _value(self, field: FieldInfo, value: Any, margin: str) -> str:
+        return self.message(value, margin) if field.is_message else json_scalar(field, value)
+
+    def _special(self, message: Any, name: str, margin: str) -> str:
+        info = message_info(message.DESCRIPTOR)
+        if name in WRAPPERS:
+            return self._field(info.declared[0], getattr(message, info.declared[0].name), margin)
+        if name == VALUE:
+            kind = message.WhichOneof("kind")
+            if kind is None or not math.isfinite(message.number_value):
+                raise Unprintable(f"a {VALUE} that is empty or not finite")
+            return self._value(info.fields[kind], getattr(message, kind), margin)
+        return _as_string(message, name) if name in STRING_FORMS else self._any(message, margin)
+
+    def _any(self, message: Any, margin: str) -> str:
+        url, inner = message.type_url, margin + _INDENT
+        if not message.ListFields():
+            return "{}"
+        payload = anys.payload_type(message_info(message.DESCRIPTOR), url) if url[:1] != "/" else None
+        # JSON has no way to keep the bytes, and most programs write the entries of a map in no fixed order.
+        held = anys.unpacked(payload, message.value, any_order=True) if payload else None
+        if payload is None or held is None or len(margin) > MAX_DEPTH * len(_INDENT):
+            reason = "is not known" if payload is None else "would not read back as the same bytes"
+            raise Unprintable(f"an Any of `{shorten(url)}`, which {reason}")
+        print_chunks(held, unknown_fields=False)
+        members = (
+            [f'"value": {self.message(held, inner)}'] if payload.name in SPECIAL_TYPES else self._members(held, inner)
+        )
+        return _bracketed("{}", [f'"@type": {encode_basestring(url)}', *members], margin)
 
 
 def _bracketed(brackets: str, items: list[str], margin: str) -> str:
@@ -36,53 +99,9 @@ def _bracketed(brackets: str, items: list[str], margin: str) -> str:
     return f"{brackets[0]}{inner}{(',' + inner).join(items)}{margin}{brackets[1]}" if items else brackets
 
 
-def _message(message: Message, margin: str) -> str:
-    name = message.DESCRIPTOR.full_name
-    if name in SPECIAL_TYPES:
-        return _special(message, name, margin)
-    return _bracketed("{}", _members(message, margin + _INDENT), margin)
-
-
-def _members(message: Message, margin: str) -> list[str]:
-    info, members = message_info(message.DESCRIPTOR), []
-    for descriptor, value in message.ListFields():
-        field = info.numbered(descriptor.number)
-        assert field
-        members.append(f"{encode_basestring(field.json_name)}: {_field(field, value, margin)}")
-    return members
-
-
-def _field(field: FieldInfo, value: Any, margin: str) -> str:
-    if not field.repeated:
-        return _value(field, value, margin)
-    inner = margin + _INDENT
-    if not field.is_map:
-        return _bracketed("[]", [_value(field, each, inner) for each in value], margin)
-    key_field, held = field.message.declared
-    keys = [(_key(key_field, key), key) for key in value]
-    entries = [f"{text}: {_value(held, value[key], inner)}" for text, key in sorted(keys, key=lambda pair: pair[1])]
-    return _bracketed("{}", entries, margin)
-
-
 def _key(field: FieldInfo, key: Any) -> str:
     text = json_scalar(field, key)
     return text if text[0] == '"' else f'"{text}"'
-
-
-def _value(field: FieldInfo, value: Any, margin: str) -> str:
-    return _message(value, margin) if field.is_message else json_scalar(field, value)
-
-
-def _special(message: Any, name: str, margin: str) -> str:
-    info = message_info(message.DESCRIPTOR)
-    if name in WRAPPERS:
-        return _field(info.declared[0], getattr(message, info.declared[0].name), margin)
-    if name == VALUE:
-        kind = message.WhichOneof("kind")
-        if kind is None or not math.isfinite(message.number_value):
-            raise Unprintable(f"a {VALUE} that is empty or not finite")
-        return _value(info.fields[kind], getattr(message, kind), margin)
-    return _as_string(message, name) if name in STRING_FORMS else _any(message, margin)
 
 
 def _as_string(message: Any, name: str) -> str:
@@ -98,18 +117,3 @@ def _as_string(message: Any, name: str) -> str:
     if again != message:
         raise Unprintable(f"this {name}, which is not valid")
     return encode_basestring(text)
-
-
-def _any(message: Any, margin: str) -> str:
-    url, inner = message.type_url, margin + _INDENT
-    if not message.ListFields():
-        return "{}"
-    payload = anys.payload_type(message_info(message.DESCRIPTOR), url) if url[:1] != "/" else None
-    # JSON has no way to keep the bytes, and most programs write the entries of a map in no fixed order.
-    held = anys.unpacked(payload, message.value, any_order=True) if payload else None
-    if payload is None or held is None or len(margin) > MAX_DEPTH * len(_INDENT):
-        reason = "is not known" if payload is None else "would not read back as the same bytes"
-        raise Unprintable(f"an Any of `{shorten(url)}`, which {reason}")
-    print_chunks(held, unknown_fields=False)
-    members = [f'"value": {_message(held, inner)}'] if payload.name in SPECIAL_TYPES else _members(held, inner)
-    return _bracketed("{}", [f'"@type": {encode_basestring(url)}', *members], margin)
