@@ -20,6 +20,8 @@ COMMANDS = {
     "fmt": "format files",
     "check": "report every fault of syntax, schema and TensorFlow's rules",
     "convert": "convert between text, binary and JSON",
+    "get": "print a value by its path",
+    "set": "change or remove values by their paths, keeping comments",
     "compat": "report changes to an op list that break existing graphs",
     "diff": "compare what two files mean",
     "draw": "draw a graph as SVG or DOT",

@@ -20,8 +20,9 @@ from pbtxt.message.binder import bind
 from pbtxt.message.doubt import may_be_a_forks
 from pbtxt.message.fields import MessageInfo, message_info
 from pbtxt.message.locate import Locator, inner_type
+from pbtxt.syntax.literals import is_string
 from pbtxt.syntax.parse import collector_paused, reparse
-from pbtxt.syntax.tree import Tree
+from pbtxt.syntax.tree import Scalar, Tree
 from pbtxt.syntax.view import SyntaxNode
 from pbtxt.text import apply_edits, positions
 
@@ -144,7 +145,7 @@ class Field(_Message):
         self._live = node
 
     def _node(self) -> LiveNode:
-        if any(each.is_removed for each in self._live.way()):
+        if self.is_removed:
             raise Error("this field has been removed from the document")
         return self._live
 
@@ -152,6 +153,10 @@ class Field(_Message):
         owner = self._node().owner
         assert owner
         return owner
+
+    @property
+    def is_removed(self) -> bool:
+        return any(each.is_removed for each in self._live.way())
 
     @property
     def name(self) -> str:
@@ -162,6 +167,17 @@ class Field(_Message):
         """Counted from 1."""
         start = self._document._syntax_of(self._node()).name_start
         return positions(self._document.text, [start])[start][0]
+
+    @property
+    def literal(self) -> str:
+        """The value as it is written."""
+        node = self._document._syntax_of(self._node())
+        return self._document.text[node.value_start : node.value_end]
+
+    @property
+    def is_string(self) -> bool:
+        item = self._node().syntax.item
+        return isinstance(item, Scalar) and is_string(item.value)
 
     @property
     def value(self) -> Any:

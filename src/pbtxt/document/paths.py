@@ -11,7 +11,7 @@ from pbtxt.diagnostics import Error
 from pbtxt.document.live import LiveNode
 from pbtxt.document.values import key_value
 from pbtxt.message.fields import FieldInfo, MessageInfo
-from pbtxt.message.locate import map_key
+from pbtxt.message.locate import inner_type, map_key
 from pbtxt.syntax.literals import token_bytes
 from pbtxt.text import decode
 
@@ -82,6 +82,13 @@ def parse_path(path: str) -> tuple[Step, ...]:
         steps.append(Step(name, key if index is None else int(index), by or ""))
         done = match.end()
     return tuple(steps)
+
+
+def field_at(steps: Sequence[Step], root: MessageInfo | None) -> FieldInfo | None:
+    info = root
+    for step in steps[:-1]:
+        info = inner_type(info, step.name)
+    return info.find(steps[-1].name) if info else None
 
 
 def show_path(steps: Sequence[Step]) -> str:

@@ -26,6 +26,12 @@ class Enum(str):
     __slots__ = ()
 
 
+class Verbatim(str):
+    """One value that is in text format already, and is written as it is."""
+
+    __slots__ = ()
+
+
 def read(node: LiveNode, info: MessageInfo | None) -> Any:
     """`info` is the type of the message that `node` is a field of."""
     if node.is_block:
@@ -113,12 +119,14 @@ def spell_field(name: str, value: Any, info: MessageInfo | None, bare: bool = Fa
     if not re.fullmatch(rf"{_NAME}|\[[\w./-]+\]", name):
         raise Error(f"`{name}` is not a field's name")
     spelled = spell(name, value, info, bare)
-    return f"{name} {spelled}" if spelled[0] == "{" else f"{name}: {spelled}"
+    return f"{name} {spelled}" if spelled[0] in "{<" else f"{name}: {spelled}"
 
 
 def spell(name: str, value: Any, info: MessageInfo | None, bare: bool = False) -> str:
     """One value, on one line. `bare` says that the field's old value was an enum, for want of a schema."""
     field = info and info.find(name)
+    if isinstance(value, Verbatim):
+        return str(value)
     if isinstance(value, Message):
         if field and field.is_message and field.message.name != value.DESCRIPTOR.full_name:
             raise Error(f"`{name}` is {field.type_name}, not {value.DESCRIPTOR.full_name}")
