@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from pbtxt.syntax.parse import parse
+
 pytest.register_assert_rewrite("properties")
 
 
@@ -24,6 +26,12 @@ def private_home(tmp_path_factory):
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
         patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
         yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def shortcuts_from_the_start():
+    """A process reads its first few lines without them."""
+    parse(" " * 10_000)
 
 
 @pytest.fixture

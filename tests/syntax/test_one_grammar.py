@@ -35,7 +35,7 @@ def with_grammar(tmp_path):
 )
 def test_a_new_form_of_comment_is_kept(with_grammar, old, new):
     run = with_grammar(old, new)
-    blocks = "".join(f"// above {at}\n" + BLOCK % (at, f"  // beside {at} }}") for at in range(20))
+    blocks = "".join(f"// above {at}\n" + BLOCK % (at, f"  // beside {at} }}") for at in range(200))
     tidy = f"{blocks}versions {{\n  bad_consumers: [\n    1,  // one\n    2\n  ]\n  // last\n}}  // closes\n// end\n"
     assert run(tidy.replace(": ", ":  "), "fmt").stdout == tidy
     assert run(tidy, "fmt", "--canonical").stdout.count("//") == tidy.count("//")
@@ -45,5 +45,7 @@ def test_a_new_form_of_comment_is_kept(with_grammar, old, new):
 def test_a_separator_that_is_gone_is_refused_by_the_shortcuts_too(with_grammar):
     run = with_grammar("COMMA | SEMICOLON", "COMMA")
     for text in ("a: 1; b: 2\n", "a: 1;\n" * 30, "".join(BLOCK % (at, ";") for at in range(20)), "m {}\nm {};\n"):
+        # A tiny text is read without the shortcuts.
+        text += " " * 5000
         assert run(text, "check", "--output-format", "concise").stdout.count("error[syntax]") == text.count(";")
         assert run(text.replace(";", ","), "check").returncode == 0

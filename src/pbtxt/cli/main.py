@@ -11,7 +11,7 @@ from importlib import import_module
 
 from pbtxt import __version__
 from pbtxt.cli.console import CANNOT_RUN, complain, status_of
-from pbtxt.cli.environment import BACK_END_VARIABLE
+from pbtxt.cli.environment import BACK_END_VARIABLE, defer_pure_python_protobuf
 from pbtxt.cli.flags import CommandLine
 from pbtxt.diagnostics import Error
 
@@ -71,6 +71,8 @@ def run() -> None:
     _fill_closed_streams()
     # People set this for an old TensorFlow. The slow back end that it picks would also lose the sign of a NaN.
     os.environ.pop(BACK_END_VARIABLE, None)
+    if sys.argv[1:2] not in (["fmt"], ["txtpbfmt"], ["lsp"]):
+        defer_pure_python_protobuf()
     try:
         status = main(sys.argv[1:])
         sys.stdout.flush()

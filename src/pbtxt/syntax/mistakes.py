@@ -11,13 +11,14 @@ from pbtxt.syntax.notices import double_backslashes
 from pbtxt.syntax.tokens import TRIPLE_QUOTES, end_of, token_at
 from pbtxt.text import Edit
 
-_ANY_STRING = re.compile(r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'""")
-_CURLY_STRING = re.compile(r"""[“”„][^“”"\n]{0,2000}+[“”"]|[‘’][^‘’'\n]{0,2000}+[‘’']""")
+# These are compiled only if a file has a mistake.
+_ANY_STRING = r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""
+_CURLY_STRING = r"""[“”„][^“”"\n]{0,2000}+[“”"]|[‘’][^‘’'\n]{0,2000}+[‘’']"""
 # The longest escape, `\U0010FFFF`, has nine characters after its backslash.
-_ESCAPE_OR_NUL = re.compile(r"\\(?:[^\\][0-9A-Za-z]{0,8}|\\)|\0")
-_WORD = re.compile(r"""[^\s{}<>\[\],;:#"']*""")
-_LINE = re.compile(r"[^\r\n]*")
-_INVISIBLE = re.compile(r"[\x85\xa0\u1680\u2000-\u200f\u2028-\u202f\u205f\u2060\u3000\ufeff]+")
+_ESCAPE_OR_NUL = r"\\(?:[^\\][0-9A-Za-z]{0,8}|\\)|\0"
+_WORD = r"""[^\s{}<>\[\],;:#"']*"""
+_LINE = r"[^\r\n]*"
+_INVISIBLE = r"[\x85\xa0\u1680\u2000-\u200f\u2028-\u202f\u205f\u2060\u3000\ufeff]+"
 
 SYNTAX = Rule(
     "syntax",
@@ -46,21 +47,21 @@ def explain(text: str, start: int, triple_quotes: bool) -> Mistake:
     first = text[start]
     if triple_quotes and text.startswith(TRIPLE_QUOTES, start):
         return Mistake("STRING", len(text), error("this triple-quoted string is never closed", start, start + 3))
-    if curly := _CURLY_STRING.match(text, start):
+    if curly := re.compile(_CURLY_STRING).match(text, start):
         return _curly_quotes(text, start, curly.end())
     if first in "\"'":
-        whole = _ANY_STRING.match(text, start)
+        whole = re.compile(_ANY_STRING).match(text, start)
         return _bad_escape(text, start, whole.end()) if whole else _open_string(text, start)
     if text.startswith(("//", "/*"), start):
         return _slash_comment(text, start)
-    if invisible := _INVISIBLE.match(text, start):
+    if invisible := re.compile(_INVISIBLE).match(text, start):
         end = invisible.end()
         fix = Fix("Replace with ordinary spaces", (Edit(start, end, " " * (end - start)),), safe=True)
         return Mistake("", end, error(f"{_character(first)} is not white space in text format", start, end, fix=fix))
     if first == "=":
         fix = Fix("Replace `=` with `:`", (Edit(start, start + 1, ":"),))
         return Mistake("COLON", start + 1, error("unexpected `=`", start, start + 1, "a value follows a colon", fix))
-    end = end_of(_WORD, text, start + 1)
+    end = end_of(re.compile(_WORD), text, start + 1)
     if first in "0123456789" or (first == "." and text[start + 1 : start + 2].isdigit()):
         message = f"`{shorten(text[start:end])}` is not a valid number"
         return Mistake("NUMBER", end, error(message, start, end, "if it is text, put it in quotes"))
@@ -83,7 +84,7 @@ def _curly_quotes(text: str, start: int, end: int) -> Mistake:
 
 
 def _bad_escape(text: str, start: int, end: int) -> Mistake:
-    suspects = _ESCAPE_OR_NUL.finditer(text, start, end)
+    suspects = re.compile(_ESCAPE_OR_NUL).finditer(text, start, end)
     at = next((each.start() for each in suspects if token_at(f'"{each[0]}"', 0)[0] != "STRING"), start)
     if text[at] == "\0":
         return Mistake("STRING", end, error("a string cannot hold a NUL byte", at, at + 1, "write \\000"))
@@ -95,7 +96,7 @@ def _bad_escape(text: str, start: int, end: int) -> Mistake:
 
 def _open_string(text: str, start: int) -> Mistake:
     """The string runs to the end of its line, or to a bracket there that it did not open."""
-    end = end_of(_LINE, text, start)
+    end = end_of(re.compile(_LINE), text, start)
     if curly := re.compile(r"[^“”‘’]*[“”‘’](?=[\s}>\],;]*\Z)").match(text, start, end):
         return _curly_quotes(text, start, curly.end())
     depth = 0
@@ -113,7 +114,7 @@ def _slash_comment(text: str, start: int) -> Mistake:
     if text[start + 1] == "*" and (close := text.find("*/", start + 2, start + _LONGEST_COMMENT)) > 0:
         end = close + 2
     else:
-        end = end_of(_LINE, text, start)
+        end = end_of(re.compile(_LINE), text, start)
         fix = Fix("Start the comment with `#`", (Edit(start, start + 2, "#"),), safe=text[start + 1] == "/")
     message = f"comments in text format start with `#`, not `{text[start : start + 2]}`"
     return Mistake("", end, error(message, start, start + 2, fix=fix))

@@ -5,20 +5,25 @@ from __future__ import annotations
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from pbtxt.diagnostics import Diagnostic
 from pbtxt.syntax import foreign, notices
 from pbtxt.syntax.braces import BraceRepairs, find_repairs
-from pbtxt.syntax.fast import Shortcuts, Templates
 from pbtxt.syntax.parser import Parser
 from pbtxt.syntax.recovery import Recovering
 from pbtxt.syntax.reuse import Reuse
 from pbtxt.syntax.tree import Block, Tree
 
+if TYPE_CHECKING:
+    from pbtxt.syntax.fast.shortcuts import Shortcuts
+
+# The tables read this much in the time that it takes to set the shortcuts up.
+_TINY_TEXT = 2**12
 _SMALL_TEXT = 2**15
 _SHARED_TEXT = 2**19
 # With and without triple quotes: the shortcuts that small texts share, and how much more text they may take in.
-_shared: dict[bool, tuple[Shortcuts, int]] = {}
+_shared: dict[bool, tuple[Shortcuts | None, int]] = {}
 
 
 @contextmanager
@@ -46,18 +51,21 @@ def reparse(old: Tree, text: str, start: int, old_end: int, new_end: int) -> Tre
         return _parse(text, old.triple_quotes, _shortcuts_for(text, old.triple_quotes), reuse)
 
 
-def _shortcuts_for(text: str, triple_quotes: bool) -> Shortcuts:
+def _shortcuts_for(text: str, triple_quotes: bool) -> Shortcuts | None:
     """Small texts share theirs for a while, since the files of one project resemble each other."""
     if len(text) > _SMALL_TEXT:
         return _new_shortcuts(len(text), triple_quotes)
-    shortcuts, room = _shared.get(triple_quotes, (None, 0))
-    if shortcuts is None or room < len(text):
+    shortcuts, room = _shared.get(triple_quotes, (None, _TINY_TEXT))
+    if room < len(text):
         shortcuts, room = _new_shortcuts(_SHARED_TEXT, triple_quotes), _SHARED_TEXT
     _shared[triple_quotes] = (shortcuts, room - len(text))
     return shortcuts
 
 
 def _new_shortcuts(text_length: int, triple_quotes: bool) -> Shortcuts:
+    from pbtxt.syntax.fast.shortcuts import Shortcuts
+    from pbtxt.syntax.fast.templates import Templates
+
     within_templates = Shortcuts()
 
     def parse_block(template: str) -> Block | None:

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
+from typing import TYPE_CHECKING
 
 from pbtxt.diagnostics import Diagnostic
 from pbtxt.syntax import notices
-from pbtxt.syntax.fast import Shortcuts
 from pbtxt.syntax.reuse import Reuse
 from pbtxt.syntax.tables import REDUCTIONS, SHIFTS, TERMINALS
 from pbtxt.syntax.tokens import ITEM_TRAIL, REST_OF_LINE, TRIPLE_QUOTES, Token, end_of, part, token_at
 from pbtxt.syntax.tree import MAX_DEPTH, WINDOW, Block, Compound, Garbled, Item, Scalar
 from pbtxt.text import BYTE_ORDER_MARK
+
+if TYPE_CHECKING:
+    from pbtxt.syntax.fast.shortcuts import Shortcuts
 
 _LOOKS_AHEAD = [any(symbol.isupper() for symbol in row) for row in SHIFTS]
 STARTS_FIELD = ["field" in row for row in SHIFTS]

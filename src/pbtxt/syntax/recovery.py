@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
+from typing import TYPE_CHECKING
 
 from pbtxt.diagnostics import Diagnostic, Fix, shorten
 from pbtxt.syntax import mistakes, notices
 from pbtxt.syntax.braces import BraceRepairs
-from pbtxt.syntax.fast import Shortcuts
 from pbtxt.syntax.literals import is_string
 from pbtxt.syntax.mistakes import error
 from pbtxt.syntax.parser import AFTER_FIELD_NAME, STARTS_FIELD, Parser
@@ -16,6 +16,9 @@ from pbtxt.syntax.tables import SHIFTS
 from pbtxt.syntax.tokens import CLOSERS, REST_OF_LINE, Token, end_of
 from pbtxt.syntax.tree import MAX_DEPTH, Garbled, Scalar
 from pbtxt.text import Edit
+
+if TYPE_CHECKING:
+    from pbtxt.syntax.fast.shortcuts import Shortcuts
 
 _VALUES = ("STRING", "NUMBER", "MINUS", "NAME", "HEREDOC", "PLACEHOLDER", "TEMPLATE")
 _REST_OF_QUOTED = re.compile(r"""[^\s"'}>\]#](?:(?!: ")[^\n]){0,2000}"(?=[ \t}\],]*(?:\r?\n|\Z))""")
