@@ -13,7 +13,7 @@ from pbtxt.diagnostics import Diagnostic, Error
 from pbtxt.files import relative
 from pbtxt.schema.choice import IMPORT_HINT, SCHEMA_NOT_FOUND, Choice, Content, bundled_choice
 from pbtxt.schema.fit import Fit
-from pbtxt.schema.marks import Marked, bundled_type
+from pbtxt.schema.marks import Marked, bundled_type, is_unmistakable
 from pbtxt.schema.search import Search
 from pbtxt.schema.shelf import Declared, Shelf, nearness, shared_start
 
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 # How many of a file's outermost names are looked up, and how many `.proto` files are compiled to try them.
 _MOST_NAMES, _MOST_COMPILED = 16, 8
+_TOO_COMMON = 50
 # What each hint is worth, where a field that fits is worth 1, and what a type must reach with them.
 _NAMED, _HINTED, _NEIGHBOURS = 2, 1, 3
 ENOUGH, _ENOUGH_IF_INSTALLED = 1, 4
@@ -53,6 +54,8 @@ class Guess:
 
     def anywhere(self) -> Choice | None:
         """The project's own schemas win over installed ones, and those over bundled ones, unless they fit worse."""
+        if is_unmistakable(self._sketch, self._search.bundles):
+            return self.bundled()
         own = self.on_shelf(self._search.project, ENOUGH)
         if own and own.fit.is_flawless and not self._is_a_copy(own):
             return own.choice
@@ -122,8 +125,14 @@ class Guess:
         if not self._sketch:
             return self.best(self.compiled(self._named_after(shelf), shelf), enough)
         found = self._tried(shelf, with_slips=False)
-        is_settled = any(each.fit.is_flawless for each in found) or (self._marked and self._marked.fit.is_flawless)
-        return self.best(found if is_settled else self._tried(shelf, with_slips=True), enough)
+        return self.best(found if self._is_settled(found) else self._tried(shelf, with_slips=True), enough)
+
+    def _is_settled(self, found: list[Candidate]) -> bool:
+        """Whether a type has every name, give or take a slip, so that a wider search could hardly do better."""
+        fits = [each.fit for each in found if len(each.fit.paths) > 2 * each.fit.slips]
+        return any(not (fit.strange or fit.misfits) for fit in fits) or bool(
+            self._marked and self._marked.fit.is_flawless
+        )
 
     def _named_after(self, shelf: Shelf) -> list[Declared]:
         """An empty file's content speaks for no message, so its name must be the message's own."""
@@ -139,8 +148,11 @@ class Guess:
         """Those that have the most of the outermost names go first, and the others only if none of those fits."""
         holding = shelf.holding(self._names, with_slips)
         most = max([count for count, _ in holding], default=0)
+        if len(holding) > _TOO_COMMON and not any(seen.inner for seen in self._sketch.values()):
+            # All that they share with the file is one name, such as `id`.
+            holding = [(count, each) for count, each in holding if count > 1]
         found = self.compiled([each for count, each in holding if count == most], shelf)
-        if any(each.fit.is_flawless for each in found) or (self._marked and self._marked.fit.is_flawless):
+        if self._is_settled(found):
             return found
         return found + self.compiled([each for count, each in holding if count == most - 1], shelf)
 

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 from pbtxt.diagnostics import Error
 from pbtxt.files import read_bytes, stamp
 from pbtxt.schema import generated
-from pbtxt.schema.cache import read_entry, write_entry
 from pbtxt.schema.shelf import Outline, Shelf
 
 # The search goes level by level, so it is the deepest folders that are left out.
@@ -45,6 +44,8 @@ class Index:
 
     def update(self) -> Shelf:
         """The shelf is a new one only if something has changed."""
+        from pbtxt.schema.cache import read_entry, write_entry
+
         if self.shelf is None:
             self._folders, self._files = read_entry("indexes", tuple(self._area)) or ({}, {})
         before = [outline for _, outline in self._files.values()]

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _MARK, _NAME = 2, 2
 # Beside a weak mark, one field in so many may be strange.
 _FEW = 6
+_UNMISTAKABLE = 7
 
 
 class Marked(NamedTuple):
@@ -42,6 +43,16 @@ def bundled_type(sketch: Sketch, bundles: Sequence[Bundle], file_name: str = "")
         if best and best.fit.is_flawless:
             break
     return best
+
+
+def is_unmistakable(sketch: Sketch, bundles: Sequence[Bundle]) -> bool:
+    """Whether so much fits a type of an exact bundle that any other schema to fit would be a copy of that."""
+    roots = [(bundle, root) for bundle in bundles if bundle.is_exact for root in bundle.roots]
+    marked = [
+        bundle.descriptor(root.name) for bundle, root in roots if any(_has(sketch, each, False) for each in root.marks)
+    ]
+    fits = [Fit(sketch, each) for each in marked]
+    return any(fit.is_flawless and len(fit.paths) >= _UNMISTAKABLE for fit in fits)
 
 
 def _rank(found: Marked) -> tuple[int, bool]:

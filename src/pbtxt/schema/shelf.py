@@ -94,6 +94,8 @@ class Shelf:
         return self._holders[name, with_slips]
 
     def _having(self, spaced: str) -> Iterable[int]:
+        if spaced not in self._all_fields:
+            return []
         return [index for index, fields in enumerate(self._message_fields) if spaced in fields]
 
     # Three lists of one length are far quicker to make than one list of records, and every run makes them.
@@ -110,8 +112,12 @@ class Shelf:
         return [outline for outline in self.outlines for _ in outline.messages]
 
     @cached_property
+    def _all_fields(self) -> str:
+        return "".join(self._message_fields)
+
+    @cached_property
     def _field_names(self) -> set[str]:
-        return set("".join(self._message_fields).split())
+        return set(self._all_fields.split())
 
 
 def shared_start(first: Sequence[str], second: Sequence[str]) -> int:
