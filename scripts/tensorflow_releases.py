@@ -1,6 +1,6 @@
 """Install releases of TensorFlow, each in a folder of its own. Usage: tensorflow_releases.py FOLDER [RELEASE...]
 
-FOLDER/RELEASE/python then runs that release. It needs pip, and micromamba for the Python 3.7 that those before 2.12 want.
+FOLDER/RELEASE/python then runs that release. It needs pip, and micromamba for the Python 3.7 of those before 2.12.
 """
 
 import shlex
@@ -18,8 +18,9 @@ LATEST = list(RELEASES)[-1]
 # The latest release as built for GPUs, which alone lists their kernels.
 FOR_GPUS = "gpu"
 OLD_NEEDS = """
-    numpy==1.18.5 protobuf==3.19.6 absl-py==0.15.0 termcolor==1.1.0 six wrapt==1.12.1 astor google-pasta opt-einsum==3.3.0
-    keras-preprocessing keras-applications astunparse flatbuffers==1.12 typing-extensions==3.7.4.3 h5py==2.10.0 packaging
+    numpy==1.18.5 protobuf==3.19.6 absl-py==0.15.0 termcolor==1.1.0 six wrapt==1.12.1 astor google-pasta
+    opt-einsum==3.3.0 keras-preprocessing keras-applications astunparse flatbuffers==1.12 typing-extensions==3.7.4.3
+    h5py==2.10.0 packaging
 """.split()  # noqa: SIM905
 
 

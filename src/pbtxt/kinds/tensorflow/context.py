@@ -5,10 +5,11 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from pbtxt.kinds.tensorflow.catalogue import Catalogue
+from pbtxt.kinds.tensorflow.protos import NodeDef
 
 
 class Context(NamedTuple):
     catalogue: Catalogue
     dialect: str
-    # The op of each node in the binary graph that an OpenCV text graph goes with.
-    weights: dict[str, str] | None
+    # The nodes of the binary graph that an OpenCV text graph goes with, by name.
+    weights: dict[str, NodeDef] | None

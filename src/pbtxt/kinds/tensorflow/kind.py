@@ -41,7 +41,7 @@ class TensorFlow(Kind):
         self._op_lists: list[tuple[str, OpList]] = [(path, read(path, "OpList")) for path in settings[OPS]]
         self._bundled_ops = settings[BUNDLED_OPS]
         weights = settings[WEIGHTS]
-        self._weights = {node.name: node.op for node in read(weights, "GraphDef").node} if weights else None
+        self._weights = {node.name: node for node in read(weights, "GraphDef").node} if weights else None
         # An ApiDef for each op that has one.
         self._api_defs: dict[str, ApiDef] = {}
         for file in [file for path in settings[API_DEFS] for file in files.inside(path)]:

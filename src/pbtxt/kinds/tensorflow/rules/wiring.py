@@ -8,7 +8,6 @@ from pbtxt.kinds.tensorflow.body import Body
 from pbtxt.kinds.tensorflow.evaluation import Evaluation
 from pbtxt.kinds.tensorflow.graph import Graph
 from pbtxt.kinds.tensorflow.nodes import Node, NodeSpec
-from pbtxt.kinds.tensorflow.release import GRAPH_DEF_VERSION
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, X, node, relu
 from pbtxt.kinds.tensorflow.rules.subjects import BodyRule, GraphRule, RuleContext
 from pbtxt.lint.rule import Finding, Findings, Repair
@@ -90,9 +89,9 @@ def duplicate_node(body: Body, context: RuleContext) -> Findings:
     fix="Correct the name. The editor offers the nearest one.",
 )
 def unknown_input(body: Body, context: RuleContext) -> Findings:
-    weights = context.context.weights if context.is_opencv else {}
-    if weights is None:
+    if (frozen := context.context.weights if context.is_opencv else {}) is None:
         return
+    weights = {name: each.op for name, each in frozen.items()}
     constants = [name for name, op in weights.items() if op in opencv.WEIGHT_OPS]
     count = 0
     for index, each, evaluation in body.where(lambda evaluation: evaluation.dangling):
@@ -181,26 +180,6 @@ def colocation(body: Body, context: RuleContext) -> Findings:
         for position, name in strays(each.spec):
             place = ("node", index, "attr", "_class", "value", "list", "s", position)
             yield Finding(place, f"{about(each)}: it is placed with `{shorten(name)}`, which is no node", absent=name)
-
-
-@GraphRule(
-    "versions",
-    any_ops=True,
-    reason=f"TensorFlow refuses a graph that rules out its GraphDef version, which here is {GRAPH_DEF_VERSION}.",
-    bad="versions { producer: 9000 min_consumer: 9000 }\n",
-    good="versions { producer: 9000 min_consumer: 12 }\n",
-    fix="Export the graph for an older TensorFlow.",
-)
-def versions(graph: Graph, context: RuleContext) -> Findings:
-    given = graph.versions
-    if given.producer < 0:
-        yield Finding(("versions", "producer"), "the producer version is negative")
-    if given.min_consumer > GRAPH_DEF_VERSION:
-        message = f"the graph needs GraphDef version {given.min_consumer}, and TensorFlow's is {GRAPH_DEF_VERSION}"
-        yield Finding(("versions", "min_consumer"), message)
-    if GRAPH_DEF_VERSION in given.bad_consumers:
-        place = ("versions", "bad_consumers", list(given.bad_consumers).index(GRAPH_DEF_VERSION))
-        yield Finding(place, f"the graph rules out GraphDef version {GRAPH_DEF_VERSION}, which is TensorFlow's")
 
 
 _OVERLAY = X + node("conv", "Conv2D", "x", "conv/weights") + node("flat", "Flatten", "conv")
