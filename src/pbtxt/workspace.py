@@ -184,7 +184,11 @@ class Workspace:
         if not source.tree.root.items:
             return format_standard(text), None
         choice = self.choose_type(source, settings)
-        return format_canonical(source.tree, require_type(source, choice)), choice
+        descriptor = require_type(source, choice)
+        if choice.is_weak:
+            problem = f"its type is only guessed to be {descriptor.full_name}, and the canonical form may change values"
+            raise CannotRun(f"{problem}; name it in a header or with `--type`")
+        return format_canonical(source.tree, descriptor), choice
 
 
 def _with_flags(by_key: dict[str, object], opened: list[str]) -> Workspace:

@@ -361,3 +361,32 @@ def test_a_schema_can_be_required(run, write, flags, settings):
     result = run("check", "--output-format", "json", *flags)
     errors = [(each["path"], each["rule"]) for each in json.loads(result.out) if each["severity"] == "error"]
     assert (result.returncode, errors) == (1, [("b.txtpb", "no-schema"), ("c.txtpb", "no-schema")])
+
+
+def test_a_wrong_value_does_not_hand_a_file_to_a_rival(write):
+    fields = "string name = 1; string host = 2; int32 port = 3;"
+    write("p/a.proto", f"{P3} message Database {{ {fields} int32 timeout = 4; }}")
+    write("p/b.proto", f"{P3} message Site {{ {fields} string theme = 4; }}")
+    assert found('name: "d" host: "h" port: 1 timeout: "30s"') == [("error", "value-type")]
+
+
+@pytest.mark.parametrize("text", ['host: "a" ports: 1', 'hots: "a" ports: 1 zone: 2'])
+def test_nor_does_a_broken_schema(write, text):
+    write("p/one.proto", P3 + "message Server { string host = 1; repeated int32 ports = 2; int32 zone = 3 }")
+    write("p/two.proto", P3 + "message Client { string host = 1; int32 port = 2; bool a = 3; bool b = 4; bool c = 5; }")
+    assert found(text) == [("warning", "schema-not-found")]
+
+
+def test_a_usual_name_settles_a_tie_with_a_bundled_type(write):
+    text, fields = 'name: "a" backend: "python"', "{ string name = 1; string backend = 2; }"
+    proto = write("p/a.proto", f"{P3} message Route {fields}")
+    assert (typed(text, "m/config.pbtxt"), typed(text, "m/x.pbtxt")) == ("inference.ModelConfig", "Route")
+    proto.write_text(f"{P3} message Config {fields}")
+    assert typed(text, "m/config.pbtxt") == "Config"
+
+
+def test_a_weak_guess_rewrites_no_value(run, write):
+    write("p/a.proto", P3 + "message Point { float x = 1; float y = 2; int32 z = 3; }")
+    geo = write("geo.txtpb", text := "x: 37.774929123\ny: 1\nz: 0\n")
+    assert (run("fmt", "--canonical", geo).returncode, geo.read_text()) == (2, text)
+    assert run("fmt", "--canonical", write("point.txtpb", text)).returncode == 0

@@ -111,6 +111,8 @@ class Choice(NamedTuple):
     is_doubtful: bool = False
     # Other types that fit just as well.
     rivals: tuple[Descriptor, ...] = ()
+    # Whether so little speaks for a guess that the file's values must not be rewritten on the strength of it.
+    is_weak: bool = False
     undefined: tuple[Undefined, ...] = ()
 
 
@@ -120,7 +122,7 @@ def chosen(loaded: Choice, descriptor: Descriptor, reason: str) -> Choice:
     path = loaded.schema.path_of(descriptor)
     bundles = [each.bundle for each in loaded.origins if isinstance(each, Bundled)]
     where = f"`{relative(path)}`" if path else f"the bundled one of {bundles[0]}" if bundles else "a bundled one"
-    return loaded._replace(descriptor=descriptor, reason=f"{reason}; the schema is {where}")
+    return loaded._replace(descriptor=descriptor, is_weak=False, reason=f"{reason}; the schema is {where}")
 
 
 def bundled_choice(bundle: Bundle, descriptor: Descriptor, reason: str) -> Choice:

@@ -96,7 +96,7 @@ def _given_candidates(search: Search, guess: Guess) -> list[Candidate]:
             inner = [each for each in schema.messages.values() if each.file.package != "google.protobuf"]
             candidates += [each for each in guess.among(given, inner) if each.fit.paths and each.fit.is_flawless]
     if on_shelf := guess.on_shelf(search.given, enough=0):
-        candidates.append(on_shelf._replace(choice=on_shelf.choice._replace(is_doubtful=False)))
+        candidates.append(on_shelf._replace(choice=on_shelf.choice._replace(is_doubtful=False, is_weak=False)))
     return candidates
 
 

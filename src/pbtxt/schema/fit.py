@@ -91,6 +91,11 @@ class Fit:
         return not (self.slips or self.strange or self.misfits)
 
     @property
+    def likelihood(self) -> int:
+        """For ranking types. Having the file's names counts most: a wrong value is likelier than a strange name."""
+        return 2 * len(self.paths) - self.slips - self.misfits - 2 * self.strange
+
+    @property
     def score(self) -> int:
         """Above 0 where more speaks for the type than against it."""
         # A strange name is only a warning, but it counts twice where the type would also bring errors.

@@ -16,6 +16,7 @@ from pbtxt.schema.fit import Fit
 from pbtxt.schema.marks import Marked, bundled_type, is_unmistakable
 from pbtxt.schema.search import Search
 from pbtxt.schema.shelf import Declared, Shelf, nearness, shared_start
+from pbtxt.slips import is_near
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 # How many of a file's outermost names are looked up, and how many `.proto` files are compiled to try them.
 _MOST_NAMES, _MOST_COMPILED = 16, 8
 _TOO_COMMON = 50
+# With fewer fields than this, a file could well fit by chance.
+_CONVINCING = 5
 # What each hint is worth, where a field that fits is worth 1, and what a type must reach with them.
 _NAMED, _HINTED, _NEIGHBOURS = 2, 1, 3
 ENOUGH, _ENOUGH_IF_INSTALLED = 1, 4
@@ -51,13 +54,17 @@ class Guess:
         self._names = [name for name in self._sketch if name[0] != "["][:_MOST_NAMES]
         # Of schemas that seemed to be the file's, and did not compile.
         self.faults: list[Diagnostic] = []
+        # Whether one of those has every one of the file's outermost names.
+        self._is_of_a_broken_schema = False
 
     def anywhere(self) -> Choice | None:
         """The project's own schemas win over installed ones, and those over bundled ones, unless they fit worse."""
         if is_unmistakable(self._sketch, self._search.bundles):
             return self.bundled()
         own = self.on_shelf(self._search.project, ENOUGH)
-        if own and own.fit.is_flawless and not self._is_a_copy(own):
+        if self._is_of_a_broken_schema and not (own and own.fit.is_flawless):
+            own = None
+        if own and own.fit.is_flawless and not self._may_be_bundled(own):
             return own.choice
         marked = self._marked
         if own and (marked is None or self._beats(own, marked)):
@@ -90,16 +97,22 @@ class Guess:
     def _marked(self) -> Marked | None:
         return bundled_type(self._sketch, self._search.bundles, self._file_name)
 
-    def _is_a_copy(self, own: Candidate) -> bool:
-        """Many projects hold a copy of TensorFlow's schema, often old or renamed. Their graphs still need its rules."""
-        return any(bundle.is_exact and bundle.root_named(own.descriptor.name) for bundle in self._search.bundles)
+    def _may_be_bundled(self, own: Candidate) -> bool:
+        """By the file's name, or since many projects hold an old or renamed copy of TensorFlow's schema."""
+        bundles, descriptor = self._search.bundles, own.descriptor
+        if any(bundle.is_exact and bundle.root_named(descriptor.name) for bundle in bundles):
+            return True
+        others = [each for each in bundles if not each.has_package_of(descriptor)]
+        return any(root.is_usual_name(self._file_name) for bundle in others for root in bundle.roots)
 
     def _beats(self, own: Candidate, marked: Marked, on_a_tie: bool = True) -> bool:
         if marked.bundle.is_exact and own.descriptor.name == marked.descriptor.name:
             return own.fit.score > marked.fit.score
         if own.descriptor.full_name == marked.descriptor.full_name:
             return True
-        return own.fit.score > marked.fit.score or (on_a_tie and own.fit.score == marked.fit.score)
+        if own.fit.likelihood == marked.fit.likelihood:
+            return on_a_tie and (own.by_name == _NAMED or not marked.has_its_name)
+        return own.fit.likelihood > marked.fit.likelihood
 
     def _like_its_neighbours(self) -> Choice | None:
         """For a file that says too little itself."""
@@ -177,6 +190,10 @@ class Guess:
             except Error as error:
                 if not self.faults and (is_named or self._seems_to_be(declared)):
                     self.faults.append(unusable(declared.outline.path, error))
+                fields = declared.outline.messages[declared.full_name]
+                self._is_of_a_broken_schema |= len(self._names) > 1 and all(
+                    f" {each} " in fields for each in self._names
+                )
                 continue
             if descriptor := schema.find(f".{declared.full_name}"):
                 choice = Choice(descriptor, _FITS, (), schema, (declared.outline.path,), is_doubtful=True)
@@ -184,8 +201,8 @@ class Guess:
         return found
 
     def _seems_to_be(self, declared: Declared) -> bool:
-        fields = declared.outline.messages[declared.full_name]
-        return 2 * sum([f" {name} " in fields for name in self._names]) > len(self._names)
+        fields = declared.outline.messages[declared.full_name].split()
+        return 2 * sum([any(is_near(name, each) for each in fields) for name in self._names]) > len(self._names)
 
     def among(self, loaded: Choice, messages: Iterable[Descriptor]) -> list[Candidate]:
         """`loaded` has a schema that the user named."""
@@ -215,7 +232,7 @@ class Guess:
         """With `enough`, None unless that much speaks for it. The neighbours are asked only if they could decide."""
         if not candidates:
             return None
-        leaders = _leaders(candidates, lambda each: (each.fit.score, each.by_name))
+        leaders = _leaders(candidates, lambda each: (each.fit.likelihood, each.by_name))
         reasons = ["its name"] * bool(leaders[0].by_name)
         is_open = len({each.descriptor.full_name for each in leaders}) > 1
         is_weak = enough is not None and _support(leaders[0]) < enough
@@ -231,7 +248,8 @@ class Guess:
         rivals = {each.descriptor.full_name: each.descriptor for each in leaders}
         del rivals[best.descriptor.full_name]
         reason = _reason(best, reasons + ["its neighbours"] * has_votes, list(rivals))
-        return best._replace(choice=best.choice._replace(reason=reason, rivals=tuple(rivals.values())))
+        is_weak = best.choice.is_doubtful and best.by_name < _NAMED and len(best.fit.paths) < _CONVINCING
+        return best._replace(choice=best.choice._replace(reason=reason, rivals=tuple(rivals.values()), is_weak=is_weak))
 
 
 def _leaders(candidates: Sequence[Candidate], rank: Callable[[Candidate], tuple[int, int]]) -> list[Candidate]:
@@ -278,4 +296,4 @@ def unusable(path: str, error: Error) -> Diagnostic:
         return SCHEMA_NOT_FOUND.at(str(error), hint=IMPORT_HINT)
     first = error.diagnostics[0]._replace(path=relative(error.diagnostics[0].path)) if error.diagnostics else error
     hint = "mend it, give what it imports with `-I`, or name another with `--schema`"
-    return SCHEMA_NOT_FOUND.at(f"`{relative(path)}` cannot be used: {first}", hint=hint)
+    return SCHEMA_NOT_FOUND.at(f"`{relative(path)}` cannot be used: {str(first).rstrip('.')}", hint=hint)
