@@ -390,3 +390,18 @@ def test_a_weak_guess_rewrites_no_value(run, write):
     geo = write("geo.txtpb", text := "x: 37.774929123\ny: 1\nz: 0\n")
     assert (run("fmt", "--canonical", geo).returncode, geo.read_text()) == (2, text)
     assert run("fmt", "--canonical", write("point.txtpb", text)).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("path", "name", "text"),
+    [
+        ("example.com/other/tool/server.proto", "Server", 'rules { pattern: "a" } verbose: true'),
+        ("example.com/other/tool/server.proto", "tool.Server", 'host: "a" port: 1'),
+        ("acme/graph.proto", "GraphDef", "vertex { id: 1 }"),
+        ("acme/schema.proto", "Schema", "table { id: 1 }"),
+    ],
+)
+def test_another_projects_file_of_the_same_name_is_not_found(write, path, name, text):
+    write("svc/server.proto", SERVER)
+    text = f"# proto-file: {path}\n# proto-message: {name}\n{text}"
+    assert (typed(text), found(text)) == (None, [("warning", "schema-not-found")])

@@ -66,12 +66,14 @@ def _choose(content: Content, search: Search, asks_neighbours: bool = True) -> C
 
 
 def _by_content(content: Content, headers: Headers, search: Search, guess: Guess) -> Choice:
-    loaded, file, is_broken = header_schema(headers, search)
+    loaded, file, is_broken, unless_it_fits = header_schema(headers, search)
     if is_broken:
         return loaded
     candidates = guess.among(loaded, file.message_types_by_name.values()) if file else []
     candidates += _given_candidates(search, guess)
     best = guess.best(candidates, None)
+    if unless_it_fits and not (best and guess.agrees(best.choice)):
+        return Choice(None, "the file that its header names was not found", [unless_it_fits])
     if best and (best.fit.paths or len(candidates) == 1 or not content.sketch):
         return best.choice._replace(faults=loaded.faults)
     if file and headers.file:

@@ -90,7 +90,8 @@ class Guess:
         fit = Fit(self._sketch, choice.descriptor)
         if not fit.paths:
             # One strange name may be a mistake.
-            return len(self._sketch) <= (0 if wholly else 1)
+            is_one_name = len(self._sketch) == 1 and not any(seen.inner for seen in self._sketch.values())
+            return not self._sketch or (is_one_name and not wholly)
         return fit.score + (0 if wholly else _NAMED + _HINTED) > 0
 
     @cached_property

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from pbtxt.diagnostics import LONGEST, Diagnostic, Error, Fix, shorten
 from pbtxt.files import relative
 from pbtxt.schema.choice import IMPORT_HINT, SCHEMA, SCHEMA_NOT_FOUND, Bundled, Choice, Origin
 from pbtxt.schema.search import Search, well_known_file
-from pbtxt.schema.shelf import Outline, nearness, shared_end
+from pbtxt.schema.shelf import nearness, shared_end
 from pbtxt.text import Edit
 
 if TYPE_CHECKING:
@@ -68,13 +69,11 @@ def plain_path(value: str) -> str:
 
 
 def find_file(header: Header, message: Header | None, search: Search) -> Named | None:
-    short_name = message.type_name.rpartition(".")[2] if message else ""
-    return search.schemas.remembered(
-        (search, header.value, short_name), lambda: _find(header.value, short_name, search)
-    )
+    type_name = message.type_name.lstrip(".") if message else ""
+    return search.schemas.remembered((search, header.value, type_name), lambda: _find(header.value, type_name, search))
 
 
-def _find(value: str, short_name: str, search: Search) -> Named | None:
+def _find(value: str, type_name: str, search: Search) -> Named | None:
     from pbtxt.schema.imports import first_file
 
     name, roots = plain_path(value), search.roots(search.folder)
@@ -87,38 +86,34 @@ def _find(value: str, short_name: str, search: Search) -> Named | None:
         return Named(path)
     parts = [each for each in name.split("/") if each not in ("", ".", "..")]
     for shelf in search.shelves():
-        if found := _by_ending(parts, short_name, shelf.files_called(parts[-1]), search):
-            return found
+        outlines = sorted(shelf.files_called(parts[-1]), key=lambda each: nearness(each, search.folder), reverse=True)
+        likenesses = [_likeness(parts, type_name, search.parts_from_top(each), each.messages) for each in outlines]
+        if likenesses and (best := max(likenesses)).is_enough:
+            return Named(outlines[likenesses.index(best)].path, best.is_sure)
     for bundle in search.bundles:
         for file in bundle.schema.files.values() if bundle.may_have(parts[-1]) else ():
-            own_parts = file.name.split("/")
-            is_meant = short_name in file.message_types_by_name if short_name else parts[-len(own_parts) :] == own_parts
-            if own_parts[-1] == parts[-1] and is_meant:
-                return Named(Bundled(bundle, file.name))
+            messages = [each.full_name for each in file.message_types_by_name.values()]
+            if (likeness := _likeness(parts, type_name, file.name.split("/"), messages)).is_enough:
+                return Named(Bundled(bundle, file.name), likeness.is_sure)
     return None
 
 
-def _by_ending(parts: list[str], short_name: str, outlines: list[Outline], search: Search) -> Named | None:
+class _Likeness(NamedTuple):
+    """Of a header and a file. The greater is the likelier."""
+
+    is_enough: bool
+    has_the_message: bool
+    is_sure: bool
+    shared_parts: int
+
+
+def _likeness(parts: list[str], type_name: str, own_parts: list[str], messages: Iterable[str]) -> _Likeness:
     """A file's name alone is not enough: it must have the message, or else one path must end with the other."""
-
-    def is_whole(outline: Outline) -> bool:
-        return shared_end(outline.parts, parts) == len(parts) or search.ends_with(parts, outline)
-
-    found = [each for each in outlines if any(name.rpartition(".")[2] == short_name for name in each.messages)]
-    least = min(len(parts), 2) if short_name else 1
-    found = found or [each for each in outlines if is_whole(each) and shared_end(each.parts, parts) >= least]
-    if not found:
-        return None
-    best = max(
-        found,
-        key=lambda each: (
-            is_whole(each),
-            not each.is_spare,
-            shared_end(each.parts, parts),
-            nearness(each, search.folder),
-        ),
-    )
-    return Named(best.path, is_whole(best))
+    shared = shared_end(parts, own_parts)
+    is_sure = shared == len(parts) or shared == len(own_parts) > 1
+    has_the_message = shared > 0 and any(f".{each}".endswith(f".{type_name}") for each in messages)
+    is_enough = has_the_message or is_sure or (shared == len(own_parts) and not type_name)
+    return _Likeness(is_enough, has_the_message, is_sure, shared)
 
 
 class HeaderSchema(NamedTuple):
@@ -127,6 +122,8 @@ class HeaderSchema(NamedTuple):
     choice: Choice
     file: FileDescriptor | None = None
     is_broken: bool = False
+    # Set if only the file's name agrees with the header: what to say if the content does not bear it out.
+    unless_it_fits: Diagnostic | None = None
 
 
 def header_schema(headers: Headers, search: Search) -> HeaderSchema:
@@ -144,11 +141,10 @@ def header_schema(headers: Headers, search: Search) -> HeaderSchema:
         schema = search.load(origins)
     except Error as error:
         return HeaderSchema(Choice(None, "its schema does not compile", _faults_of(error, headers.file)), None, True)
-    if isinstance(origin, Bundled):
-        return HeaderSchema(
-            Choice(None, "", faults, schema, origins, not origin.bundle.is_exact), schema.files[origin.name]
-        )
-    return HeaderSchema(Choice(None, "", faults, schema, origins, not named.is_sure), schema.file_at(origin))
+    is_doubtful = not named.is_sure or (isinstance(origin, Bundled) and not origin.bundle.is_exact)
+    file = schema.files[origin.name] if isinstance(origin, Bundled) else schema.file_at(origin)
+    choice = Choice(None, "", faults, schema, origins, is_doubtful)
+    return HeaderSchema(choice, file, False, None if named.is_sure else _not_found(headers.file, search))
 
 
 def _faults_of(error: Error, file: Header) -> list[Diagnostic]:

@@ -41,10 +41,12 @@ class NamedType:
         exact = next(self._in_bundles([each for each in self._search.bundles if each.is_exact], roots_only=True), None)
         if exact and self._header is None:
             return exact
-        loaded, file, is_broken = header_schema(self._headers, self._search)
+        loaded, file, is_broken, unless_it_fits = header_schema(self._headers, self._search)
         if is_broken:
             return loaded
         found = self._in_file(loaded, file) if file else None
+        if unless_it_fits and not (found and found.descriptor and self._guess.agrees(found)):
+            return Choice(None, _NOT_FOUND, [unless_it_fits])
         if found is None and exact and (self._headers.file is None or "." in self._name):
             found = exact._replace(faults=loaded.faults)
         return found or self._elsewhere(loaded.faults)

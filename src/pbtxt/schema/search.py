@@ -179,8 +179,11 @@ class Search:
 
     def ends_with(self, parts: Sequence[str], outline: Outline) -> bool:
         """Whether a path ends with all of a file's own, from the project's top."""
-        own = outline.parts if outline.name else outline.path.removeprefix(self.area.top + os.sep).split(os.sep)
+        own = self.parts_from_top(outline)
         return shared_end(own, parts) == len(own)
+
+    def parts_from_top(self, outline: Outline) -> list[str]:
+        return outline.parts if outline.name else outline.path.removeprefix(self.area.top + os.sep).split(os.sep)
 
     def declaring(self, full_name: str) -> Origin | None:
         """The file that has a message or an extension."""
