@@ -217,7 +217,7 @@ def test_a_missing_import_costs_only_the_fields_that_need_it(run, write):
     for name in "ab":
         write(f"{name}.txtpb", 'serial: "a" vendor: ACME parts { key: "a" value { id: 1 } } slot: 1')
     result = run("check", "--output-format", "concise")
-    assert "`far/vendor.proto` was not found, and `device.proto` imports it" in result.out
+    assert "annotations.proto` was not found, and `device.proto` imports it; nor was `far/vendor.proto`" in result.out
     assert "Checked 2 files: 2 errors, 1 warning. 2 files read only in part" in result.out
     assert run("convert", "-", "--to", "binpb", stdin='serial: "a" vendor: ACME').returncode == 1
     assert run("check", "--schema", "device.proto").returncode == 2
@@ -257,6 +257,10 @@ def test_definitions_are_found_for_json_binary_and_both_sides_of_a_diff(jobs, ru
     assert run("convert", "a.txtpb", "a.pb").returncode == run("convert", "b.txtpb", "b.json").returncode == 0
     assert "[app.retries]: 1" in run("convert", "a.pb", "--type", "app.Job").out
     assert 'source: "s"' in run("convert", "b.json").out
+    write("c.txtpb", r'title: "a" step { type_url: "type.googleapis.com/steps.Copy" value: "\n\001s" }')
+    assert run("convert", "c.txtpb", "c.pb").returncode == 0
+    for name in ("c.txtpb", "c.pb"):
+        assert '"source": "s"' in run("convert", name, "--type", "app.Job", "--to", "json").out
     assert run("diff", "a.txtpb", "b.json").returncode == 1
 
 

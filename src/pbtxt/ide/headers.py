@@ -106,7 +106,9 @@ def header_fixes(snapshot: Snapshot) -> Iterator[Fix]:
         else:
             path = _path_of(descriptor, snapshot) if descriptor is choice.descriptor else ""
             lines = f"# proto-file: {path}{line_end}{lines}" if re.fullmatch(_PLAIN_PATH, path) else lines
-            start = int(text.startswith(BYTE_ORDER_MARK))
+            # After a byte order mark, or a first line that names a program.
+            opening = re.match(r"\ufeff?(?:#!.*\n)?", text)
+            start = opening.end() if opening else 0
             edit = Edit(start, start, lines + line_end * 2)
         yield Fix(f"Write the header for {descriptor.full_name}", (edit,))
 

@@ -6,7 +6,7 @@ import re
 
 from pbtxt.diagnostics import Diagnostic, Fix
 from pbtxt.files import relative
-from pbtxt.message.rules import UNKNOWN_ENUM_VALUE, UNKNOWN_FIELD
+from pbtxt.message.rules import UNKNOWN_ENUM_VALUE, UNKNOWN_FIELD, VALUE_TYPE
 from pbtxt.schema.choice import IMPORT_HINT, MISSING_TYPE, SCHEMA_NOT_FOUND, Bundled, Choice, Undefined
 from pbtxt.slips import is_plain_slip
 from pbtxt.syntax.tokens import bare_name
@@ -34,7 +34,9 @@ def weighed(faults: list[Diagnostic], text: str, choice: Choice) -> tuple[list[D
                 kept.append(fault)
         else:
             kept.append(
-                _with_advice(fault, choice) if fault.rule == UNKNOWN_ENUM_VALUE.name and choice.is_doubtful else fault
+                _with_advice(fault, choice)
+                if fault.rule in (UNKNOWN_ENUM_VALUE.name, VALUE_TYPE.name) and choice.is_doubtful
+                else fault
             )
     unread = {UNKNOWN_FIELDS if name else _UNKNOWN_TYPES for name in warnings}
     return [*kept, *warnings.values()], sorted(unread)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -28,7 +29,8 @@ def with_definitions(choice: Choice, content: Content, search: Search) -> Choice
     descriptor, schema = choice.descriptor, choice.schema
     if descriptor is None or schema is None or not (opened := open_messages(descriptor)):
         return choice
-    names = content.bracketed() if content.data is None else _extensions_of(opened, search)
+    names = {*content.bracketed(), *(_packed_types(content) if "Any" in opened else ())}
+    names.update(() if content.data is None else _extensions_of(opened, search))
     lacking = [name for name in sorted(names) if not schema.has(name)][:_MOST_NAMES]
     if not lacking:
         return choice
@@ -37,7 +39,7 @@ def with_definitions(choice: Choice, content: Content, search: Search) -> Choice
     choice = _compatible(choice, descriptor, wanted, search)
     added, faults = _usable(choice.origins, wanted, search)
     schema = search.load([*choice.origins, *added])
-    nowhere = [name for name in lacking if not schema.has(name)]
+    nowhere = [name for name in lacking if not schema.has(name)] if content.data is None else []
     undefined = [
         _undefined(name, bool(homes[name]), at < _MOST_SUGGESTIONS, schema, search) for at, name in enumerate(nowhere)
     ]
@@ -59,6 +61,13 @@ def open_messages(root: Descriptor) -> frozenset[str]:
                 seen.add(inner.full_name)
                 messages.append(inner)
     return frozenset([each.name for each in messages if each.is_extendable or each.full_name == "google.protobuf.Any"])
+
+
+def _packed_types(content: Content) -> list[str]:
+    """Those of Anys that are bytes beside a `type_url`."""
+    if content.data is not None:
+        return [name.decode() for name in re.findall(rb"type\.googleapis\.com/([\w.]+)", content.data)]
+    return re.findall(r"""type_url\s*:\s*["'][^"'\n]*/([\w.]+)["']""", content.text)
 
 
 def _extensions_of(messages: frozenset[str], search: Search) -> list[str]:

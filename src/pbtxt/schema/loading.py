@@ -14,6 +14,8 @@ from pbtxt.schema.choice import MISSING_TYPE, Origin
 from pbtxt.schema.pool import Schema, files_in, header_of
 from pbtxt.text import encode
 
+_MOST_NAMED = 5
+
 
 class Part(NamedTuple):
     """One file of a schema: the text of a `.proto` file, or its descriptor. A `.proto` file may not have a name yet."""
@@ -121,11 +123,11 @@ def build(gathered: Gathered) -> Schema:
 
 
 def _lack(gathered: Gathered, schema: Schema) -> str:
-    """The likeliest of the missing imports to have held a type: one of a file that has a stand-in."""
+    """Which of a file's missing imports had a type cannot be known, so all are named."""
     wanting = {schema.paths.get(name) for name, file in schema.serialized.items() if encode(f".{MISSING_TYPE}") in file}
-    return str(
-        MissingImport(*max(gathered.missing, key=lambda each: (each[1] in wanting, "annotations" not in each[0])))
-    )
+    first, *others = [each for each in gathered.missing if each[1] in wanting] or gathered.missing
+    more = ", ".join([f"`{shorten(name, LONGEST)}`" for name, _ in others[:_MOST_NAMED]])
+    return str(MissingImport(*first)) + (f"; nor was {more}" if more else "")
 
 
 def read_proto(path: str) -> Schema:
