@@ -141,3 +141,22 @@ def test_set_finds_an_extension_that_the_file_does_not_have_yet(run, write):
     write("a.proto", 'syntax = "proto2"; message Job { optional int32 id = 1; optional int32 age = 2; extensions 9; }')
     write("b.proto", 'syntax = "proto2"; package p; import "a.proto"; extend Job { optional string note = 9; }')
     assert run("set", "-", "[p.note]=1", stdin="id: 1\nage: 2\n").out == 'id: 1\nage: 2\n[p.note]: "1"\n'
+
+
+def test_a_map_is_set_by_its_keys(run, write):
+    write("m.proto", 'syntax = "proto3"; message M { map<int32, string> ports = 1; map<string, bytes> env = 2; }')
+    path = write("m.txtpb", 'ports { key: 7 value: "a" }\nports { key: 0 value: "b" }\nports { key: 9 value: "c" }\n')
+    assert (
+        run("set", path, "ports[0]=zero", "ports[1].value=1", 'env["B"]=\udcff', "--remove", "ports[9]").returncode == 0
+    )
+    message = pbtxt.loads(path.read_text(), path=path)
+    assert (dict(message.ports), dict(message.env)) == ({7: "a", 0: "zero", 1: "1"}, {"B": b"\xff"})
+    assert run("get", path, "ports[7].value").out == "a\n"
+
+
+def test_set_says_when_it_could_not_check(run, write):
+    path = write("a.txtpb", "# proto-file: gone.proto\nport: 1\n")
+    result = run("set", path, "port=2")
+    assert (result.returncode, "`gone.proto` was not found" in result.err) == (0, True)
+    write("pbtxt.toml", "require-schema = true")
+    assert (run("set", path, "port=3").returncode, pbtxt.parse(path.read_text())["port"]) == (1, 2)

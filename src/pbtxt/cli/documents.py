@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from pbtxt.cli.console import one_line, say
 from pbtxt.cli.flags import Arguments
 from pbtxt.cli.inputs import explain, real_path, shown_path
 from pbtxt.diagnostics import CannotRun, Error, located
@@ -14,7 +16,7 @@ from pbtxt.document.paths import parse_path
 from pbtxt.message.bridge import read_message, write_message
 from pbtxt.message.fields import MessageInfo, message_info
 from pbtxt.message.source import Format, content_in, open_as_named, require_type, text_source
-from pbtxt.settings import LAYOUT
+from pbtxt.settings import LAYOUT, REQUIRE_SCHEMA
 from pbtxt.text import decode
 
 
@@ -51,5 +53,9 @@ def open_document(data: bytes, arguments: Arguments, typed: Sequence[str]) -> Op
         assert tree
     if errors := tree.errors or [each for each in choice.faults if each.severity == "error"]:
         raise Error(diagnostics=located(tree.text, errors))
+    if choice.descriptor is None and settings[REQUIRE_SCHEMA]:
+        raise Error(f"a schema is required, and it got none, because {choice.reason}")
+    for fault in located(tree.text, choice.faults):
+        say(one_line(fault._replace(path=shown_path(arguments.file, arguments))), sys.stderr)
     root = message_info(choice.descriptor) if choice.descriptor else None
     return Opened(Document(tree, choice.descriptor), root, source.format)

@@ -14,7 +14,7 @@ from pbtxt.cli.flags import Arguments, CommandLine
 from pbtxt.cli.inputs import read_input, shown_path
 from pbtxt.diagnostics import Error
 from pbtxt.document.document import Field
-from pbtxt.document.paths import Step, field_at, parse_path
+from pbtxt.document.paths import Step, field_at, parse_path, with_keys
 from pbtxt.files import naming
 from pbtxt.kinds import model_file
 from pbtxt.layout.standard import format_standard
@@ -37,13 +37,14 @@ def run(arguments: Arguments) -> int:
     require_paths([arguments.path])
     with naming(shown_path(arguments.file, arguments)):
         opened = open_document(read_input(arguments.file), arguments, [arguments.path])
-        if not (fields := opened.document.find_all(arguments.path)):
-            raise Error(_absence(arguments.path, opened))
+        path = with_keys(arguments.path, opened.root)
+        if not (fields := opened.document.find_all(path)):
+            raise Error(_absence(path, opened))
         if arguments.output_format == "json":
-            value = _plain(_value(arguments.path, fields, opened))
+            value = _plain(_value(path, fields, opened))
             console.write_content([encode(json.dumps(value, indent=2, ensure_ascii=False) + "\n")])
         else:
-            is_one = len(fields) == 1 and not _is_several(parse_path(arguments.path), opened)
+            is_one = len(fields) == 1 and not _is_several(parse_path(path), opened)
             console.write_content([_text(each, is_one) for each in fields])
     return console.CLEAN
 

@@ -10,7 +10,7 @@ from pbtxt.cli.outputs import is_terminal, write_output
 from pbtxt.diagnostics import CannotRun, Error
 from pbtxt.document.assignments import Assignment, read_assignment
 from pbtxt.document.document import Field
-from pbtxt.document.paths import parse_path
+from pbtxt.document.paths import parse_path, with_keys
 from pbtxt.files import naming
 from pbtxt.kinds import model_file
 from pbtxt.message.bridge import message_of, write_message
@@ -51,7 +51,7 @@ def run(arguments: Arguments) -> int:
 
 def _edit(opened: Opened, assignments: list[Assignment], removals: list[str]) -> None:
     """A field goes first, so that another of its oneof can be set. One value of several goes last, so indexes hold."""
-    document = opened.document
+    document, removals = opened.document, [with_keys(path, opened.root) for path in removals]
     if absent := [path for path in removals if path not in document]:
         raise Error(f"there is no `{absent[0]}`")
     values: list[Field] = []
@@ -64,9 +64,9 @@ def _edit(opened: Opened, assignments: list[Assignment], removals: list[str]) ->
         try:
             assignment.apply(document, opened.root)
         except Error as error:
-            raise Error(
-                f"cannot set `{assignment.path}`: {str(error).removeprefix('the edit does not fit: ')}"
-            ) from None
+            # The library's words, as they are for the command.
+            reason = str(error).removeprefix("the edit does not fit: ").replace("use `add`", "use `+=`")
+            raise Error(f"cannot set `{assignment.path}`: {reason}") from None
     for field in values:
         if not field.is_removed:
             field.delete()

@@ -8,13 +8,14 @@ from typing import NamedTuple
 from pbtxt import wire
 from pbtxt.diagnostics import CannotRun, Error, shorten
 from pbtxt.document.document import Document
-from pbtxt.document.paths import field_at, parse_path
+from pbtxt.document.paths import field_at, parse_path, with_keys
 from pbtxt.document.values import Enum, Verbatim, word_value
 from pbtxt.message.fields import FieldInfo, MessageInfo
 from pbtxt.syntax.comments import has_comment
 from pbtxt.syntax.literals import is_string
 from pbtxt.syntax.parse import parse
 from pbtxt.syntax.view import SyntaxNode
+from pbtxt.text import encode
 
 # The path ends at the first `=` outside its brackets.
 _ASSIGNMENT = r"""((?:[^\[=+]|\[(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|[^\]"'])*+\])++)(\+?)=(.*)"""
@@ -29,13 +30,16 @@ class Assignment(NamedTuple):
     adds: bool
 
     def apply(self, document: Document, root: MessageInfo | None) -> None:
-        field = field_at(parse_path(self.path), root)
-        old = document.find(self.path)
+        path = with_keys(self.path, root)
+        field = field_at(steps := parse_path(path), root)
+        if field and field.is_map and steps[-1].which is not None:
+            path, field = f"{path}.value", field.message.fields["value"]
+        old = document.find(path)
         value = _value(self.value, field, old_is_string=old is not None and old.is_string)
         if self.adds:
-            document.add(self.path, value)
+            document.add(path, value)
         else:
-            document.set(self.path, value)
+            document.set(path, value)
 
 
 def read_assignment(argument: str) -> Assignment:
@@ -47,6 +51,9 @@ def read_assignment(argument: str) -> Assignment:
 def _value(typed: str, field: FieldInfo | None, old_is_string: bool) -> object:
     """Where a string is wanted, whatever is not in quotes is the string itself."""
     wants_string = old_is_string if field is None else field.wire_type == wire.LENGTH and not field.is_message
+    if re.search("[\udc80-\udcff]", typed):
+        # Bytes that are not UTF-8 are written as escapes.
+        return encode(typed)
     node = _as_value(typed)
     if node is None:
         if not wants_string and (field or typed.lstrip().startswith(("{", "["))):

@@ -84,6 +84,17 @@ def parse_path(path: str) -> tuple[Step, ...]:
     return tuple(steps)
 
 
+def with_keys(path: str, root: MessageInfo | None) -> str:
+    """A map has no order, so on a command line a number in its brackets is a key, as it is in JSON."""
+    pieces, info = [], root
+    for step, written in zip(parse_path(path), _STEP.finditer(path), strict=True):
+        field = info and info.find(step.name)
+        is_key = field and field.is_map and isinstance(step.which, int)
+        pieces.append(f'{step.name}["{step.which}"]' if is_key else written[0].removesuffix("."))
+        info = inner_type(info, step.name)
+    return ".".join(pieces)
+
+
 def field_at(steps: Sequence[Step], root: MessageInfo | None) -> FieldInfo | None:
     info = root
     for step in steps[:-1]:
