@@ -402,6 +402,8 @@ def test_a_weak_guess_rewrites_no_value(run, write):
         ("example.com/other/tool/server.proto", "Server", 'rules { pattern: "a" } verbose: true'),
         ("example.com/other/tool/server.proto", "tool.Server", 'host: "a" port: 1'),
         ("acme/graph.proto", "GraphDef", "vertex { id: 1 }"),
+        ("config.proto", "Config", "id: 1"),
+        ("graph.proto", "GraphDef", "vertex { id: 1 }"),
         ("acme/schema.proto", "Schema", "table { id: 1 }"),
     ],
 )

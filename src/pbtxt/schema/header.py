@@ -87,13 +87,16 @@ def _find(value: str, type_name: str, search: Search) -> Named | None:
     parts = [each for each in name.split("/") if each not in ("", ".", "..")]
     for shelf in search.shelves():
         outlines = sorted(shelf.files_called(parts[-1]), key=lambda each: nearness(each, search.folder), reverse=True)
-        likenesses = [_likeness(parts, type_name, search.parts_from_top(each), each.messages) for each in outlines]
+        is_own = shelf is search.given or shelf is search.project
+        likenesses = [
+            _likeness(parts, type_name, search.parts_from_top(each), each.messages, is_own) for each in outlines
+        ]
         if likenesses and (best := max(likenesses)).is_enough:
             return Named(outlines[likenesses.index(best)].path, best.is_sure)
     for bundle in search.bundles:
         for file in bundle.schema.files.values() if bundle.may_have(parts[-1]) else ():
             messages = [each.full_name for each in file.message_types_by_name.values()]
-            if (likeness := _likeness(parts, type_name, file.name.split("/"), messages)).is_enough:
+            if (likeness := _likeness(parts, type_name, file.name.split("/"), messages, is_own=False)).is_enough:
                 return Named(Bundled(bundle, file.name), likeness.is_sure)
     return None
 
@@ -107,10 +110,13 @@ class _Likeness(NamedTuple):
     shared_parts: int
 
 
-def _likeness(parts: list[str], type_name: str, own_parts: list[str], messages: Iterable[str]) -> _Likeness:
+def _likeness(
+    parts: list[str], type_name: str, own_parts: list[str], messages: Iterable[str], is_own: bool
+) -> _Likeness:
     """A file's name alone is not enough: it must have the message, or else one path must end with the other."""
     shared = shared_end(parts, own_parts)
-    is_sure = shared == len(parts) or shared == len(own_parts) > 1
+    # Among other people's files, a bare `config.proto` could be anything.
+    is_sure = (shared == len(parts) and (is_own or shared > 1)) or shared == len(own_parts) > 1
     has_the_message = shared > 0 and any(f".{each}".endswith(f".{type_name}") for each in messages)
     is_enough = has_the_message or is_sure or (shared == len(own_parts) and not type_name)
     return _Likeness(is_enough, has_the_message, is_sure, shared)
