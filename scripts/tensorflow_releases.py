@@ -34,6 +34,7 @@ def old_python(folder):
         create = ["micromamba", "create", "-qy", "-c", "conda-forge", "-p", folder / "python3.7", "python=3.7", "pip"]
         subprocess.run(create, check=True)
         pip(python, "--no-deps", *OLD_NEEDS)
+        pip(python, "requests")
     return python
 
 
@@ -50,7 +51,7 @@ def install(folder, release):
     else:
         gast = "0.2.2" if number < (2, 2) else "0.3.3" if number < (2, 5) else "0.4.0"
         more = [f"gast=={gast}", f"tensorflow-estimator=={release}.*", *[f"keras=={release}.*"] * (number >= (2, 6))]
-        more += ["numpy==1.21.6"] * (number >= (2, 9))
+        more += ["numpy==1.21.6"] * (number >= (2, 8))
         pip(python := old_python(folder), "--no-deps", "--target", home, f"{package}=={wheel}", *more)
     path = f"PYTHONPATH={shlex.quote(str(home))} " * (number < (2, 12))
     launcher.write_text(f'#!/bin/sh\n{path}TF_CPP_MIN_LOG_LEVEL=3 exec {shlex.quote(str(python))} "$@"\n')

@@ -1,5 +1,6 @@
 """Editor features on snippets, in which `‸` marks the cursor."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -361,3 +362,12 @@ def test_tokens():
     assert {('"Softmax"', "function"), ('"logits"', "variable"), ("DT_FLOAT", "enumMember"), ("2474", "number")} < set(
         found
     )
+
+
+def test_a_target_limits_the_ops_and_hover_tells_their_age(run, write, tmp_path):
+    assert labels('node { op: "Xlog1‸" }', folder=tmp_path) == ["Xlog1py"]
+    texts = ['node { op: "Xlog‸1py" }', 'node { op: "MatMul" attr { key: "gra‸d_a" } }', 'node { op: "Mat‸Mul" }']
+    ages = [re.findall(r"since ([\d.]+)\.", hover.hover(*at_cursor(each, tmp_path))[0]) for each in texts]
+    assert ages == [["2.2"], ["2.16"], []]
+    write("pbtxt.toml", 'target = "2.1"')
+    assert labels('node { op: "Xlog1‸" }', folder=tmp_path) == []

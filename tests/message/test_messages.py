@@ -7,7 +7,7 @@ from messages import example, found, sink_class
 
 import pbtxt
 from pbtxt.kinds.tensorflow.bundled import message_class
-from pbtxt.kinds.tensorflow.catalogue import BUNDLED, bundled_signature
+from pbtxt.kinds.tensorflow.catalogue import BUNDLED
 
 
 def loads(text):
@@ -150,7 +150,7 @@ def test_content_tells_a_binary_type():
 
 
 def test_the_bundled_ops_are_whole_valid_and_without_prose():
-    ops = message_class("OpList")(op=[bundled_signature(name).op for name in BUNDLED])
+    ops = message_class("OpList")(op=[BUNDLED.get(name).op for name in BUNDLED])
     assert len(ops.op) == 1909
     assert pbtxt.check(ops.SerializeToString()) == []
     assert not any(word in pbtxt.dumps(ops) for word in ("summary:", "description:", "explanation:"))

@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from pbtxt.diagnostics import CannotRun
 from pbtxt.kinds import require_rules, setting_named
 from pbtxt.settings import IGNORE, TYPE, Setting
 from pbtxt.workspace import Workspace
@@ -82,9 +83,11 @@ class Arguments(Namespace):
                 and value is not None
                 and (setting := setting_named(name.removeprefix(_SETTING)))
             ):
-                flags[setting] = setting.read(
-                    ",".join(value).split(",") if setting is IGNORE else value, os.path.abspath
-                )
+                try:
+                    given = ",".join(value).split(",") if setting is IGNORE else value
+                    flags[setting] = setting.read(given, os.path.abspath)
+                except ValueError as error:
+                    raise CannotRun(str(error)) from None
         require_rules(flags.get(IGNORE, ()))
         self.workspace = Workspace(flags)
         with suppress(OSError):

@@ -23,7 +23,7 @@ class Repair(NamedTuple):
 
 
 class Finding(NamedTuple):
-    """A fault at a place in a message. `severity` may only lower the rule's own."""
+    """A fault at a place in a message. `severity` may only lower the rule's own, unless it `is_certain`."""
 
     place: Place
     message: str
@@ -36,6 +36,8 @@ class Finding(NamedTuple):
     rule: str = ""
     # Whether it is about a value that is gone from a repeated field, and that stood just before `place`.
     is_gap: bool = False
+    # It is an error even if its rule is a warning, since the settings leave no doubt.
+    is_certain: bool = False
 
     def below(self, prefix: Place, about: str = "", dropping: int = 0) -> Finding:
         """With `prefix` in place of the first `dropping` steps of each place, and led by what it is `about`."""
@@ -51,7 +53,8 @@ class Finding(NamedTuple):
         return self._replace(place=move(self.place), message=message, repair=repair, related=related)
 
     def of(self, rule: Rule) -> Finding:
-        return self._replace(rule=rule.name, severity=rule.severity if self.severity == "error" else self.severity)
+        is_the_rules = self.severity == "error" and not self.is_certain
+        return self._replace(rule=rule.name, severity=rule.severity if is_the_rules else self.severity)
 
 
 Findings = Iterator[Finding]

@@ -2,32 +2,39 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
 
 from pbtxt.kinds.tensorflow import attrs, dtypes
+from pbtxt.kinds.tensorflow.bundled_ops import latest_ops
 from pbtxt.kinds.tensorflow.protos import OpDef, OpList
-from pbtxt.schema.shallow import CHUNKS, shallow_class
 
-_OpChunks = shallow_class([("op", 1, CHUNKS)])
+if TYPE_CHECKING:
+    from pbtxt.kinds.tensorflow.releases import Release
+
 # No list of custom ops has these, and every list of all TensorFlow's ops does.
 _CORE_OPS = {"Const", "NoOp", "Placeholder", "Identity", "Switch", "Merge", "Enter", "MatMul", "Conv2D", "Variable"}
 _FEWEST_CORE_OPS = 150
 
 
 class Signature:
-    """An op or function. `origin` is the file that defines it, and "" for a bundled op or a graph's own function."""
+    """An op or function. `origin` is the file that defines it, and "" for a bundled op or a graph's own function.
 
-    __slots__ = ("attrs", "defaults", "is_function", "name", "op", "origin", "width")
+    `is_stock`: it is bundled. `is_embedded`: only the model's own op list has it, and so the runtime may not.
+    """
 
-    def __init__(self, op: OpDef, origin: str = "", is_function: bool = False) -> None:
+    __slots__ = ("attrs", "defaults", "is_embedded", "is_function", "is_stock", "name", "op", "origin", "width")
+
+    def __init__(
+        self, op: OpDef, origin: str = "", is_function: bool = False, is_stock: bool = False, is_embedded: bool = False
+    ) -> None:
         self.op = op
         self.name: str = op.name
         self.attrs: dict[str, OpDef.AttrDef] = {attr.name: attr for attr in op.attr}
         self.defaults = [(attr.name, attr.default_value) for attr in op.attr if attr.HasField("default_value")]
         self.origin = origin
-        self.is_function = is_function
+        self.is_function, self.is_stock, self.is_embedded = is_function, is_stock, is_embedded
         self.width = len(op.input_arg) + len(op.output_arg) + len(op.attr)
 
     def one_line(self) -> str:
@@ -61,52 +68,71 @@ def show_attr(attr: OpDef.AttrDef) -> str:
 
 
 @cache
-def _bundled() -> dict[str, bytes]:
-    with open(os.path.join(os.path.dirname(__file__), "ops.binpb"), "rb") as file:
-        chunks = _OpChunks.FromString(file.read()).op
-    # Each starts with its name, after a tag and a length of one byte each.
-    return {chunk[2 : 2 + chunk[1]].decode(): chunk for chunk in chunks}
-
-
-@cache
-def bundled_signature(name: str) -> Signature:
-    return Signature(OpDef.FromString(_bundled()[name]))
+def _bundled_signature(op: bytes) -> Signature:
+    return Signature(OpDef.FromString(op), is_stock=True)
 
 
 class Catalogue:
-    """Immutable, so that results can be kept for as long as the catalogue is the same object."""
+    """Immutable, so that results can be kept for as long as the catalogue is the same object.
 
-    def __init__(self, own: dict[str, Signature] | None = None, bundled: bool = True) -> None:
+    `target` is the release whose ops are the bundled ones, if that was asked for.
+    """
+
+    def __init__(
+        self, own: dict[str, Signature] | None = None, bundled: bool = True, target: Release | None = None
+    ) -> None:
         self._own = own or {}
         self.has_bundled = bundled
+        self.target = target
+
+    @property
+    def _bundled(self) -> dict[str, bytes]:
+        return self.target.ops if self.target else latest_ops()
 
     def _is_bundled(self, name: str) -> bool:
         # Generated op lists leave out the internal ops, so ours stand in for them.
-        return (self.has_bundled or name[:1] == "_") and name in _bundled()
+        return (self.has_bundled or name[:1] == "_") and name in self._bundled
 
     def get(self, name: str) -> Signature | None:
-        return self._own.get(name) or (bundled_signature(name) if self._is_bundled(name) else None)
+        return self._own.get(name) or (_bundled_signature(self._bundled[name]) if self._is_bundled(name) else None)
 
     def __iter__(self) -> Iterator[str]:
-        return iter({**dict.fromkeys(filter(self._is_bundled, _bundled())), **self._own})
+        return iter({**dict.fromkeys(filter(self._is_bundled, self._bundled)), **self._own})
 
     def own_names(self) -> set[str]:
         return set(self._own)
 
-    def adding(self, ops: Iterable[OpDef], origin: str = "") -> Catalogue:
+    @cached_property
+    def release(self) -> Release | None:
+        """The TensorFlow that graphs are for, if the user said: the target, or that of a whole op list."""
+        if self.target or self.has_bundled or not self._own.keys() >= _CORE_OPS:
+            return self.target
+        from pbtxt.kinds.tensorflow.releases import most_like
+
+        return most_like(self._own)
+
+    def adding(self, ops: Iterable[OpDef], origin: str = "", is_embedded: bool = False) -> Catalogue:
         """With more ops, where a later one replaces an earlier one of its name."""
-        return Catalogue({**self._own, **{op.name: Signature(op, origin) for op in ops}}, self.has_bundled)
+        added = {op.name: Signature(op, origin, is_embedded=is_embedded) for op in ops}
+        catalogue = Catalogue(self._own | added, self.has_bundled, self.target)
+        if is_embedded:
+            catalogue.release = self.release
+        return catalogue
 
     def without_bundled(self) -> Catalogue:
-        return Catalogue(self._own, bundled=False)
+        return Catalogue(self._own, False, self.target)
 
 
 BUNDLED = Catalogue()
 
 
-def catalogue_with(op_lists: Sequence[tuple[str, OpList]], keep_bundled: bool | None) -> Catalogue:
+def catalogue_with(op_lists: Sequence[tuple[str, OpList]], keep_bundled: bool | None, target: str = "") -> Catalogue:
     """Each list comes after its path. By default one that holds a whole TensorFlow version replaces the bundled ops."""
     catalogue = BUNDLED
+    if target:
+        from pbtxt.kinds.tensorflow.releases import releases
+
+        catalogue = Catalogue(target=releases()[target])
     for path, op_list in op_lists:
         catalogue = catalogue.adding(op_list.op, path)
     if keep_bundled is None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
-from pbtxt.diagnostics import LONGEST, Rule, shorten
+from pbtxt.diagnostics import Rule, shorten
 from pbtxt.kinds.tensorflow import dtypes
 from pbtxt.kinds.tensorflow.body import Body
 from pbtxt.kinds.tensorflow.budget import FREE_STEPS, LISTS
@@ -14,12 +14,11 @@ from pbtxt.kinds.tensorflow.call import Call, Slot
 from pbtxt.kinds.tensorflow.containers import EmbeddedGraph
 from pbtxt.kinds.tensorflow.context import Context
 from pbtxt.kinds.tensorflow.evaluation import Evaluation
-from pbtxt.kinds.tensorflow.graph import Graph, live_nodes, resolve
-from pbtxt.kinds.tensorflow.protos import MetaGraphDef, TensorInfo
+from pbtxt.kinds.tensorflow.functions import Function
+from pbtxt.kinds.tensorflow.graph import Graph, live_nodes
 from pbtxt.kinds.tensorflow.rules import attrs, edges, functions, runtime, wiring
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, X, node
 from pbtxt.kinds.tensorflow.rules.subjects import BodyRule, CallRule, GraphRule, NodeRule, RuleContext, RuleOfGraphs
-from pbtxt.kinds.tensorflow.values import MISSING
 from pbtxt.lint.rule import Finding, rules_in
 from pbtxt.message.place import Place
 
@@ -31,18 +30,6 @@ _R = TypeVar("_R", bound=RuleOfGraphs[Any])
 Judged = dict[Evaluation, list[Finding]]
 
 
-def _served(name: str) -> str:
-    entry = f'signature_def {{ key: "serve" value {{ inputs {{ key: "in" value {{ name: "{name}" }} }} }} }}\n'
-    return "graph_def {\n" + X + "}\n" + entry
-
-
-signature_tensor = Rule(
-    "signature-tensor",
-    reason="A signature of a SavedModel or MetaGraphDef names a tensor that its graph lacks, so calling it fails.",
-    bad=_served("x:1"),
-    good=_served("x:0"),
-    fix="Correct the name. The editor's rename keeps signatures in step.",
-)
 not_checked = Rule(
     "not-checked",
     reason="Following the whole graph would take far more work than its size warrants, so part of it was passed over.",
@@ -57,19 +44,46 @@ def check_graph(graph: Graph, held: EmbeddedGraph, context: Context, judged: Jud
     """Places start from the file's root. `judged` is filled, with the help of what an earlier check put in its own."""
     own, of_functions = (_Checker(RuleContext(graph, context, each), judged, earlier) for each in (False, True))
     findings = own.graph_findings()
-    # Of a library on its own, nothing says which functions go unused.
-    all_called = held.wrapping[:1] == ("library",)
-    seen = set()
-    for body in graph.function_bodies:
-        for finding in of_functions.function_findings(body, all_called or body.owner in graph.called):
-            if (finding.rule, finding.place) not in seen:
-                seen.add((finding.rule, finding.place))
-                findings.append(finding)
+    saved: list[tuple[Place, str]] = []
+    if held.meta_graph:
+        from pbtxt.kinds.tensorflow.rules import meta_graphs
+
+        saved = meta_graphs.saved_functions(held)
+    if held.ops and not held.meta_place:
+        # Python's importer of checkpoints drops an unknown attr that holds the default of the file's own op list.
+        findings = [each._replace(severity="warning") if _is_a_newer_default(each) else each for each in findings]
+    findings += _function_findings(of_functions, graph, held, [name for _, name in saved])
     if held.wrapping[:1] == ("node",):
         findings = [finding for finding in findings if _BY_NAME[finding.rule].lone_node]
     if held.wrapping or held.place:
         findings = [finding.below(held.place, dropping=len(held.wrapping)) for finding in findings]
-    return [*findings, *_signature_findings(graph, held)]
+    return [*findings, *(meta_graphs.meta_graph_findings(graph, held, saved) if held.meta_graph else ())]
+
+
+def _is_a_newer_default(finding: Finding) -> bool:
+    return finding.rule == attrs.unknown_attr.name and finding.repair is not None and finding.repair.safe
+
+
+def _function_findings(checker: _Checker, graph: Graph, held: EmbeddedGraph, saved: list[str]) -> Iterator[Finding]:
+    """`saved` has the functions that an object graph names."""
+    is_library = held.wrapping[:1] == ("library",)
+    # Of a library on its own, nothing says which functions go unused. With an object graph, all are loaded.
+    all_called = is_library or bool(saved)
+
+    @cache
+    def placed() -> set[Function]:
+        from pbtxt.kinds.tensorflow.placement import placed_functions
+
+        called = {name for function in graph.library.functions for name in function.mentions}
+        return placed_functions(graph, graph.library.by_name.keys() - called if is_library else saved)
+
+    seen = set()
+    for body in graph.function_bodies:
+        for finding in checker.function_findings(body, all_called or body.owner in graph.called):
+            is_moot = _BY_NAME[finding.rule].found_by == "placer" and body.owner not in placed()
+            if not is_moot and (finding.rule, finding.place) not in seen:
+                seen.add((finding.rule, finding.place))
+                yield finding
 
 
 class _Rules(NamedTuple):
@@ -106,7 +120,7 @@ class _Checker:
         for finding in self._body_findings(body):
             # TensorFlow never looks at an unused function, and infers shapes only through outright calls.
             found_by = _BY_NAME[finding.rule].found_by
-            is_pruned = found_by == "kernel" and _is_pruned(body, int(finding.place[1]))
+            is_pruned = found_by in ("kernel", "placer") and _is_pruned(body, int(finding.place[1]))
             if not is_called or is_pruned or (found_by == "shape inference" and not body.is_called_outright):
                 finding = finding._replace(severity="warning")
             place = ("library", "function", self._graph.library.positions[body.owner])
@@ -158,28 +172,3 @@ def _linked(finding: Finding, body: Body, index: int, field: str) -> Finding:
         elif (producer := body.index.get(node.sources[int(place[3])])) is not None:
             related.append(((field, producer), message))
     return placed._replace(related=tuple(related))
-
-
-def _signature_findings(graph: Graph, held: EmbeddedGraph) -> Iterator[Finding]:
-    if not held.signatures:
-        return
-    for key, signature in sorted(MetaGraphDef.FromString(held.signatures).signature_def.items()):
-        for side in ("inputs", "outputs"):
-            for label, info in sorted(getattr(signature, side).items()):
-                for place, name in _tensor_names(
-                    info, (*held.meta_place, "signature_def", key, "value", side, label, "value")
-                ):
-                    producer, tensors = resolve(graph.body, name)
-                    # Without an index, the name may be that of an op to run.
-                    if producer is MISSING or (":" in name and producer.tensors is not None and tensors is None):
-                        message = f"signature `{shorten(key)}`: `{shorten(name, LONGEST)}` is not in the graph"
-                        yield Finding(place, message, absent=name.partition(":")[0]).of(signature_tensor)
-
-
-def _tensor_names(info: TensorInfo, place: Place) -> Iterator[tuple[Place, str]]:
-    if info.name:
-        yield (*place, "name"), info.name
-    for field, name in info.coo_sparse.ListFields():
-        yield (*place, "coo_sparse", field.name), name
-    for index, component in enumerate(info.composite_tensor.components):
-        yield from _tensor_names(component, (*place, "composite_tensor", "components", index))

@@ -67,7 +67,7 @@ def _meta_graph(data: bytes, place: Place) -> EmbeddedGraph:
 def with_own_ops(catalogue: Catalogue, ops: bytes) -> Catalogue:
     """A stripped op list defines the ops that we lack. For the others, TensorFlow goes by its own."""
     new = [op for op in OpList.FromString(ops).op if not catalogue.get(op.name)]
-    return catalogue.adding(new) if new else catalogue
+    return catalogue.adding(new, is_embedded=True) if new else catalogue
 
 
 def nodes_in(message: Message) -> Iterator[NodeDef]:

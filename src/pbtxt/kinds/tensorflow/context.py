@@ -13,3 +13,5 @@ class Context(NamedTuple):
     dialect: str
     # The nodes of the binary graph that an OpenCV text graph goes with, by name.
     weights: dict[str, NodeDef] | None
+    # "cpu" or "gpu", if the user said what the graph is to run on.
+    device: str = ""

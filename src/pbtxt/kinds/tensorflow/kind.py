@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from pbtxt.diagnostics import Diagnostic, Rule
 from pbtxt.kinds.kind import Files, Kind
 from pbtxt.kinds.tensorflow.bundled import BUNDLE
-from pbtxt.kinds.tensorflow.settings import API_DEFS, BUNDLED_OPS, DIALECT, HISTORY, OPS, WEIGHTS
+from pbtxt.kinds.tensorflow.settings import API_DEFS, BUNDLED_OPS, DEVICE, DIALECT, HISTORY, OPS, TARGET, WEIGHTS
 from pbtxt.lint.judge import Analysis, Subject
 from pbtxt.settings import Settings
 
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 class TensorFlow(Kind):
     bundle = BUNDLE
-    settings = (OPS, BUNDLED_OPS, API_DEFS, DIALECT, WEIGHTS, HISTORY)
+    settings = (TARGET, DEVICE, OPS, BUNDLED_OPS, API_DEFS, DIALECT, WEIGHTS, HISTORY)
     units = ("node", "node_def", "op", "function")
     mentioning_fields = ("input",)
     heredoc_types = ("tensorflow.ApiDefs",)
@@ -39,7 +39,7 @@ class TensorFlow(Kind):
             return files.message(path, BUNDLE.descriptor(type_name))
 
         self._op_lists: list[tuple[str, OpList]] = [(path, read(path, "OpList")) for path in settings[OPS]]
-        self._bundled_ops = settings[BUNDLED_OPS]
+        self._bundled_ops, self._target = settings[BUNDLED_OPS], settings[TARGET]
         weights = settings[WEIGHTS]
         self._weights = {node.name: node for node in read(weights, "GraphDef").node} if weights else None
         # An ApiDef for each op that has one.
@@ -53,7 +53,7 @@ class TensorFlow(Kind):
     def catalogue(self) -> Catalogue:
         from pbtxt.kinds.tensorflow.catalogue import catalogue_with
 
-        return catalogue_with(self._op_lists, self._bundled_ops)
+        return catalogue_with(self._op_lists, self._bundled_ops, self._target)
 
     @cached_property
     def _opencv_catalogue(self) -> Catalogue:
@@ -65,7 +65,9 @@ class TensorFlow(Kind):
         from pbtxt.kinds.tensorflow.context import Context
 
         dialect = settings[DIALECT]
-        return Context(self._opencv_catalogue if dialect == "opencv" else self.catalogue, dialect, self._weights)
+        return Context(
+            self._opencv_catalogue if dialect == "opencv" else self.catalogue, dialect, self._weights, settings[DEVICE]
+        )
 
     @classmethod
     def rules(cls) -> Sequence[Rule]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pbtxt.settings import Flag, OnePath, PathList, Switch, Word
+from pbtxt.settings import Flag, OnePath, PathList, Resolve, Switch, Word, of_type
 
 _USING_OPS = ("check", "convert", "diff", "draw", "ops list", "ops show")
 
@@ -56,6 +56,40 @@ HISTORY = Switch(
     "Whether op lists are histories, in which names repeat. By default only `ops_history*` files are",
     Flag("--history", "op lists are histories, in which names repeat"),
     commands=("check",),
+    in_comment=True,
+    in_library=True,
+)
+
+
+class _Target(Word):
+    def read(self, given: object, resolve: Resolve) -> object:
+        from pbtxt.kinds.tensorflow.releases import releases
+
+        if isinstance(given, float):
+            raise ValueError(f"`{self.key}` must be in quotes, since as a number 2.10 would be 2.1")
+        # A patch release changes no op.
+        name = ".".join(of_type(self.key, given, str).split(".")[:2])
+        if name not in releases():
+            first, second, *_, last = releases()
+            raise ValueError(f"`{self.key}` must be {first}, or a release from {second} to {last}")
+        return name
+
+
+TARGET = _Target(
+    "target",
+    "",
+    'The [release of TensorFlow](runtime.md) that graphs are for, such as `"2.4"`',
+    Flag("--target", "the release of TensorFlow that graphs are for, such as 2.4", "VERSION"),
+    commands=_USING_OPS,
+    in_library=True,
+)
+DEVICE = Word(
+    "device",
+    "",
+    "The [machine](runtime.md#kernels-and-devices) that graphs are for: `cpu` or `gpu`",
+    Flag("--device", "fail on what such a machine cannot run", "{cpu,gpu}"),
+    commands=("check", "draw"),
+    choices=("cpu", "gpu"),
     in_comment=True,
     in_library=True,
 )

@@ -15,6 +15,7 @@ from pbtxt.kinds.tensorflow.evaluation import Evaluation
 from pbtxt.kinds.tensorflow.graph import resolve
 from pbtxt.kinds.tensorflow.nodes import split_input
 from pbtxt.kinds.tensorflow.protos import OpDef, TensorProto
+from pbtxt.kinds.tensorflow.provenance import since_when
 from pbtxt.syntax.view import SyntaxNode
 
 _REFERENCE = "https://www.tensorflow.org/api_docs/python/tf/raw_ops/"
@@ -33,7 +34,9 @@ def on_value(snapshot: GraphSnapshot, node: SyntaxNode) -> str:
     if (owner, node.name) == ("NodeDef.AttrEntry", "key") and message.owner:
         signature = snapshot.signature(message.owner.text_of("op"), node)
         attr = signature.attrs.get(node.scalar()) if signature else None
-        return paragraphs(block(show_attr(attr)), snapshot.attr_prose(signature, attr)) if signature and attr else ""
+        if signature is None or attr is None:
+            return ""
+        return paragraphs(block(show_attr(attr)), _age(signature, attr.name), snapshot.attr_prose(signature, attr))
     if owner == "NodeDef" and node.name in ("name", "input") and (evaluated := _evaluated(snapshot, message)):
         return _outputs(evaluated[1]) if node.name == "name" else _input(snapshot, node, *evaluated)
     return on_tensor(snapshot, node)
@@ -42,7 +45,12 @@ def on_value(snapshot: GraphSnapshot, node: SyntaxNode) -> str:
 def _op(snapshot: GraphSnapshot, signature: Signature) -> str:
     is_public = BUNDLED.get(signature.name) and signature.name[0] != "_" and signature.name not in opencv.OWN_OPS
     link = f"[TensorFlow reference]({_REFERENCE}{signature.name})" if is_public else ""
-    return paragraphs(block(signature.describe()), snapshot.op_prose(signature), link)
+    return paragraphs(block(signature.describe()), _age(signature), snapshot.op_prose(signature), link)
+
+
+def _age(signature: Signature, attr: str = "") -> str:
+    since = since_when(signature.name, attr) if signature.is_stock else ""
+    return since and f"In TensorFlow {since}."
 
 
 def _evaluated(snapshot: GraphSnapshot, node: SyntaxNode) -> tuple[Body, Evaluation] | None:

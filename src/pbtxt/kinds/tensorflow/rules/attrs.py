@@ -53,13 +53,23 @@ def missing_op(call: Call, context: RuleContext) -> Findings:
 def unknown_op(call: Call, context: RuleContext) -> Findings:
     scope, name = context.graph.scope, shorten(call.op)
     if call.op and call.signature is None and not call.is_skipped:
-        near = context.graph.nearest_op(call.op)
-        hint = f"did you mean `{near}`?" if near else "if it is a custom op, give its op list with `--ops`"
-        repair = Repair(f"Change to `{near}`", (Replace(("op",), quote(near)),)) if near else None
-        yield Finding(("op",), f"unknown op `{name}`", hint, repair, absent=call.op)
+        yield _unknown(call.op, context)
     elif call.signature and context.is_opencv and not call.signature.origin and call.op not in scope.functions:
         if call.op not in opencv.SHARED_OPS | opencv.OWN_OPS:
             yield Finding(("op",), f"OpenCV reads `{name}` only through a custom layer", severity="warning")
+
+
+def _unknown(op: str, context: RuleContext) -> Finding:
+    from pbtxt.kinds.tensorflow.provenance import home_of, is_in_contrib_of
+
+    release = context.release
+    finding = Finding(("op",), f"unknown op `{shorten(op)}`" + (f" in {release}" if release else ""), absent=op)
+    if home := "" if context.is_opencv else home_of(op, release):
+        return finding._replace(hint=home, severity="warning" if is_in_contrib_of(op, release) else "error")
+    if near := context.graph.nearest_op(op):
+        repair = Repair(f"Change to `{near}`", (Replace(("op",), quote(near)),))
+        return finding._replace(hint=f"did you mean `{near}`?", repair=repair)
+    return finding._replace(hint="if it is a custom op, give its op list with `--ops`")
 
 
 @CallRule(
@@ -118,7 +128,8 @@ def _undeclared(call: Call) -> list[str]:
 
 @CallRule(
     "unknown-attr",
-    reason="The op does not declare the attr. TensorFlow 2 logs and ignores it, and 1.x refused it.",
+    reason="The op does not declare the attr. Since 2.5, TensorFlow logs and ignores it. Under a target before that, "
+    "which refuses it, it is an error.",
     bad=relu("x", fast="b: true"),
     good=relu("x"),
     fix="Remove the attr, or correct its name. The editor offers both.",
@@ -128,15 +139,19 @@ def unknown_attr(call: Call, context: RuleContext) -> Findings:
     if call.signature is None or call.signature.is_function or not (undeclared := _undeclared(call)):
         return
     explained = {nearest(name, undeclared) for name in call.missing}
-    for key in undeclared:
-        if key in explained:
-            continue
-        message = f"`{call.op}` has no attr `{shorten(key)}`"
-        if near := nearest(key, [name for name in call.signature.attrs if name not in call.spec.attrs]):
+    release = context.release
+    for key in [each for each in undeclared if each not in explained]:
+        message = f"`{call.op}` has no attr `{shorten(key)}`" + (f" in {release}" if release else "")
+        hint, is_default = "", False
+        if release:
+            from pbtxt.kinds.tensorflow.provenance import newer_attr
+
+            hint, is_default = newer_attr(call.op, key, call.spec.attrs[key], release)
+        repair = Repair(f"Remove attr `{key}`", (Remove(("attr", key)),), safe=is_default)
+        if not hint and (near := nearest(key, [name for name in call.signature.attrs if name not in call.spec.attrs])):
+            hint = f"did you mean `{near}`?"
             repair = Repair(f"Change to `{near}`", (Replace(("attr", key, "key"), quote(near)),))
-            yield Finding(("attr", key), message, f"did you mean `{near}`?", repair)
-        else:
-            yield Finding(("attr", key), message, repair=Repair(f"Remove attr `{key}`", (Remove(("attr", key)),)))
+        yield Finding(("attr", key), message, hint, repair, is_certain=bool(release and release.refuses_unknown_attrs))
 
 
 def _problems(call: Call, context: RuleContext, kind: str) -> Iterator[tuple[Finding, AttrValue, OpDef.AttrDef]]:
@@ -173,7 +188,7 @@ def attr_type(call: Call, context: RuleContext) -> Findings:
 
 @CallRule(
     "attr-dtype",
-    reason="A type attr cannot hold `DT_INVALID`, a `_REF` type or an unknown number.",
+    reason="A type attr cannot hold `DT_INVALID`, a `_REF` type, an unknown number or a dtype that the target lacks.",
     bad=relu("x", T="type: DT_FLOAT_REF"),
     good=relu("x"),
     fix="Name the plain dtype, even where the input is a reference.",
@@ -184,6 +199,14 @@ def attr_dtype(call: Call, context: RuleContext) -> Findings:
             name = dtypes.ENUM_NAMES[plain]
             finding = finding._replace(repair=Repair(f"Change to `{name}`", (Replace(finding.place, name),)))
         yield finding
+    if (release := context.release) and call.signature:
+        from pbtxt.kinds.tensorflow.releases import first_with_dtype
+
+        for name, value in call.spec.attrs.items():
+            used = [value.type, *value.list.type] if name in call.values else []
+            if (dtype := next((each for each in used if each and each not in release.dtypes), None)) is not None:
+                message = f"attr `{name}` holds {dtypes.name(dtype)}, which {release} lacks"
+                yield Finding(("attr", name), message, f"it exists since {first_with_dtype(dtype)}")
 
 
 @CallRule(
@@ -200,7 +223,13 @@ def attr_allowed(call: Call, context: RuleContext) -> Findings:
         choices = [each.decode(errors="replace") for each in definition.allowed_values.list.s]
         if near := nearest(value.s.decode(errors="replace"), choices):
             finding = finding._replace(repair=Repair(f"Change to `{near}`", (Replace(finding.place, quote(near)),)))
-        yield finding._replace(hint=f"`{call.op}` allows: {attrs.show_allowed(definition)}")
+        hint = f"`{call.op}` allows: {attrs.show_allowed(definition)}"
+        if context.release:
+            from pbtxt.kinds.tensorflow.provenance import newer_value
+
+            if newer := newer_value(call.op, definition.name, value, context.release):
+                finding, hint = finding._replace(repair=None), f"{newer}; in {context.release.name} {hint}"
+        yield finding._replace(hint=hint)
 
 
 @CallRule(

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from pbtxt.kinds.tensorflow.call import Call  # noqa: F401
     from pbtxt.kinds.tensorflow.evaluation import Evaluation  # noqa: F401
     from pbtxt.kinds.tensorflow.graph import Graph
+    from pbtxt.kinds.tensorflow.releases import Release
 
 _T = TypeVar("_T")
 
@@ -30,6 +31,11 @@ class RuleContext(NamedTuple):
         return "node_def" if self.in_function else "node"
 
     @property
+    def release(self) -> Release | None:
+        """That of TensorFlow which the graph is for, if the user said."""
+        return self.graph.scope.catalogue.release
+
+    @property
     def is_opencv(self) -> bool:
         return self.context.dialect == "opencv"
 
@@ -42,6 +48,7 @@ class RuleOfGraphs(CheckedRule[[_T, RuleContext]]):
     `lone_node`: it holds for a NodeDef on its own, which has nothing to connect to.
     `any_ops`: it holds whatever ops there are, so even if an op list cannot be read.
     `found_by`: what in TensorFlow finds the fault. In a function that this never reaches, it is only a warning.
+    What the placer finds is not reported there at all.
     """
 
     def __init__(
@@ -52,7 +59,7 @@ class RuleOfGraphs(CheckedRule[[_T, RuleContext]]):
         opencv: bool = False,
         lone_node: bool = True,
         any_ops: bool = False,
-        found_by: Literal["importer", "shape inference", "kernel"] = "importer",
+        found_by: Literal["importer", "shape inference", "kernel", "placer"] = "importer",
         **manual: Unpack[Manual],
     ) -> None:
         super().__init__(name, **manual)
