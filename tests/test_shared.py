@@ -70,6 +70,7 @@ def test_every_change_gets_tensorflows_verdict(shared):
 
 FIELD_CASES = {
     "bom": "byte-order-mark 1:1",
+    "heredoc": "api-def-op 2:18",
     "curly-quotes": "syntax 2:9",
     "no-break-space": "syntax 2:1",
     "html-page": "syntax 1:1",

@@ -80,6 +80,10 @@ class TensorFlow(Kind):
             from pbtxt.kinds.tensorflow.check_op_lists import analyse_ops
 
             return analyse_ops(subject, earlier)
+        if subject.type_name == "ApiDefs":
+            from pbtxt.kinds.tensorflow.rules.api_defs import check_api_defs
+
+            return Analysis(subject, list(check_api_defs(self.message_of(subject).op, self.catalogue)))
         from pbtxt.kinds.tensorflow.analysis import analyse_graphs
 
         return analyse_graphs(subject, self._context(subject.settings), earlier)

@@ -2,9 +2,9 @@
 
 from pbtxt.diagnostics import Rule
 from pbtxt.kinds.tensorflow import check_graphs
-from pbtxt.kinds.tensorflow.rules import attrs, changes, edges, functions, meta_graphs, ops, runtime, wiring
+from pbtxt.kinds.tensorflow.rules import api_defs, attrs, changes, edges, functions, meta_graphs, ops, runtime, wiring
 from pbtxt.lint.rule import rules_in
 
 RULES = rules_in(
-    attrs, changes, edges, functions, meta_graphs, ops, runtime, wiring, check_graphs, of_class=Rule
+    api_defs, attrs, changes, edges, functions, meta_graphs, ops, runtime, wiring, check_graphs, of_class=Rule
 )

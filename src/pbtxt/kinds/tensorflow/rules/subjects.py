@@ -94,3 +94,9 @@ class OpRule(CheckedRule[[OpDef]]):
 
 class ChangeRule(CheckedRule[[OpDef, OpDef]]):
     """Given an old and a new OpDef."""
+
+
+class ApiDefRule(CheckedRule[[]]):
+    """Found by `api_defs.check_api_defs`, which walks a file once for all of them."""
+
+    needs_settings = True
