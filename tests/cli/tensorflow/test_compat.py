@@ -8,6 +8,9 @@ from pathlib import Path
 import pytest
 from messages import PROJECT, example
 
+from pbtxt import wire
+from pbtxt.kinds.tensorflow.releases import releases
+
 OPS = example("ops.pbtxt")
 BROKEN = OPS.replace('default_value { s: "CLAMP" }', 'default_value { s: "ZERO" }')
 
@@ -232,3 +235,24 @@ def test_the_hooks_run_under_real_pre_commit(run, write, git, tmp_path_factory, 
     assert failing(BROKEN)[0] == ["pbtxt-compat"]
     git("rm", "-qf", "ops.pbtxt")
     assert b"op-removed" in subprocess.run([sys.executable, "-m", "pre_commit", "run"], capture_output=True).stdout
+
+
+def test_the_old_side_may_be_a_folder_and_internal_ops_only_warn(run, write):
+    write("history/A.pbtxt", 'op { name: "A" } op { name: "A" attr { name: "k" type: "int" default_value { i: 1 } } }')
+    write("history/B.pbtxt", 'op { name: "_B" attr { name: "k" type: "int" } }')
+    result = run(
+        "compat", "--output-format", "json", "history", write("new.pbtxt", 'op { name: "A" } op { name: "_B" }')
+    )
+    assert [(each["severity"], each["rule"]) for each in json.loads(result.out)] == [
+        ("error", "attr-removed"),
+        ("warning", "attr-removed"),
+    ]
+    os.mkdir("empty")
+    assert run("compat", "empty", "new.pbtxt").returncode == 2
+
+
+def test_the_old_side_may_be_a_release(run, write):
+    ops = [wire.delimited(b"\n", op) for name, op in releases()["2.21"].ops.items() if name[0] != "_"]
+    assert run("compat", "2.21", write("same.pb", b"".join(ops))).returncode == 0
+    assert "Checked 1 file: 1 error." in run("compat", "2.21", write("less.pb", b"".join(ops[1:]))).out
+    assert "a release from 2.0" in run("compat", "1.4", "same.pb").err

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -18,6 +20,7 @@ from pbtxt.kinds import all_settings
 from pbtxt.kinds.tensorflow.bundled import BUNDLE, short_name
 from pbtxt.kinds.tensorflow.check_op_lists import compare_op_lists
 from pbtxt.kinds.tensorflow.protos import OpDef, OpList
+from pbtxt.kinds.tensorflow.settings import TARGET
 from pbtxt.lint.comments import Directives
 from pbtxt.lint.placing import Placer
 from pbtxt.message.bridge import read_as
@@ -32,7 +35,12 @@ _DAMAGED = "ops that had errors at {} were not compared; give a revision without
 
 
 def configure(parser: CommandLine) -> None:
-    parser.add_argument("paths", nargs="*", metavar="PATH", help="OLD and NEW; with --against, files or folders")
+    parser.add_argument(
+        "paths",
+        nargs="*",
+        metavar="PATH",
+        help="OLD (a file, a folder or a release) and NEW; with --against, files or folders",
+    )
     parser.add_argument("--against", metavar="REV", help="take each old version from where HEAD forked from REV")
     parser.flag("--deleted", "with --against: also every op list that was deleted; with no PATH, only those")
     parser.flag("--force-exclude", "apply the `exclude` setting even to files given by name")
@@ -49,13 +57,32 @@ def run(arguments: Arguments) -> int:
     if len(arguments.paths) != 2 or arguments.paths == ["-", "-"]:
         raise CannotRun("give OLD and NEW, or `--against REV` and paths")
     old, new = arguments.paths
-    with naming(shown_path(old, arguments)):
-        before = _ops(open_source(read_input(old), real_path(old, arguments)))
+    before = _old_side(old, arguments)
     with naming(shown_path(new, arguments)):
         source = open_source(read_input(new), real_path(new, arguments))
     return report(
         [_compare(before, source, shown_path(new, arguments), arguments)], arguments.output_format, sys.stdout
     )
+
+
+def _old_side(name: str, arguments: Arguments) -> Sequence[OpDef]:
+    """An op list, a folder of them such as `ops_history_v2`, or a bundled release."""
+    if not os.path.lexists(name) and re.fullmatch(r"[0-9]+(\.[0-9]+)+", name):
+        from pbtxt.kinds.tensorflow.releases import releases
+
+        try:
+            release = releases()[str(TARGET.read(name, str))]
+        except ValueError as error:
+            raise CannotRun(f"{name}: it is no file, and {str(error).replace('`target`', 'a release')}") from None
+        # Generated op lists leave out the internal ops.
+        return [OpDef.FromString(op) for each, op in release.ops.items() if each[0] != "_"]
+    if not (paths := [name] if name == "-" else arguments.workspace.inside(name)):
+        raise CannotRun(f"{name}: there is no `.pbtxt` file in this folder")
+    ops: list[OpDef] = []
+    for path in paths:
+        with naming(shown_path(path, arguments)):
+            ops += _ops(open_source(read_input(path), real_path(path, arguments)))
+    return ops
 
 
 def _ops(source: Source) -> Sequence[OpDef]:

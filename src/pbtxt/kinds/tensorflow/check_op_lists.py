@@ -89,6 +89,12 @@ def changes(old: OpDef, new: OpDef) -> list[Finding]:
 
 def compare_op_lists(old: Sequence[OpDef], new: Sequence[OpDef]) -> Iterator[Finding]:
     """Of ops with one name, as in a history, the last counts."""
+    for name, finding in _breaks(old, new):
+        # TensorFlow makes no promise about its internal ops.
+        yield finding._replace(severity="warning") if name[:1] == "_" else finding
+
+
+def _breaks(old: Sequence[OpDef], new: Sequence[OpDef]) -> Iterator[tuple[str, Finding]]:
     before = {op.name: op for op in old}
     after = {op.name: (index, op) for index, op in enumerate(new)}
     added: dict[object, list[str]] = {}
@@ -102,15 +108,15 @@ def compare_op_lists(old: Sequence[OpDef], new: Sequence[OpDef]) -> Iterator[Fin
             index, current = after[name]
             # By their bytes, since to an older protobuf 0.0 equals -0.0.
             if current.SerializeToString() != op.SerializeToString():
-                yield from (finding.below(("op", index), _about(op)) for finding in changes(op, current))
+                yield from ((name, finding.below(("op", index), _about(op))) for finding in changes(op, current))
             continue
         alike = added.get(_nameless(op), [])[:_MOST_ALIKE]
         if renamed := next((other for other in alike if _is_variation(name, other)), None):
             message = f"{_about(op)}: it was renamed to `{shorten(renamed)}`"
-            yield Finding(("op", after[renamed][0], "name"), message).of(op_renamed)
+            yield name, Finding(("op", after[renamed][0], "name"), message).of(op_renamed)
         else:
             hint = f"the new op `{shorten(alike[0])}` has the same arguments and attrs" if alike else ""
-            yield Finding(("op", index + 1), f"{_about(op)}: it was removed", hint, is_gap=True).of(op_removed)
+            yield name, Finding(("op", index + 1), f"{_about(op)}: it was removed", hint, is_gap=True).of(op_removed)
 
 
 def _is_variation(old: str, new: str) -> bool:
