@@ -238,6 +238,22 @@ def test_ops_export_asks_the_given_python(run, write, tmp_path):
     assert "cannot run" in run("ops", "export", "--python", "nowhere/python").err
 
 
+def test_ops_export_can_write_only_what_a_library_adds_even_on_tensorflow_1(run, write, tmp_path):
+    stock, added = (pbtxt.loads(f'op {{ name: "{name}" }}').SerializeToString() for name in ("Stock", "Added"))
+    write("site/tensorflow/__init__.py", "loaded = []\nload_op_library = loaded.append")
+    ops = f"{stock!r} + {added!r} * len(tensorflow.loaded)"
+    write(
+        "site/tensorflow/python/pywrap_tensorflow.py",
+        f"import tensorflow\nTF_GetBuffer = bytes\nTF_GetAllOpList = lambda: {ops}",
+    )
+    environment = {**os.environ, "PYTHONPATH": str(tmp_path / "site")}
+    exported = [
+        run("ops", "export", "--library", "a.so", *each, env=environment).out for each in ([], ["--only-added"])
+    ]
+    assert [[each.name for each in pbtxt.loads(text).op] for text in exported] == [["Added", "Stock"], ["Added"]]
+    assert run("ops", "export", "--only-added").returncode == 2
+
+
 def test_rules_are_listed_and_explained(run):
     assert "\nmissing-attr " in run("rule").out
     assert "Bad:" in run("rule", "cycle").out

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import sys
 from collections import Counter
-from typing import cast
 
 from pbtxt.cli import console
 from pbtxt.cli.console import say
@@ -17,25 +16,31 @@ from pbtxt.diagnostics import CannotRun
 from pbtxt.files import naming, read_bytes
 from pbtxt.kinds import all_settings, model_file
 from pbtxt.kinds.tensorflow import containers
-from pbtxt.kinds.tensorflow.bundled import BUNDLE, short_name
+from pbtxt.kinds.tensorflow.bundled import short_name
 from pbtxt.kinds.tensorflow.kind import TensorFlow
 from pbtxt.kinds.tensorflow.protos import OpList
-from pbtxt.message.bridge import from_binary, write_message
+from pbtxt.message.bridge import write_message
 from pbtxt.message.source import BINARY_SUFFIXES, Format, open_source
 from pbtxt.settings import Settings
 from pbtxt.slips import did_you_mean
 from pbtxt.text import decode
 
 EXAMPLE = "pbtxt ops show Conv2D"
-# Runs in the user's Python, of any age. Its arguments are the output file and the libraries.
+# Runs in the user's Python, of any age. Its arguments are the files for the ops before and after, and the libraries.
 _EXPORT = """
 import sys
 import tensorflow as tf
-from tensorflow.python.client import pywrap_tf_session as c_api
-for library in sys.argv[2:]:
+try:
+    from tensorflow.python.client import pywrap_tf_session as c_api
+except ImportError:
+    from tensorflow.python import pywrap_tensorflow as c_api
+def write(path):
+    with open(path, "wb") as file:
+        file.write(c_api.TF_GetBuffer(c_api.TF_GetAllOpList()))
+write(sys.argv[1])
+for library in sys.argv[3:]:
     tf.load_op_library(library)
-with open(sys.argv[1], "wb") as file:
-    file.write(c_api.TF_GetBuffer(c_api.TF_GetAllOpList()))
+write(sys.argv[2])
 """
 
 
@@ -58,6 +63,7 @@ def configure(parser: CommandLine) -> None:
     export = action("export", "write the op list of an installed TensorFlow", example)
     export.add_argument("--python", default=sys.executable, help="the Python that has TensorFlow; default: this one")
     export.add_argument("--library", action="append", default=[], metavar="FILE", help="a custom op library to load")
+    export.flag("--only-added", "write only the ops that the libraries add")
     export.add_argument("-o", "--output", metavar="FILE", default=STDIN, help="text, or binary for .pb and .binpb")
 
 
@@ -94,11 +100,13 @@ def _export(arguments: Arguments) -> None:
     import subprocess
     import tempfile
 
+    if arguments.only_added and not arguments.library:
+        raise CannotRun("`--only-added` needs a `--library`")
     refuse_to_overwrite(arguments.output, arguments.library, Settings())
     python = os.path.abspath(arguments.python) if os.sep in arguments.python else arguments.python
     with tempfile.TemporaryDirectory() as scratch:
-        output = os.path.join(scratch, "ops")
-        command = [python, "-c", _EXPORT, output, *map(os.path.abspath, arguments.library)]
+        before, after = os.path.join(scratch, "before"), os.path.join(scratch, "after")
+        command = [python, "-c", _EXPORT, before, after, *map(os.path.abspath, arguments.library)]
         try:
             # Away from the current folder, where another `tensorflow` might be found first.
             result = subprocess.run(
@@ -109,7 +117,10 @@ def _export(arguments: Arguments) -> None:
         if result.returncode:
             reason = decode(result.stderr).strip().rpartition("\n")[2]
             raise CannotRun(f"{arguments.python} could not list TensorFlow's ops: {reason}")
-        ops = cast("OpList", from_binary(read_bytes(output), BUNDLE.descriptor("OpList")))
-    ops.op.sort(key=lambda op: op.name)
+        stock, every = (OpList.FromString(read_bytes(each)).op for each in (before, after))
+    left_out = {op.name for op in stock} if arguments.only_added else set()
+    ops = OpList(op=sorted([op for op in every if op.name not in left_out], key=lambda op: op.name))
+    if not ops.op:
+        raise CannotRun("the libraries add no op to this TensorFlow")
     form: Format = "binpb" if arguments.output.endswith(BINARY_SUFFIXES) else "txtpb"
     write_output(arguments.output, write_message(ops, form))
