@@ -28,7 +28,7 @@ class Setting(Generic[_T]):
     """`meaning` is its row in the manual. The commands that are named take its flags.
 
     `implies` sets others with it. `in_comment`: a file can set it by `# pbtxt: key=value`. `in_library`: `pbtxt.check`
-    takes it as a keyword. `for_editor`: commands have no use for it.
+    takes it as a keyword. `for_editor`: it only adds prose, and checks have no use for it.
     """
 
     is_list = False

@@ -14,6 +14,7 @@ from pbtxt.files import FileCache, folders_upward, naming, read_bytes
 from pbtxt.layout.options import with_directives
 from pbtxt.settings import CANONICAL, IMPORT_PATHS, LAYOUT, SCHEMAS, TYPE, Given, Settings
 from pbtxt.settings_file import NAMES, SettingsFile, read_settings_file
+from pbtxt.text import decode
 
 # Each method imports what it needs, since start-up is most of a small file's time.
 if TYPE_CHECKING:
@@ -127,9 +128,20 @@ class Workspace:
 
         return sorted(glob(f"{escape(path)}/*.pbtxt")) if os.path.isdir(path) else [path]
 
-    def kind(self, of_class: type[_K], settings: Settings) -> _K:
+    def installed(self, pattern: str) -> list[str]:
+        from glob import escape, glob
+
+        from pbtxt.schema.places import environment
+
+        for area in environment():
+            if paths := sorted(filter(os.path.isfile, glob(os.path.join(escape(area.top), pattern)))):
+                return [decode(read_bytes(path)).replace("\r\n", "\n") for path in paths if os.access(path, os.R_OK)]
+        return []
+
+    def kind(self, of_class: type[_K], settings: Settings, as_in_editor: bool = False) -> _K:
         """Raises Error if a file that its settings name is unusable."""
-        own = settings.only(lambda each: each in of_class.settings and (self._is_watching or not each.for_editor))
+        wants_all = self._is_watching or as_in_editor
+        own = settings.only(lambda each: each in of_class.settings and (wants_all or not each.for_editor))
         key = (of_class, *[own[setting] for setting in of_class.settings])
         return self._cache.get(key, own.paths(), lambda _: of_class(own, self))
 

@@ -276,3 +276,33 @@ def test_fix_passes_on_standard_input_that_it_must_not_or_cannot_change(run, wri
     assert (excluded.returncode, excluded.out, run(*flags, stdin=text).out != text) == (0, text, True)
     binary = pbtxt.loads(X).SerializeToString()
     assert run("check", "--fix", "-", stdin=binary).stdout == binary
+
+
+GENERATED = """
+def neg(x: Annotated[Any, T], name=None) -> Annotated[Any, T]:
+  r\"""Flips the "sign".
+
+  Of each element.
+
+  Args:
+    x: A `Tensor`.
+      What to flip.
+
+  Returns:
+    A `Tensor`.
+  \"""
+  raise SystemExit
+%s
+"""
+
+
+@pytest.mark.parametrize("export", ['Neg = tf_export("raw_ops.Neg")(_ops.to_raw_op(neg))', "Neg.__doc__ = neg.__doc__"])
+def test_ops_show_gives_the_prose_of_api_defs_or_else_of_an_installed_tensorflow(run, write, tmp_path, export):
+    write("env/lib/python3.7/site-packages/tensorflow/python/ops/gen_math_ops.py", GENERATED % export)
+    environment = {**os.environ, "VIRTUAL_ENV": str(tmp_path / "env")}
+    assert run("ops", "show", "Neg", env=environment).out.endswith('\n\nFlips the "sign".\n\nOf each element.\n')
+    write("pbtxt.toml", 'api-defs = "neg.pbtxt"')
+    write("neg.pbtxt", 'op { graph_op_name: "Neg" summary: "Mine." }')
+    assert run("ops", "show", "Neg", env=environment).out.endswith("\n\nMine.\n")
+    assert "\n  since 2.2\n" in run("ops", "show", "Xlog1py").out
+    assert "since TensorFlow 2.2" in run("ops", "show", "Xlog1py", "--target", "2.1").err

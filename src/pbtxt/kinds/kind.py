@@ -28,6 +28,9 @@ class Files(Protocol):
     def inside(self, path: str) -> list[str]:
         """The `.pbtxt` files in a folder. Any other path is itself."""
 
+    def installed(self, pattern: str) -> Iterable[str]:
+        """The text of the files that a glob matches among the user's Python packages."""
+
 
 class Kind(Judge):
     """Its module is imported by every command but `fmt`, so each method imports what it needs itself.

@@ -90,10 +90,17 @@ def _list(arguments: Arguments) -> None:
 
 
 def _show(arguments: Arguments) -> None:
-    catalogue = arguments.workspace.kind(TensorFlow, arguments.workspace.settings_for(None)).catalogue
-    if (signature := catalogue.get(arguments.name)) is None:
-        raise CannotRun(f"unknown op `{arguments.name}`{did_you_mean(arguments.name, list(catalogue))}")
-    say("\n\n".join(filter(None, [signature.describe(), signature.op.summary, signature.op.description.strip()])))
+    from pbtxt.kinds.tensorflow.provenance import home_of, since_when
+
+    kind = arguments.workspace.kind(TensorFlow, arguments.workspace.settings_for(None), as_in_editor=True)
+    catalogue, name = kind.catalogue, arguments.name
+    if (signature := catalogue.get(name)) is None:
+        home = home_of(name, catalogue.release)
+        raise CannotRun(f"unknown op `{name}`" + (f"; {home}" if home else did_you_mean(name, list(catalogue))))
+    since = since_when(name) if signature.is_stock else ""
+    op, api = signature.op, kind.prose.of(name)
+    prose = [(api and api.summary) or op.summary, (api and api.description) or op.description]
+    say("\n\n".join(filter(None, [signature.describe() + (since and f"\n  {since}"), *map(str.strip, prose)])))
 
 
 def _export(arguments: Arguments) -> None:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from pbtxt.ide.snapshot import Known
     from pbtxt.kinds.tensorflow.catalogue import Catalogue
     from pbtxt.kinds.tensorflow.context import Context
+    from pbtxt.kinds.tensorflow.prose import Prose
     from pbtxt.kinds.tensorflow.protos import ApiDef, OpList
     from pbtxt.message.diff import Differ
     from pbtxt.message.source import Source
@@ -42,12 +43,15 @@ class TensorFlow(Kind):
         self._bundled_ops, self._target = settings[BUNDLED_OPS], settings[TARGET]
         weights = settings[WEIGHTS]
         self._weights = {node.name: node for node in read(weights, "GraphDef").node} if weights else None
-        # An ApiDef for each op that has one.
-        self._api_defs: dict[str, ApiDef] = {}
-        for file in [file for path in settings[API_DEFS] for file in files.inside(path)]:
-            for op in read(file, "ApiDefs").op:
-                if self._api_defs.setdefault(op.graph_op_name, op) is not op:
-                    self._api_defs[op.graph_op_name].MergeFrom(op)
+        self._files = files
+        paths = [file for path in settings[API_DEFS] for file in files.inside(path)]
+        self._api_defs: list[ApiDef] = [op for path in paths for op in read(path, "ApiDefs").op]
+
+    @cached_property
+    def prose(self) -> Prose:
+        from pbtxt.kinds.tensorflow.prose import GENERATED_MODULES, Prose
+
+        return Prose(self._api_defs, lambda: self._files.installed(GENERATED_MODULES))
 
     @cached_property
     def catalogue(self) -> Catalogue:
@@ -96,7 +100,7 @@ class TensorFlow(Kind):
     def editor(self, known: Known) -> Editor:
         from pbtxt.kinds.tensorflow.editor.editor import GraphEditor
 
-        return GraphEditor(known, self._context(known.settings).catalogue, self._api_defs)
+        return GraphEditor(known, self._context(known.settings).catalogue, self.prose)
 
     def diagrams(self, analysis: Analysis, focus: Focus) -> list[Diagram]:
         from pbtxt.kinds.tensorflow.diagram import diagrams

@@ -27,7 +27,7 @@ BUNDLED_OPS = Switch(
 API_DEFS = PathList(
     "api-defs",
     (),
-    "TensorFlow api_def files, or folders of them, whose prose the editor shows on hover",
+    "TensorFlow api_def files, or folders of them, whose prose hover and `ops show` give",
     for_editor=True,
     adds_up=True,
 )

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
 from pbtxt.ide import markup
 from pbtxt.ide.editor import Editor
 from pbtxt.ide.snapshot import Known
@@ -12,16 +10,17 @@ from pbtxt.kinds.tensorflow.body import Body
 from pbtxt.kinds.tensorflow.bundled import BUNDLE
 from pbtxt.kinds.tensorflow.catalogue import Catalogue, Signature
 from pbtxt.kinds.tensorflow.graph import Graph
+from pbtxt.kinds.tensorflow.prose import Prose
 from pbtxt.kinds.tensorflow.protos import ApiDef, OpDef
 from pbtxt.syntax.view import SyntaxNode
 
 
 class GraphSnapshot(Editor):
-    def __init__(self, known: Known, catalogue: Catalogue, api_defs: Mapping[str, ApiDef]) -> None:
+    def __init__(self, known: Known, catalogue: Catalogue, prose: Prose) -> None:
         super().__init__(known, BUNDLE)
         self.catalogue = catalogue
         self.graphs = graphs_of(known.report.analysis if known.report else None)
-        self._api_defs = api_defs
+        self._prose = prose
 
     def graph_at(self, node: SyntaxNode) -> Graph | None:
         meta_graph = self.enclosing(node, "MetaGraphDef")
@@ -40,14 +39,14 @@ class GraphSnapshot(Editor):
         return graph.scope.signature(op) if graph else self.catalogue.get(op)
 
     def op_prose(self, signature: Signature, brief: bool = False) -> str:
-        api, op = self._api_defs.get(signature.name), signature.op
+        api, op = self._prose.of(signature.name), signature.op
         summary, description = (api and api.summary) or op.summary, (api and api.description) or op.description
         parts = [summary] if brief else [op.deprecation.explanation, summary, description]
         return markup.paragraphs(*map(markup.prose, parts))
 
     def attr_prose(self, signature: Signature, part: OpDef.AttrDef | OpDef.ArgDef) -> str:
         """For an attr or an argument."""
-        api = self._api_defs.get(signature.name)
+        api = self._prose.of(signature.name)
         parts: list[ApiDef.Attr | ApiDef.Arg] = [*api.attr, *api.in_arg] if api else []
         documented = [each.description for each in parts if each.name == part.name]
         return markup.prose(next(filter(None, documented), part.description))
