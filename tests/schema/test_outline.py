@@ -39,3 +39,8 @@ def test_an_outline_has_the_names_that_protoc_finds(name, write, tmp_path):
     # Text format names a group by its type.
     assert {key: fields.lower() for key, fields in read.messages.items()} == compiled.messages != {}
     assert read.extensions == compiled.extensions
+
+
+def test_open_strings_and_comments_end_the_scan_cleanly():
+    source = b"message A { int32 a = 1; }\n" + b'"\\' * 200_000 + b"\nmessage B {} /* message C {}"
+    assert outline_of("a.proto", source).messages == {"A": " a ", "B": "  "}

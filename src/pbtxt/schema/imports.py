@@ -10,7 +10,7 @@ from typing import NamedTuple
 from pbtxt.files import folders_upward, read_bytes
 from pbtxt.text import decode
 
-_GO_MODULE = r"""(?m)^\W*module\s+["`]?([^\s"`]+)"""
+_GO_MODULE = r"""(?m)^[ \t\ufeff]*module\s+["`]?([^\s"`]+)"""
 # A module of buf's version 2, and the lists of roots of its earlier ones.
 _BUF_MODULE = r"""(?m)^[ \t-]*path:[ \t]*["']?([^\s"'#]+)"""
 _BUF_LIST = r"(?m)^[ \t]*(?:directories|roots):(.*\n(?:[ \t]*[-#].*\n?)*)"

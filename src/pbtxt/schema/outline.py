@@ -10,7 +10,8 @@ from pbtxt.schema import generated
 from pbtxt.schema.shelf import Outline
 from pbtxt.text import decode
 
-STRING = r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""
+# One that is left open ends with its line, or each quote there would be tried again.
+STRING = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?"""
 COMMENT = r"//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
 _IMPORT = r"""\bimport\s*(?:public|weak|option)?\s*["']([^"'\n\0]+)["']"""
 _STATEMENT = r"([^{};]*+)([{};]|\Z)"

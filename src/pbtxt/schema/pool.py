@@ -88,8 +88,8 @@ def _unusable(error: Exception) -> Error:
 def files_in(descriptor_set: bytes) -> list[bytes]:
     try:
         return list(_shallow_classes()[0].FromString(descriptor_set).file)
-    except DECODE_ERRORS as error:
-        raise _unusable(error) from None
+    except DECODE_ERRORS:
+        raise Error("not a usable descriptor set, and not named `.proto` or `.py`") from None
 
 
 def header_of(file: bytes) -> tuple[str, tuple[str, ...], int]:
