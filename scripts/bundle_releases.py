@@ -1,6 +1,6 @@
-"""Regenerate the kernel table, and how each release differs from the next. Usage: bundle_releases.py FOLDER
+"""Regenerate the op signatures, the kernel table, and how releases differ. Usage: bundle_releases.py FOLDER
 
-Each release is installed into FOLDER, which takes about 30 GB. Run bundle_tensorflow.py with the latest one first.
+Each release is installed into FOLDER, which takes about 30 GB.
 """
 
 import json
@@ -40,11 +40,17 @@ def signatures(path):
     return {op.name: op.SerializeToString(deterministic=True) for op in ops}
 
 
-def kernel_lines(path, device):
+def op_list(ops):
+    return b"".join(wire.delimited(wire.tag(1, wire.LENGTH), op) for op in ops)
+
+
+def kernel_lines(results, device):
     """For each op, its line of the table. A kernel with a label is used only by a node that asks for it."""
     choices = {}
-    for kernel in pbtxt.load(path, "tensorflow.KernelList").kernel:
-        if kernel.device_type in (device, "DEFAULT") and not kernel.label:
+    # Early releases have an XLA device on every machine, and place there what has no other kernel.
+    devices = {device, "DEFAULT", *{f"XLA_{device}"}.intersection((results / "devices").read_text().split())}
+    for kernel in pbtxt.load(results / "kernels", "tensorflow.KernelList").kernel:
+        if kernel.device_type in devices and not kernel.label:
             types = {each.name: frozenset(each.allowed_values.list.type) for each in kernel.constraint}
             choices.setdefault(kernel.op, set()).add(frozenset((name, each) for name, each in types.items() if each))
     return {op: f"{op} {device} {spelled(merged(each))}" for op, each in choices.items()}
@@ -76,7 +82,7 @@ def main(folder):
     results = {release: exported(folder, release) for release in [*RELEASES, FOR_GPUS]}
     history, newer_ops, newer_kernels = History(), {}, {}
     for release in reversed(RELEASES):
-        ops, kernels = signatures(results[release] / "ops"), kernel_lines(results[release] / "kernels", "CPU")
+        ops, kernels = signatures(results[release] / "ops"), kernel_lines(results[release], "CPU")
         facts = json.loads((results[release] / "facts").read_text())
         entry = {"name": release, **facts}
         if release != LATEST:
@@ -85,7 +91,7 @@ def main(folder):
             entry["kernels"] = sorted(line for op, line in lines.items() if line != newer_kernels.get(op))
         changed = [ops[name] for name in sorted(ops) if release != LATEST and ops[name] != newer_ops.get(name)]
         history.facts.append(json.dumps(entry))
-        history.ops.append(b"".join(wire.delimited(b"\n", op) for op in changed))
+        history.ops.append(op_list(changed))
         newer_ops, newer_kernels = ops, kernels
     oldest = results[next(iter(RELEASES))]
     contrib = signatures(oldest / "ops_with_contrib").keys() - signatures(oldest / "ops").keys()
@@ -93,7 +99,8 @@ def main(folder):
     (PACKAGE / "releases.binpb.z").write_bytes(zlib.compress(history.SerializeToString(), 9))
 
     known = signatures(results[LATEST] / "ops")
-    tables = [kernel_lines(results[LATEST] / "kernels", "CPU"), kernel_lines(results[FOR_GPUS] / "kernels", "GPU")]
+    (PACKAGE / "ops.binpb").write_bytes(op_list(known[name] for name in sorted(known)))
+    tables = [kernel_lines(results[LATEST], "CPU"), kernel_lines(results[FOR_GPUS], "GPU")]
     lines = sorted(line for table in tables for op, line in table.items() if op in known)
     header = f"# The kernels of TensorFlow {RELEASES[LATEST]}; see kernels.py. Written by scripts/bundle_releases.py."
     (PACKAGE / "kernels.txt").write_text("\n".join([header, *lines, ""]))

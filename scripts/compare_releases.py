@@ -1,13 +1,15 @@
 """Compare `--target` and `--device cpu` with a real release. Usage: compare_releases.py FOLDER RELEASE COUNT [SEED]
 
 Each graph is one op of the latest release on placeholders, with random dtypes and some of its optional attrs.
-FOLDER is that of tensorflow_releases.py.
+FOLDER is that of tensorflow_releases.py. `compare_releases.py FOLDER --record` writes the cases for the tests.
 """
 
+import json
 import random
 import subprocess
 import sys
 import tempfile
+from base64 import b64encode
 from collections import Counter
 from pathlib import Path
 
@@ -19,8 +21,10 @@ from pbtxt.kinds.tensorflow.bundled import message_class
 from pbtxt.kinds.tensorflow.catalogue import BUNDLED
 from pbtxt.kinds.tensorflow.releases import latest
 
+RECORDED = Path(__file__).resolve().parent.parent / "tests" / "kinds" / "tensorflow" / "recorded_releases.jsonl"
+RECORDED_RELEASES = ("1.15", "2.4", "2.13", "2.22")
 COMMON_DTYPES = [1, 1, 1, 2, 3, 7, 9, 10, 19]
-# They need a function, or a loop around them.
+# Without the internal ones, and those that need a function.
 OPS = [
     signature.op
     for signature in map(BUNDLED.get, sorted(BUNDLED))
@@ -89,6 +93,18 @@ def real_verdicts(python, graphs):
     return verdicts
 
 
+def record(folder):
+    graphs = [single_op(random.Random(f"recorded/{index}")) for index in range(250)]
+    verdicts = {each: real_verdicts(install(Path(folder).resolve(), each), graphs) for each in RECORDED_RELEASES}
+    with RECORDED.open("w") as file:
+        for index, graph in enumerate(graphs):
+            # A shape function's refusals are not what these cases are about.
+            kept = {
+                each: real[index].split()[0] for each, real in verdicts.items() if "input shapes" not in real[index]
+            }
+            print(json.dumps({**kept, "graph": b64encode(graph.SerializeToString()).decode()}), file=file)
+
+
 def main(folder, release, count, seed="0"):
     graphs = [single_op(random.Random(f"{seed}/{index}")) for index in range(int(count))]
     tally = Counter()
@@ -98,9 +114,12 @@ def main(folder, release, count, seed="0"):
         ours, theirs = "unplaced" if rules == {"no-kernel"} else "refused" if rules else "accepted", real.split()[0]
         tally[f"TensorFlow {theirs}, pbtxt {ours}"] += 1
         if (ours == "accepted") != (theirs == "accepted"):
-            print(graph.node[0].op, sorted(rules), real)
+            print(graph.node[0].op, sorted(rules), real[:300])
     print(*[f"{count:6} {outcome}" for outcome, count in sorted(tally.items())], sep="\n")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    if sys.argv[2] == "--record":
+        record(sys.argv[1])
+    else:
+        main(*sys.argv[1:])

@@ -29,6 +29,10 @@ def refuses_unknown_attrs():
 
 folder = Path(sys.argv[1])
 (folder / "ops").write_bytes(c_api.TF_GetBuffer(c_api.TF_GetAllOpList()))
+# A session makes XLA register its kernels.
+with tf.compat.v1.Session() as session:
+    devices = sorted({each.device_type for each in session.list_devices()})
+(folder / "devices").write_text(" ".join(devices))
 (folder / "kernels").write_bytes(kernels.get_all_registered_kernels().SerializeToString())
 facts = {
     "graph_def_version": tf.version.GRAPH_DEF_VERSION,

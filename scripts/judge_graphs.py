@@ -27,4 +27,4 @@ def verdict(data):
 
 with open(sys.argv[1]) as file:
     for line in file.readlines()[int(sys.argv[2]) :]:
-        print("verdict", verdict(bytes.fromhex(line.strip()))[:300], flush=True)
+        print("verdict", verdict(bytes.fromhex(line.strip())), flush=True)

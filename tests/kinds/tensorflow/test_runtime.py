@@ -1,5 +1,9 @@
 """Targets, kernels and ops from elsewhere. The expected verdicts are those of the real releases."""
 
+import json
+from base64 import b64decode
+from pathlib import Path
+
 import pytest
 
 import pbtxt
@@ -118,8 +122,9 @@ def test_a_missing_kernel_says_what_would_do():
 
 
 def test_kernels_are_the_targets():
-    text = single("Tanh", dtype="type: DT_BFLOAT16")
-    assert (found(text), found(text, target="1.15")) == ([], WARNING)
+    text = single("Erf", dtype="type: DT_BFLOAT16")
+    # Up to 2.3, every machine has an XLA device to fall back on.
+    assert [found(text, target=each) for each in ("2.3", "2.4", "2.22")] == [[], WARNING, []]
 
 
 def calls(name):
@@ -182,3 +187,18 @@ def test_an_op_that_only_the_model_lists_is_reported_once(write, old_ops):
 def test_the_object_graph_names_only_functions_of_the_library(objects):
     text = f"meta_graphs {{ graph_def {{ {library(function())} }} object_graph_def {{ {objects} }} }}"
     assert (found(text % "f"), found(text % "gone")) == ([], [("error", "object-function")])
+
+
+@pytest.mark.parametrize("release", ["1.15", "2.4", "2.13", "2.22"])
+def test_the_recorded_verdicts_of_real_releases(release):
+    cases = map(json.loads, Path(__file__).with_name("recorded_releases.jsonl").read_text().splitlines())
+    cases = [case for case in cases if release in case]
+    assert len(cases) > 200
+    for case in cases:
+        findings = found(b64decode(case["graph"]), type="GraphDef", target=release, device="cpu")
+        errors = {rule for severity, rule in findings if severity == "error"}
+        if case[release] == "refused":
+            # The judge had not imported `tf.contrib`, and a user's program may have.
+            assert errors or (release, findings) == ("1.15", [("warning", "unknown-op")]), case
+        else:
+            assert errors == ({"no-kernel"} if case[release] == "unplaced" else set()), case

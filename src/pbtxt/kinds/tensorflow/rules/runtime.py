@@ -14,7 +14,7 @@ from pbtxt.lint.rule import Finding, Findings, Repair
 from pbtxt.message.changes import Remove
 
 # TensorFlow replaces these with other ops before it places a graph.
-_REWRITTEN = ("AccumulateNV2", "NcclReduce", "NcclBroadcast")
+_REWRITTEN = ("AccumulateNV2",)
 _CALLBACKS = ("PyFunc", "PyFuncStateless", "EagerPyFunc")
 
 
