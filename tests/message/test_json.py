@@ -106,7 +106,7 @@ def test_well_known_types_have_their_own_forms():
 
 
 def test_an_any_whose_map_is_in_another_order_is_written():
-    entries = [struct_pb2.Struct(fields={key: {"bool_value": True}}).SerializeToString() for key in "bca"]
+    entries = [struct_pb2.Struct(fields={key: struct_pb2.Value(bool_value=True)}).SerializeToString() for key in "bca"]
     packed = Any(type_url="type.googleapis.com/google.protobuf.Struct", value=b"".join(entries))
     assert json.loads(as_json(packed))["value"] == dict.fromkeys("abc", True)
 
