@@ -98,6 +98,18 @@ def large_files(shared, folder, only, runs):
         table(*rows)
 
 
+def write_project(folder):
+    """A repository of 5,000 messages, and a file without a header that is of one of them."""
+    for index in range(1000):
+        fields = ["".join(f"string f{index}_{at}_{n} = {n}; " for n in range(2, 9)) for at in range(5)]
+        messages = [f"message M{index}x{at} {{ string name = 1; {each}}}\n" for at, each in enumerate(fields)]
+        path = folder / "protos" / f"p{index // 10}" / f"{index}.proto"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text('syntax = "proto3";\n' + "".join(messages))
+    (folder / "server.txtpb").write_text('name: "a"\nf500_0_2: "b"\nf500_0_3: "c"\n')
+    subprocess.run(["git", "init", "-q", folder], check=True)
+
+
 def small_files(folder, runs):
     examples = Path(__file__).resolve().parent.parent / "examples"
     bare = measure([sys.executable, "-c", "pass"], 10 * runs)
@@ -110,6 +122,14 @@ def small_files(folder, runs):
     ]:
         result = measure([PBTXT, command, *["--check"] * (command == "fmt"), examples / file], 10 * runs)
         rows.append([f"`pbtxt {command} {file}`", f"{1000 * result[0]:.0f} ms", ratio(result, bare)])
+    project = folder / "project"
+    write_project(project)
+    (project / "graph.pbtxt").write_text((examples / "graph.pbtxt").read_text())
+    for file in ("server.txtpb", "graph.pbtxt"):
+        result = measure([PBTXT, "check", project / file], 10 * runs)
+        rows.append(
+            [f"`pbtxt check {file}`, among 1,000 `.proto` files", f"{1000 * result[0]:.0f} ms", ratio(result, bare)]
+        )
     many = folder / "many"
     many.mkdir()
     for index in range(3000):
