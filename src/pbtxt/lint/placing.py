@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import Any
 
 from google.protobuf.descriptor import Descriptor
+from google.protobuf.message import Message
 
-from pbtxt.diagnostics import Diagnostic, Fix, Related
+from pbtxt.diagnostics import LONGEST, Diagnostic, Fix, Related, shorten
 from pbtxt.lint.judge import Judge
 from pbtxt.lint.rule import Finding, Repair
 from pbtxt.message.change_text import NoSuchPlace, text_edits
 from pbtxt.message.changes import Change
 from pbtxt.message.locate import Locator, headline
+from pbtxt.message.place import Place
 from pbtxt.message.source import Source
 from pbtxt.text import Edit
 
@@ -30,12 +33,15 @@ class Placer:
         self._units, self._mentioning = (judge.units, judge.mentioning_fields) if judge else ((), ())
         self._locator = Locator(source.tree, descriptor) if source.tree else None
         self._json, self._descriptor = source.json, descriptor
+        self._source = source
         errors = [each for each in faults if each.severity == "error" and each.rule != "nonstandard-syntax"]
         self._errors = sorted(each.start for each in errors if not each.path)
         self.repairs: dict[Diagnostic, Repair] = {}
 
     def diagnostic(self, finding: Finding) -> Diagnostic | None:
         plain = Diagnostic(finding.rule, finding.message, severity=finding.severity, hint=finding.hint)
+        if self._locator is None:
+            plain = plain._replace(hint=self._with_related(finding))
         if self._json:
             from pbtxt.message.json_reader import JsonLocator
 
@@ -60,6 +66,30 @@ class Placer:
         if finding.repair:
             self.repairs[diagnostic] = finding.repair
         return diagnostic
+
+    def _with_related(self, finding: Finding) -> str:
+        """The hint, and the names of the related messages: in a binary file there is no line to link to."""
+        names: dict[str, list[str]] = {}
+        for place, note in finding.related:
+            if name := getattr(_value_at(self._message, place), "name", ""):
+                names.setdefault(note, []).append(f"`{shorten(str(name), LONGEST)}`")
+        notes = [
+            (note.removesuffix("here") if note.endswith(" here") else f"{note}: ") + ", ".join(named)
+            for note, named in names.items()
+        ]
+        field = finding.place[-2] if len(finding.place) > 1 else None
+        # An input may also come from what is no message of its own. One that names nothing is quoted already.
+        if not notes and field in self._mentioning and not finding.absent:
+            notes = [f"the {field} is `{shorten(str(_value_at(self._message, finding.place)), LONGEST)}`"]
+        return "; ".join(filter(None, [finding.hint, *notes]))
+
+    @cached_property
+    def _message(self) -> Message:
+        from pbtxt.message.bridge import from_binary, read_message
+
+        if self._json:
+            return read_message(self._source, self._descriptor)
+        return from_binary(self._source.data, self._descriptor)
 
     @cached_property
     def _damaged_names(self) -> set[str]:
@@ -86,3 +116,14 @@ class Placer:
             return text_edits(self._locator, changes) if self._locator else []
         except NoSuchPlace:
             return []
+
+
+def _value_at(message: Message, place: Place) -> object:
+    """None where the place is not there, or leads through a map."""
+    value: Any = message
+    for step in place:
+        if isinstance(step, str):
+            value = getattr(value, step, None) if isinstance(value, Message) else None
+        else:
+            value = value[step] if isinstance(value, Sequence) and step < len(value) else None
+    return value

@@ -45,13 +45,15 @@ def _count(evaluation: Evaluation) -> Findings:
     args = call.signature.op.input_arg
     listed = f" ({', '.join(map(show_arg, args))})" if args else ""
     message = f"`{call.op}` takes {plural(call.input_count or 0, 'input')}{listed}, but has {given}"
+    surplus = evaluation.positions[call.input_count :][:_INPUTS_SHOWN]
+    related = tuple([(("input", at), "an input too many comes from here") for at in surplus])
     lengths = [arg for arg in args if arg.number_attr]
     if len(lengths) == 1 and (name := lengths[0].number_attr) in call.spec.attrs:
         fitting = call.values[name] + given - (call.input_count or 0)
         repair = Repair(f"Set `{name}` to {fitting}", (Replace(("attr", name, "value", "i"), str(fitting)),))
-        yield Finding((), message, f"`{name}` is {call.values[name]}", repair if fitting > 0 else None)
+        yield Finding((), message, f"`{name}` is {call.values[name]}", repair if fitting > 0 else None, related)
     else:
-        yield Finding((), message)
+        yield Finding((), message, related=related)
 
 
 @NodeRule(
@@ -163,7 +165,9 @@ def _enter(name: str) -> str:
 def frame_mismatch(evaluation: Evaluation, context: RuleContext) -> Findings:
     if len(frames := evaluation.frames()) > 1:
         names = [f"loop `{frame[-1].decode(errors='replace')}`" if frame else "outside any loop" for frame in frames]
-        yield Finding((), f"its inputs come from {names[0]} and from {names[1]}")
+        of_inputs = [producer.frame for producer in evaluation.producers]
+        related = tuple([(("input", of_inputs.index(frames[at])), f"from {names[at]}") for at in (0, 1)])
+        yield Finding((), f"its inputs come from {names[0]} and from {names[1]}", related=related)
 
 
 def _shape_error(evaluation: Evaluation, name: str) -> Findings:
