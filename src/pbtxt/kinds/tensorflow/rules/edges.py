@@ -62,7 +62,8 @@ def _count(evaluation: Evaluation) -> Findings:
     reason="The data inputs must be as many as the op takes, once `N` and type lists are expanded.",
     bad=X + node("y", "Mul", "x", T=FLOAT),
     good=X + node("y", "Mul", "x", "x", T=FLOAT),
-    fix="Add or remove inputs, or correct the attr that counts them.",
+    fix="Add or remove inputs, or correct the attr that counts them. An input too many is often a control input that "
+    "an optimiser has robbed of its `^`; the editor puts that back.",
 )
 def input_count(evaluation: Evaluation, context: RuleContext) -> Findings:
     if context.is_opencv:

@@ -1,0 +1,18 @@
+"""Adding causes to findings. A rule sees one node without its name, and a cause lies in the nodes around it."""
+
+from __future__ import annotations
+
+from pbtxt.kinds.tensorflow.body import Body
+from pbtxt.kinds.tensorflow.damage import carets
+from pbtxt.kinds.tensorflow.rules.subjects import RuleContext
+from pbtxt.lint.rule import Finding
+
+
+def with_causes(findings: list[Finding], body: Body, context: RuleContext) -> list[Finding]:
+    """Places start from the graph or function."""
+    if context.is_opencv:
+        return findings
+    for explained in (carets.explained,):
+        better = explained(findings, body, context.node_field)
+        findings = [better.get(at, finding) for at, finding in enumerate(findings)]
+    return findings
