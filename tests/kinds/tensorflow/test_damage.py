@@ -33,6 +33,41 @@ def hints_in_binary(text):
     return [each.hint for each in pbtxt.check(pbtxt.loads(text).SerializeToString())]
 
 
+COND = FLAG + node("cond", "Switch", "flag", "flag", T=BOOL) + node("then", "Identity", "cond:1", T=BOOL)
+
+
+def test_all_lost_carets_come_back_at_once_and_each_node_stays_in_its_branch():
+    text = COND + constant("a", "cond:1") + constant("b", "cond") + constant("c", "cond:0")
+    assert all("has lost its `^`" in each.hint for each in pbtxt.check(text))
+    after = wiring(repaired(text))
+    assert [after[name] for name in "abc"] == ["Const ^then", "Const ^cond/branch_0", "Const ^cond/branch_0"]
+    assert after["cond/branch_0"] == "Identity cond:0"
+
+
+@pytest.mark.parametrize(
+    ("damaged", "mended"),
+    [
+        (node("y", "Neg", "x", "init", T=FLOAT), "Neg x ^init"),
+        (node("y", "Neg", "init", "x", T=FLOAT), "Neg x ^init"),
+        (node("y", "Neg", "x", "^init", "then", T=FLOAT), "Neg x ^init ^then"),
+        (node("y", "AddN", "x", "x", "cond:1", T=FLOAT, N="i: 2"), "AddN x x ^then"),
+        (node("y", "NoOp", "x:0", "init"), "NoOp ^x ^init"),
+    ],
+)
+def test_a_lost_caret_on_any_op(damaged, mended):
+    assert wiring(repaired(X + COND + node("init", "NoOp") + damaged))["y"] == mended
+
+
+def test_a_list_that_is_too_long_is_not_blamed_on_a_caret():
+    (finding,) = pbtxt.check(X + node("y", "AddN", "x", "x", "x", T=FLOAT, N="i: 2"))
+    assert finding.fix.title == "Set `N` to 3"
+
+
+def test_a_lost_caret_in_a_function():
+    body = node("m", "Neg", "a", field="node_def", T=FLOAT) + node("n", "Relu", "a", "m:y:0", field="node_def", T=FLOAT)
+    assert repaired(library(function(body))).library.function[0].node_def[1].input == ["a", "^m"]
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [

@@ -141,6 +141,10 @@ class _Checker:
             found = self._judged[evaluation]
             if len(found) <= FREE_STEPS or self._graph.budget.allows(len(found), LISTS):
                 findings += [_linked(finding, body, index, self._context.node_field) for finding in found]
+        if findings:
+            from pbtxt.kinds.tensorflow.damage.causes import with_causes
+
+            return with_causes(findings, body, self._context)
         return findings
 
 
