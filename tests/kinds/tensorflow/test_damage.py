@@ -68,6 +68,48 @@ def test_a_lost_caret_in_a_function():
     assert repaired(library(function(body))).library.function[0].node_def[1].input == ["a", "^m"]
 
 
+def test_ref_ops_on_a_frozen_variable_are_all_rewritten():
+    text = X + FLAG + constant("mean") + node("switch", "RefSwitch", "mean", "flag", T=FLOAT)
+    text += node("update", "AssignSub", "switch:1", "x", T=FLOAT, use_locking="b: false")
+    text += node("set", "Assign", "mean", "x", T=FLOAT, validate_shape="b: true")
+    text += node("v", "VariableV2", dtype=FLOAT, shape=f"shape {dims(2)}") + node("live", "Assign", "v", "x", T=FLOAT)
+    hint = "freezing made the variable `mean` a `Const`, but left `RefSwitch`, `Assign` and `AssignSub` on it"
+    assert [each.hint for each in pbtxt.check(text)] == [hint] * 2
+    after = wiring(repaired(text))
+    assert [after[name] for name in ("switch", "update", "set", "live")] == [
+        "Switch mean flag",
+        "Sub switch:1 x",
+        "Identity x ^mean",
+        "Assign v x",
+    ]
+
+
+def test_resource_ops_on_a_frozen_variable_are_all_rewritten():
+    text = X + FLAG + constant("gamma") + node("switch", "Switch", "gamma", "flag", T=RESOURCE)
+    text += node("read", "ReadVariableOp", "switch:1", dtype=FLOAT) + node("at", "Placeholder", dtype=INT)
+    text += node("rows", "ResourceGather", "gamma", "at", dtype=FLOAT, Tindices=INT, batch_dims="i: 0")
+    text += node("update", "AssignSubVariableOp", "gamma", "x", "^read", dtype=FLOAT)
+    assert all("freezing made the variable `gamma`" in each.hint for each in pbtxt.check(text))
+    after = wiring(repaired(text))
+    assert [after[name] for name in ("read", "rows", "update")] == [
+        "Identity switch:1",
+        "Gather gamma at",
+        "NoOp ^gamma ^x ^read",
+    ]
+
+
+def test_an_op_without_a_twin_for_values_gets_the_cause_alone():
+    text = constant("w") + node("read", "Identity", "w", T=FLOAT)
+    (finding,) = pbtxt.check(text + node("y", "IsVariableInitialized", "read", dtype=FLOAT))
+    assert finding.hint.startswith("freezing made the variable `w`")
+    assert finding.fix is None
+
+
+def test_freezing_is_blamed_only_for_a_const():
+    (finding,) = pbtxt.check(X + node("set", "Assign", "x", "x", T=FLOAT))
+    assert (finding.hint, finding.fix) == ("only a variable gives a reference", None)
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [

@@ -142,7 +142,8 @@ def function_input_type(evaluation: Evaluation, context: RuleContext) -> Finding
     reason="An op that changes a variable needs the variable itself. `Identity` and `Switch` give only its value.",
     bad=X + node("set", "Assign", "x", "x", T=FLOAT),
     good=X + node("v", "VariableV2", dtype=FLOAT, shape=_FLOAT_SCALAR) + node("set", "Assign", "v", "x", T=FLOAT),
-    fix="Connect the variable directly. In a frozen graph, remove the node.",
+    fix="Connect the variable directly. Where freezing has made it a `Const`, one quick fix rewrites all such ops: "
+    "`RefSwitch` becomes `Switch`, `AssignSub` becomes `Sub`, and so on.",
 )
 def ref_input(evaluation: Evaluation, context: RuleContext) -> Findings:
     for at, slot in enumerate(evaluation.slots):

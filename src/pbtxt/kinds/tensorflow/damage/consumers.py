@@ -1,0 +1,18 @@
+"""A graph's data edges, followed forwards."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from pbtxt.kinds.tensorflow.body import Body
+from pbtxt.kinds.tensorflow.nodes import CONTROL
+
+
+def consumers_in(body: Body) -> dict[str, list[tuple[int, int]]]:
+    """For each node's name: the index of each node that takes one of its outputs, and the position of that input."""
+    consumers = defaultdict(list)
+    for index, node in enumerate(body.nodes):
+        for position, (source, port) in enumerate(zip(node.sources, node.wiring.ports, strict=True)):
+            if port != CONTROL:
+                consumers[source].append((index, position))
+    return consumers
