@@ -110,6 +110,31 @@ def test_freezing_is_blamed_only_for_a_const():
     assert (finding.hint, finding.fix) == ("only a variable gives a reference", None)
 
 
+def recorded(name, op, *inputs, size, **attrs):
+    return node(name, op, *inputs, **attrs, _output_shapes=f"list {{ shape {dims(size)} }}")
+
+
+def placeholder(name, size, recorded_size):
+    return recorded(name, "Placeholder", size=recorded_size, dtype=FLOAT, shape=f"shape {dims(size)}")
+
+
+def test_one_action_removes_all_stale_shapes_and_keeps_the_sound_ones():
+    chain = "".join(recorded(f"n{at + 1}", "Neg", f"n{at}", size=2, T=FLOAT) for at in range(30))
+    others = placeholder("also", 5, 2) + placeholder("sound", 2, 2) + recorded("kept", "Neg", "sound", size=2, T=FLOAT)
+    after = repaired(placeholder("n0", 4, 2) + chain + others)
+    assert [each.name for each in after.node if "_output_shapes" in each.attr] == ["sound", "kept"]
+
+
+def test_a_stale_shape_that_still_fits_its_placeholder_goes_too():
+    after = repaired(placeholder("a", 4, 2) + placeholder("b", -1, 2) + node("y", "Mul", "a", "b", T=FLOAT))
+    assert not any("_output_shapes" in each.attr for each in after.node)
+
+
+def test_stale_shapes_in_a_meta_graph():
+    graph = placeholder("x", 4, 2) + recorded("y", "Neg", "x", size=2, T=FLOAT)
+    assert not any("_output_shapes" in each.attr for each in repaired(f"graph_def {{\n{graph}}}\n").graph_def.node)
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pbtxt.kinds.tensorflow.body import Body
-from pbtxt.kinds.tensorflow.damage import carets, freezing
+from pbtxt.kinds.tensorflow.damage import carets, freezing, stale_shapes
 from pbtxt.kinds.tensorflow.rules.subjects import RuleContext
 from pbtxt.lint.rule import Finding
 
@@ -12,7 +12,7 @@ def with_causes(findings: list[Finding], body: Body, context: RuleContext) -> li
     """Places start from the graph or function."""
     if context.is_opencv:
         return findings
-    for explained in (carets.explained, freezing.explained):
+    for explained in (carets.explained, freezing.explained, stale_shapes.explained):
         better = explained(findings, body, context.node_field)
         findings = [better.get(at, finding) for at, finding in enumerate(findings)]
     return findings

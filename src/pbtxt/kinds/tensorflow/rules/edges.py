@@ -248,7 +248,8 @@ def _hinted(size: int) -> str:
     reason="`_output_shapes` must have a sound shape for each output that agrees with what is inferred.",
     bad=_hinted(3),
     good=_hinted(2),
-    fix="Remove the attr: it only records shapes, and goes stale when the graph is edited. The editor offers that.",
+    fix="Remove the attr: it only records shapes, and goes stale when the graph is edited. One action in the editor "
+    "removes it from the node and from all that depend on it.",
 )
 def output_shapes(evaluation: Evaluation, context: RuleContext) -> Findings:
     for finding in _shape_error(evaluation, "output-shapes"):
