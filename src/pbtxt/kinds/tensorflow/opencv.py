@@ -28,37 +28,58 @@ _LAYER_ATTRS = {
 }
 OWN_OPS = frozenset(
     """
-    AbsVal Accum BatchNorm BNLL ChannelsPReLU Convolution Correlation Crop Deconvolution DetectionOutput Dropout ELU
-    Eltwise Flatten FlowWarp Gelu GRU HardSigmoid HardSwish InnerProduct Interp L2Normalize LSTM MaxUnpool Mish MVN
-    Normalize NormalizeBBox Padding Permute Pooling Power PReLU PriorBox PriorBoxClustered Proposal PSROIPooling Region
-    ReLU ReLU6 Reorg Resize ROIPooling Scale Shift ShuffleChannel Silence Swish TanH
+    AbsVal Accum Arg Attention BatchNorm BNLL Celu ChannelsPReLU Compare Convolution Correlation Crop CumSum
+    DataAugmentation Deconvolution DetectionOutput Dropout Eltwise ELU Expand Flatten FlowWarp GatherElements Gelu
+    GeluApproximation Gemm GroupNormalization GRU HardSigmoid HardSwish InnerProduct InstanceNormalization Interp
+    L2Normalize LayerNormalization LSTM MaxUnpool Mish MVN NaryEltwise Normalize NormalizeBBox Not Padding Permute
+    Pooling Power PReLU PriorBox PriorBoxClustered Proposal PSROIPooling Quantize RandomNormalLike Reduce Region ReLU
+    ReLU6 Reorg Resize ROIPooling Scale Scatter ScatterND Shift Shrink ShuffleChannel Silence SoftMax Swish TanH
+    ThresholdedRelu
     """.split()  # noqa: SIM905
 )
 # Ops that TensorFlow's users would not write by mistake.
 TELLTALE_OPS = frozenset(["Flatten", "PriorBox", "DetectionOutput", "L2Normalize"])
-# It lets many ops go without some of TensorFlow's inputs, but these not without their second.
-_BINARY_OPS = frozenset(
-    """
-    Add AddV2 BiasAdd Conv2D DepthwiseConv2dNative ExpandDims FusedBatchNorm FusedBatchNormV3 MatMul Mean Mul Pad
-    RealDiv Reshape Sub Sum Transpose
-    """.split()  # noqa: SIM905
-)
+CONVOLUTIONS = ("Conv2D", "Conv3D", "DepthwiseConv2dNative")
+# It lets many ops go without some of TensorFlow's inputs, or with more. These it does not.
+_EXACT_INPUTS = {
+    "Square": 1,
+    **dict.fromkeys(["L2Normalize", "MatMul", "Mul", "PriorBox", "RealDiv", "Split"], 2),
+    **dict.fromkeys(["ClipByValue", "Conv2DBackpropInput", "CropAndResize", "MaxPoolGrad", "Slice"], 3),
+    "SpaceToBatchND": 3,
+    **dict.fromkeys(["FusedResizeAndPadConv2D", "StridedSlice"], 4),
+    **dict.fromkeys(["FusedBatchNorm", "FusedBatchNormV3"], 5),
+    "BlockLSTM": 9,
+}
+_FEWEST_INPUTS = {
+    **dict.fromkeys(["Const", "Placeholder", "PlaceholderWithDefault"], 0),
+    **dict.fromkeys([*CONVOLUTIONS, "Add", "AddN", "AddV2", "BiasAdd", "Eltwise", "Sub", "Max", "Mean", "Sum"], 2),
+    **dict.fromkeys(["Concat", "ConcatV2", "ExpandDims", "MirrorPad", "Pad", "Reshape", "Transpose"], 2),
+    **dict.fromkeys(["ResizeBilinear", "ResizeNearestNeighbor"], 2),
+    "DetectionOutput": 3,
+    **_EXACT_INPUTS,
+}
 # Only nodes of these ops are taken from the binary graph.
 WEIGHT_OPS = ("Const", "Dequantize")
 
 
 def fewest_inputs(op: str) -> int:
-    if op in _BINARY_OPS:
-        return 2
-    return int(op in SHARED_OPS | OWN_OPS and op not in ("Const", "Placeholder", "PlaceholderWithDefault"))
+    return _FEWEST_INPUTS.get(op, int(op in SHARED_OPS or op in OWN_OPS))
+
+
+def most_inputs(op: str) -> int | None:
+    return _EXACT_INPUTS.get(op)
+
+
+def layer_attrs(op: str) -> dict[str, str]:
+    """The type of each."""
+    return {key: kind for key, _, kind in [each.partition(":") for each in _LAYER_ATTRS.get(op, "").split()]}
 
 
 def _layer(name: str) -> OpDef:
     op = OpDef(name=name)
     op.input_arg.add(name="input", type_attr="T")
     op.output_arg.add(name="output", type_attr="T")
-    for attr in _LAYER_ATTRS.get(name, "").split():
-        key, _, kind = attr.partition(":")
+    for key, kind in layer_attrs(name).items():
         op.attr.add(name=key, type=kind)
     return op
 

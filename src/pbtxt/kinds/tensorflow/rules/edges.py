@@ -70,6 +70,9 @@ def input_count(evaluation: Evaluation, context: RuleContext) -> Findings:
         op, given = evaluation.call.op, len(evaluation.tensors)
         if given < (fewest := opencv.fewest_inputs(op)):
             yield Finding((), f"OpenCV needs at least {plural(fewest, 'input')} for `{op}`, but it has {given}")
+        elif (most := opencv.most_inputs(op)) and (total := len(evaluation.ports)) > most:
+            hint = "it counts control inputs too" if total > given else ""
+            yield Finding((), f"OpenCV takes only {plural(most, 'input')} for `{op}`, but it has {total}", hint)
     elif not context.in_function:
         yield from _count(evaluation)
 

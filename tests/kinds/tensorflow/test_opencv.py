@@ -1,0 +1,56 @@
+"""Graphs for OpenCV. The verdicts were confirmed with OpenCV 4.14."""
+
+import pytest
+
+import pbtxt
+from pbtxt.kinds.tensorflow.rules.examples import dims, node, source
+
+IMAGE = source("x", 1, 8, 8, 3)
+
+
+def floats(*sizes):
+    count = 1
+    for size in sizes:
+        count *= size
+    one = r"\000\000\200?"
+    return f'tensor {{ dtype: DT_FLOAT tensor_shape {dims(*sizes)} tensor_content: "{one * count}" }}'
+
+
+def constant(name, *sizes):
+    return node(name, "Const", value=floats(*sizes))
+
+
+def integers(name, values, *sizes):
+    return node(name, "Const", value=f"tensor {{ dtype: DT_INT32 tensor_shape {dims(*sizes)} int_val: {values} }}")
+
+
+CONV = IMAGE + constant("w", 1, 1, 3, 4) + node("conv", "Conv2D", "x", "w")
+
+
+def verdict(text, **options):
+    return [f"{each.severity}[{each.rule}]" for each in pbtxt.check(text, "GraphDef", dialect="opencv", **options)]
+
+
+@pytest.fixture
+def frozen(write):
+    return lambda text: write("frozen.pb", pbtxt.loads(text, "GraphDef").SerializeToString())
+
+
+@pytest.mark.parametrize(
+    "op", ["SoftMax", "Celu", "CumSum", "GeluApproximation", "NaryEltwise", "Not", "Shrink", "ThresholdedRelu"]
+)
+def test_its_own_layers_are_known(op):
+    assert verdict(IMAGE + node("y", op, "x")) == []
+
+
+@pytest.mark.parametrize(
+    "layer",
+    [
+        node("y", "Mul", "x", "x", "x"),
+        node("y", "Mul", "x", "x", "^x"),
+        node("y", "AddN", "x"),
+        constant("k", 3) + node("y", "FusedBatchNorm", "x", "k", "k"),
+    ],
+)
+def test_some_ops_need_an_exact_number_of_inputs(layer):
+    assert verdict(IMAGE + layer) == ["error[input-count]"]
