@@ -4,6 +4,7 @@ import pytest
 
 import pbtxt
 from pbtxt.kinds.tensorflow.rules.examples import dims, node, source
+from pbtxt.text import apply_edits
 
 IMAGE = source("x", 1, 8, 8, 3)
 
@@ -54,3 +55,18 @@ def test_its_own_layers_are_known(op):
 )
 def test_some_ops_need_an_exact_number_of_inputs(layer):
     assert verdict(IMAGE + layer) == ["error[input-count]"]
+
+
+def test_a_constant_may_not_be_in_both_graphs(frozen):
+    text = CONV + constant("b", 4) + node("y", "BiasAdd", "conv", "b")
+    weights = frozen(text)
+    assert verdict(text, weights=weights) == ["error[duplicate-node]"] * 2
+    text = apply_edits(text, pbtxt.check(text, weights=weights)[0].fix.edits)
+    assert [each.name for each in pbtxt.loads(text).node] == ["x", "conv", "y"]
+    assert verdict(text + constant("own", 1), weights=weights) == []
+
+
+def test_the_note_on_a_text_graph_names_the_weights():
+    note = pbtxt.check(IMAGE + node("conv", "Conv2D", "x", "w") + node("flat", "Flatten", "conv"))[0]
+    assert note.rule == "opencv-graph"
+    assert "--weights" in note.hint

@@ -8,10 +8,11 @@ from pbtxt.kinds.tensorflow.body import Body
 from pbtxt.kinds.tensorflow.evaluation import Evaluation
 from pbtxt.kinds.tensorflow.graph import Graph
 from pbtxt.kinds.tensorflow.nodes import Node, NodeSpec
+from pbtxt.kinds.tensorflow.protos import NodeDef
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, X, node, relu
 from pbtxt.kinds.tensorflow.rules.subjects import BodyRule, GraphRule, RuleContext
 from pbtxt.lint.rule import Finding, Findings, Repair
-from pbtxt.message.changes import Replace
+from pbtxt.message.changes import Remove, Replace
 from pbtxt.message.place import Place
 from pbtxt.slips import nearest
 from pbtxt.syntax.literals import quote
@@ -67,13 +68,33 @@ def repeated_names(body: Body, field: str) -> Findings:
     only_in="graph",
     opencv=True,
     any_ops=True,
-    reason="Each node needs a name of its own.",
+    reason="Each node needs a name of its own. OpenCV also refuses a constant that is in both the text graph and the "
+    "frozen graph.",
     bad=X + X,
     good=X,
     fix="Rename or remove one of the two.",
 )
 def duplicate_node(body: Body, context: RuleContext) -> Findings:
-    return repeated_names(body, "node")
+    yield from repeated_names(body, "node")
+    if context.is_opencv and context.context.weights:
+        yield from _repeated_constants(body, context.context.weights)
+
+
+def _repeated_constants(body: Body, weights: dict[str, NodeDef]) -> Findings:
+    from pbtxt.kinds.tensorflow.damage.shared_repair import sharing
+
+    def is_weight(proto: NodeDef | None) -> bool:
+        return proto is not None and (proto.op == "Dequantize" or (proto.op == "Const" and "value" in proto.attr))
+
+    hint = "OpenCV reads the constants of both, so leave them out of the text graph"
+    found = {
+        index: Finding(("node", index, "name"), f"{about(each)}: the frozen graph has this constant too", hint)
+        for index, each in enumerate(body.nodes)
+        if is_weight(each.spec.proto) and is_weight(weights.get(each.name))
+    }
+    if found:
+        title = f"Remove the {plural(len(found), 'constant')} that the frozen graph has"
+        yield from sharing(Repair(title, tuple([Remove(("node", index)) for index in found])), found).values()
 
 
 @BodyRule(
@@ -101,7 +122,7 @@ def unknown_input(body: Body, context: RuleContext) -> Findings:
                 continue
             hint, repair = "", None
             if source in weights:
-                hint = f"it is a `{weights[source]}` in the binary graph, of which OpenCV takes only constants"
+                hint = f"its op in the binary graph is `{weights[source]}`, and from there OpenCV takes only constants"
             elif (count := count + 1) <= _SUGGESTIONS:
                 others = [*body.outputs, *constants]
                 others.remove(each.name)
@@ -192,7 +213,8 @@ _OVERLAY = X + node("conv", "Conv2D", "x", "conv/weights") + node("flat", "Flatt
     "not suit it.",
     bad=_OVERLAY,
     good="# pbtxt: dialect=opencv\n" + _OVERLAY,
-    fix="Use `--dialect opencv`, the `dialect` setting or the header.",
+    fix="Give its frozen graph with `--weights`. Without that, use `--dialect opencv`, the `dialect` setting or the "
+    "header.",
     severity="note",
 )
 def opencv_graph(graph: Graph, context: RuleContext) -> Findings:
@@ -204,5 +226,8 @@ def opencv_graph(graph: Graph, context: RuleContext) -> Findings:
         evaluation.call.op in opencv.TELLTALE_OPS and not evaluation.call.signature for evaluation in evaluations
     )
     if telltale or len([evaluation for evaluation in untyped if evaluation.dangling]) > 1:
-        hint = 'check it with `--dialect opencv`, the setting `dialect = "opencv"` or `# pbtxt: dialect=opencv`'
+        hint = (
+            "check it against its frozen graph with `--weights frozen.pb`, or the setting `weights`; "
+            "`--dialect opencv` or `# pbtxt: dialect=opencv` alone leaves its inputs and filters unchecked"
+        )
         yield Finding(("node", 0), "this looks like a text graph for OpenCV, which TensorFlow cannot load", hint)
