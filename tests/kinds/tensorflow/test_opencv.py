@@ -70,3 +70,8 @@ def test_the_note_on_a_text_graph_names_the_weights():
     note = pbtxt.check(IMAGE + node("conv", "Conv2D", "x", "w") + node("flat", "Flatten", "conv"))[0]
     assert note.rule == "opencv-graph"
     assert "--weights" in note.hint
+
+
+def test_the_frozen_graph_is_not_compared_with_itself(run, frozen):
+    weights = frozen(CONV)
+    assert run("check", "--weights", weights, weights).out == "Checked 1 file: nothing found.\n"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
+from os.path import abspath
 from typing import TYPE_CHECKING, Any
 
 from pbtxt.diagnostics import Diagnostic, Rule
@@ -90,7 +91,11 @@ class TensorFlow(Kind):
             return Analysis(subject, list(check_api_defs(self.message_of(subject).op, self.catalogue)))
         from pbtxt.kinds.tensorflow.analysis import analyse_graphs
 
-        return analyse_graphs(subject, self._context(subject.settings), earlier)
+        context = self._context(subject.settings)
+        # The frozen graph is no text graph on top of itself.
+        if self._weights and subject.path and abspath(subject.path) == abspath(subject.settings[WEIGHTS]):
+            context = context._replace(weights=None)
+        return analyse_graphs(subject, context, earlier)
 
     def name_faults(self, source: Source, descriptor: Descriptor, data: bytes) -> list[Diagnostic]:
         from pbtxt.kinds.tensorflow.saved_model import name_faults
