@@ -75,3 +75,35 @@ def test_the_note_on_a_text_graph_names_the_weights():
 def test_the_frozen_graph_is_not_compared_with_itself(run, frozen):
     weights = frozen(CONV)
     assert run("check", "--weights", weights, weights).out == "Checked 1 file: nothing found.\n"
+
+
+BATCH_NORM = (
+    constant("k", 3)
+    + constant("epsilon")
+    + node("add", "AddV2", "k", "epsilon")
+    + node("root", "Rsqrt", "add")
+    + node("scale", "Mul", "root", "k")
+    + node("scaled", "Mul", "x", "scale")
+    + node("mean", "Mul", "k", "scale")
+    + node("shift", "Sub", "k", "mean")
+    + node("y", "AddV2", "scaled", "shift")
+)
+CLIP = constant("top") + constant("low") + node("min", "Minimum", "x", "top") + node("y", "Maximum", "min", "low")
+WAITING = constant("k") + node("read", "Identity", "k") + node("y", "Mul", "x", "read") + node("all", "NoOp", "^read")
+LEAKY = constant("k") + node("less", "Mul", "k", "x") + node("y", "Maximum", "less", "x")
+
+
+@pytest.mark.parametrize("nodes", [BATCH_NORM, CLIP, WAITING, LEAKY])
+def test_ops_that_it_drops_or_fuses_need_no_layer(nodes):
+    assert verdict(IMAGE + nodes) == []
+
+
+def test_the_same_ops_need_one_elsewhere(frozen):
+    assert verdict(IMAGE + node("y", "Rsqrt", "x")) == ["warning[unknown-op]"]
+    assert verdict(IMAGE + CLIP, weights=frozen(constant("other"))) == ["warning[unknown-op]"] * 2
+
+
+def test_an_input_that_it_never_reads_is_a_warning(frozen):
+    weights = frozen(constant("other"))
+    assert verdict(IMAGE + node("y", "Relu", "x", "gone"), weights=weights) == ["warning[unknown-input]"]
+    assert verdict(IMAGE + node("y", "Relu", "gone"), weights=weights) == ["error[unknown-input]"]

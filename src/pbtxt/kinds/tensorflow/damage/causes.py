@@ -9,9 +9,13 @@ from pbtxt.lint.rule import Finding
 
 
 def with_causes(findings: list[Finding], body: Body, context: RuleContext) -> list[Finding]:
-    """Places start from the graph or function."""
+    """Places start from the graph or function. For OpenCV, the nodes around may also excuse a finding."""
     if context.is_opencv:
-        return findings
+        from pbtxt.kinds.tensorflow.dnn import net, unread
+
+        return (
+            findings if context.in_function else list(unread.weighed(findings, net.Net(body, context.context.weights)))
+        )
     for explained in (carets.explained, freezing.explained, stale_shapes.explained):
         better = explained(findings, body, context.node_field)
         findings = [better.get(at, finding) for at, finding in enumerate(findings)]
