@@ -107,3 +107,28 @@ def test_an_input_that_it_never_reads_is_a_warning(frozen):
     weights = frozen(constant("other"))
     assert verdict(IMAGE + node("y", "Relu", "x", "gone"), weights=weights) == ["warning[unknown-input]"]
     assert verdict(IMAGE + node("y", "Relu", "gone"), weights=weights) == ["error[unknown-input]"]
+
+
+def test_a_reshaped_bias_is_reported_once():
+    text = CONV + constant("b", 4) + node("read", "Identity", "b") + integers("shape", [1, 1, 1, 4], 4)
+    text += node("wide", "Reshape", "read", "shape") + node("flat", "Squeeze", "wide", squeeze_dims="list { i: 0 }")
+    (finding,) = pbtxt.check(text + node("y", "BiasAdd", "conv", "flat"), dialect="opencv")
+    assert (finding.severity, finding.message) == (
+        "error",
+        "node `wide`: OpenCV cannot apply `Reshape` to the constant `b`",
+    )
+
+
+@pytest.mark.parametrize(
+    "layer",
+    [
+        node("y", "Conv2D", "x", "conv"),
+        node("y", "BiasAdd", "conv", "x"),
+        node("y", "Transpose", "x", "x"),
+        node("y", "CropAndResize", "x", "x", "x"),
+        constant("k") + node("y", "RealDiv", "k", "x"),
+        constant("k") + node("y", "Mul", "k", "k"),
+    ],
+)
+def test_a_constant_and_a_computed_input_do_not_stand_for_each_other(layer):
+    assert verdict(CONV + layer) == ["error[opencv-constant]"]

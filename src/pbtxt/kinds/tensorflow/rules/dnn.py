@@ -1,0 +1,46 @@
+"""Rules that hold only for OpenCV. Each imports its work when it is needed, so that other graphs do not pay for it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from pbtxt.kinds.tensorflow.body import Body
+from pbtxt.kinds.tensorflow.rules.examples import X, dims, node
+from pbtxt.kinds.tensorflow.rules.subjects import BodyRule, RuleContext
+from pbtxt.lint.rule import Findings
+
+if TYPE_CHECKING:
+    from pbtxt.kinds.tensorflow.dnn.net import Net
+
+_HEADER = "# pbtxt: dialect=opencv\n"
+
+
+def _net(body: Body, context: RuleContext) -> Net:
+    from pbtxt.kinds.tensorflow.dnn.net import Net
+
+    return Net(body, context.context.weights)
+
+
+def _constant(name: str, count: int, *sizes: int) -> str:
+    values = ", ".join(["1"] * count)
+    return node(name, "Const", value=f"tensor {{ dtype: DT_FLOAT tensor_shape {dims(*sizes)} float_val: [{values}] }}")
+
+
+_SCALE = _HEADER + X + _constant("k", 1)
+
+
+@BodyRule(
+    "opencv-constant",
+    only_in="graph",
+    opencv=True,
+    lone_node=False,
+    reason="OpenCV takes weights, axes and sizes only from a `Const`, and computes nothing from constants alone.",
+    bad=_SCALE + node("root", "Sqrt", "k") + node("y", "Mul", "x", "root"),
+    good=_SCALE + node("y", "Mul", "x", "k"),
+    fix="Fold the constants before loading the graph, or name the `Const` itself as the input.",
+)
+def opencv_constant(body: Body, context: RuleContext) -> Findings:
+    if context.is_opencv:
+        from pbtxt.kinds.tensorflow.dnn import constants
+
+        yield from constants.findings(_net(body, context))
