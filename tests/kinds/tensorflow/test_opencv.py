@@ -132,3 +132,46 @@ def test_a_reshaped_bias_is_reported_once():
 )
 def test_a_constant_and_a_computed_input_do_not_stand_for_each_other(layer):
     assert verdict(CONV + layer) == ["error[opencv-constant]"]
+
+
+BOX = {"min_size": "i: 3", "variance": "tensor { dtype: DT_FLOAT float_val: [0.1, 0.1, 0.2, 0.2] }"}
+DETECTION = {
+    "num_classes": "i: 2",
+    "share_location": "b: true",
+    "background_label_id": "i: 0",
+    "nms_threshold": "f: 0.6",
+    "keep_top_k": "i: 9",
+    "code_type": 's: "CENTER_SIZE"',
+}
+
+
+def ssd(box=BOX, detection=DETECTION, inputs=("boxes", "scores", "priors")):
+    heads = CONV + constant("w2", 1, 1, 3, 2) + node("classes", "Conv2D", "x", "w2")
+    heads += node("boxes", "Flatten", "conv") + node("scores", "Flatten", "classes")
+    return heads + node("priors", "PriorBox", "conv", "x", **box) + node("y", "DetectionOutput", *inputs, **detection)
+
+
+@pytest.mark.parametrize("name", [*BOX, *DETECTION])
+def test_a_misspelt_attr_that_a_layer_needs_is_mended(name):
+    text = ssd().replace(f'"{name}"', f'"{name[:-2]}{name[-1]}"')
+    assert verdict(text) == ["error[opencv-attr]"]
+    assert apply_edits(text, pbtxt.check(text, dialect="opencv")[0].fix.edits) == ssd()
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (ssd(), []),
+        (ssd({"variance": BOX["variance"], "width": floats(1), "height": floats(1)}), []),
+        (ssd(detection=DETECTION | {"num_classes": "f: 2"}), []),
+        (ssd(detection=DETECTION | {"confidence_treshold": "f: 0.1"}), ["warning[opencv-attr]"]),
+        (ssd(inputs=("boxes", "scores")), ["error[input-count]"]),
+        (ssd(detection=DETECTION | {"num_classes": "list { i: 2 }"}), ["error[opencv-attr]"]),
+        (ssd(BOX | {"min_size": "f: 3"}), ["error[opencv-attr]"]),
+        (ssd(BOX | {"max_size": "i: 2"}), ["error[opencv-attr]"]),
+        (ssd(BOX | {"variance": "list { f: 0.1 }"}), ["error[opencv-attr]"]),
+        (ssd({"variance": BOX["variance"], "width": floats(1)}), ["error[opencv-attr]"]),
+    ],
+)
+def test_variations_of_an_ssd(text, expected):
+    assert verdict(text) == expected

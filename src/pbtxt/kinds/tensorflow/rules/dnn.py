@@ -44,3 +44,20 @@ def opencv_constant(body: Body, context: RuleContext) -> Findings:
         from pbtxt.kinds.tensorflow.dnn import constants
 
         yield from constants.findings(_net(body, context))
+
+
+@BodyRule(
+    "opencv-attr",
+    only_in="graph",
+    opencv=True,
+    reason="OpenCV cannot make the layer without this attr, or with this value. It knows none of TensorFlow's "
+    "defaults. A misspelt attr that it can do without is a warning.",
+    bad=_HEADER + X + node("y", "LeakyRelu", "x"),
+    good=_HEADER + X + node("y", "LeakyRelu", "x", alpha="f: 0.2"),
+    fix="Set the attr, or correct its name. The editor offers the nearest one.",
+)
+def opencv_attr(body: Body, context: RuleContext) -> Findings:
+    if context.is_opencv:
+        from pbtxt.kinds.tensorflow.dnn import attrs
+
+        yield from attrs.findings(_net(body, context))
