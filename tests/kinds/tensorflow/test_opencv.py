@@ -175,3 +175,52 @@ def test_a_misspelt_attr_that_a_layer_needs_is_mended(name):
 )
 def test_variations_of_an_ssd(text, expected):
     assert verdict(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("op", "sizes", "fits"),
+    [
+        ("Conv2D", (1, 1, 4, 3), True),
+        ("Conv2D", (1, 1, 2, 2), True),
+        ("Conv2D", (1, 1, 2, 3), False),
+        ("Conv2D", (1, 1, 5, 2), False),
+        ("Conv2D", (4, 2), False),
+        ("DepthwiseConv2dNative", (3, 3, 4, 2), True),
+        ("DepthwiseConv2dNative", (3, 3, 2, 1), False),
+        ("BiasAdd", (4,), True),
+        ("Mul", (), True),
+        ("Mul", (5,), False),
+    ],
+)
+def test_weights_of_the_frozen_graph_must_fit_the_channels(frozen, op, sizes, fits):
+    weights = frozen(constant("w", 1, 1, 3, 4) + constant("k", *sizes))
+    text = IMAGE + node("conv", "Conv2D", "x", "w") + node("relu", "Relu6", "conv") + node("y", op, "relu", "k")
+    assert verdict(text, weights=weights) == ([] if fits else ["error[shape-channels]"])
+    assert verdict(text) == []
+
+
+JOINED = integers("axis", [3]) + node("both", "ConcatV2", "conv", "conv", "axis")
+DENSE = node("flat", "Flatten", "conv") + constant("m", 256, 5) + node("dense", "MatMul", "flat", "m")
+
+
+@pytest.mark.parametrize(
+    ("nodes", "expected"),
+    [
+        (constant("k", 1) + node("y", "BiasAdd", "conv", "k"), ["error[shape-channels]"]),
+        (node("y", "Add", "conv", "x"), ["error[shape-channels]"]),
+        (constant("k", 1, 1, 2, 4) + node("y", "Conv2D", "x", "k"), ["error[shape-channels]"]),
+        (JOINED + constant("k", 1, 1, 8, 3) + node("y", "Conv2D", "both", "k"), []),
+        (JOINED + constant("k", 1, 1, 4, 3) + node("y", "Conv2D", "both", "k"), ["error[shape-channels]"]),
+        (DENSE + constant("k", 5, 2) + node("y", "MatMul", "dense", "k"), []),
+        (DENSE + constant("k", 4, 2) + node("y", "MatMul", "dense", "k"), ["error[shape-channels]"]),
+        (DENSE + constant("k", 4) + node("y", "BiasAdd", "dense", "k"), ["error[shape-channels]"]),
+        (constant("k", 5) + node("y", "FusedBatchNorm", "conv", *"kkkk"), ["error[shape-channels]"]),
+        (constant("k", 5) + node("y", "FusedBatchNorm", "x", *"kkkk"), ["warning[shape-channels]"]),
+    ],
+)
+def test_channels_are_followed(nodes, expected):
+    assert verdict(CONV + nodes) == expected
+
+
+def test_an_image_may_be_declared_with_its_channels_first():
+    assert verdict(CONV.replace(IMAGE, source("x", 1, 3, 8, 8))) == []

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from pbtxt.kinds.tensorflow.body import Body
-from pbtxt.kinds.tensorflow.rules.examples import X, dims, node
+from pbtxt.kinds.tensorflow.rules.examples import X, dims, node, source
 from pbtxt.kinds.tensorflow.rules.subjects import BodyRule, RuleContext
 from pbtxt.lint.rule import Findings
 
@@ -61,3 +61,25 @@ def opencv_attr(body: Body, context: RuleContext) -> Findings:
         from pbtxt.kinds.tensorflow.dnn import attrs
 
         yield from attrs.findings(_net(body, context))
+
+
+def _convolution(depth: int) -> str:
+    return _HEADER + source("x", 1, 8, 8, 3) + _constant("w", depth, 1, 1, depth, 1) + node("y", "Conv2D", "x", "w")
+
+
+@BodyRule(
+    "shape-channels",
+    only_in="graph",
+    opencv=True,
+    lone_node=False,
+    reason="In OpenCV, a filter, bias or addend does not fit the channels that reach it, so `forward` fails. The "
+    "channels of the image are those that its `Placeholder` declares.",
+    bad=_convolution(2),
+    good=_convolution(3),
+    fix="Correct the input. If many are wrong, the text graph was made for another frozen graph.",
+)
+def shape_channels(body: Body, context: RuleContext) -> Findings:
+    if context.is_opencv:
+        from pbtxt.kinds.tensorflow.dnn import channels
+
+        yield from channels.findings(_net(body, context))
