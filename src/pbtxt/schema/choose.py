@@ -11,11 +11,12 @@ from pbtxt.diagnostics import Error
 from pbtxt.files import read_bytes
 from pbtxt.schema.choice import ASKED_FOR, SCHEMA, STILL_SEARCHING, Choice, Content
 from pbtxt.schema.definitions import with_definitions
-from pbtxt.schema.guess import Candidate, Guess
+from pbtxt.schema.guess import Guess
 from pbtxt.schema.header import Headers, header_schema, read_headers
 from pbtxt.schema.places import StillSearching
 from pbtxt.schema.search import Search
 from pbtxt.schema.sketch import bracketed_names, sketch_of_tree
+from pbtxt.schema.weighing import Candidate
 from pbtxt.syntax.parse import parse
 from pbtxt.syntax.tree import Tree
 from pbtxt.text import decode
@@ -69,10 +70,10 @@ def _by_content(content: Content, headers: Headers, search: Search, guess: Guess
     loaded, file, is_broken, unless_it_fits = header_schema(headers, search)
     if is_broken:
         return loaded
-    candidates = guess.among(loaded, file.message_types_by_name.values()) if file else []
+    candidates = guess.weighing.among(loaded, file.message_types_by_name.values()) if file else []
     candidates += _given_candidates(search, guess)
-    best = guess.best(candidates, None)
-    if unless_it_fits and not (best and guess.agrees(best.choice)):
+    best = guess.weighing.best(candidates)
+    if unless_it_fits and not (best and guess.weighing.agrees(best.choice)):
         return Choice(None, "the file that its header names was not found", [unless_it_fits])
     if best and (best.fit.paths or len(candidates) == 1 or not content.sketch):
         return best.choice._replace(faults=loaded.faults)
@@ -83,7 +84,7 @@ def _by_content(content: Content, headers: Headers, search: Search, guess: Guess
         return found._replace(faults=loaded.faults or found.faults)
     if search.given_files:
         return Choice(None, _UNDECIDED, [SCHEMA.at(_UNDECIDED, hint="name it with `--type` or in a header")])
-    if faults := loaded.faults or guess.faults:
+    if faults := loaded.faults or guess.shortlist.faults:
         return Choice(None, "the schema that it seems to have cannot be used", faults)
     return Choice(
         None, _NOTHING_FITS + ("; the project is too large to search all of it" if search.project.is_partial else "")
@@ -93,11 +94,13 @@ def _by_content(content: Content, headers: Headers, search: Search, guess: Guess
 def _given_candidates(search: Search, guess: Guess) -> list[Candidate]:
     candidates = []
     if schema := (given := search.load_given()).schema:
-        candidates = guess.among(given, schema.top_messages())
+        candidates = guess.weighing.among(given, schema.top_messages())
         if not any(each.fit.paths for each in candidates):
             inner = [each for each in schema.messages.values() if each.file.package != "google.protobuf"]
-            candidates += [each for each in guess.among(given, inner) if each.fit.paths and each.fit.is_flawless]
-    if on_shelf := guess.on_shelf(search.given, enough=0):
+            candidates += [
+                each for each in guess.weighing.among(given, inner) if each.fit.paths and each.fit.is_flawless
+            ]
+    if on_shelf := guess.weighing.best(guess.shortlist.on(search.given), enough=0):
         candidates.append(on_shelf._replace(choice=on_shelf.choice._replace(is_doubtful=False, is_weak=False)))
     return candidates
 

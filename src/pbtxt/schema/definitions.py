@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 from pbtxt.diagnostics import Diagnostic, Error
 from pbtxt.files import relative
 from pbtxt.schema.choice import Choice, Content, Origin, Undefined
-from pbtxt.schema.guess import unusable
 from pbtxt.schema.search import Search
+from pbtxt.schema.shortlist import unusable
 from pbtxt.slips import nearest
 
 if TYPE_CHECKING:

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 from pbtxt.diagnostics import CannotRun, Diagnostic, shorten
 from pbtxt.schema.bundle import Bundle
 from pbtxt.schema.choice import ASKED_FOR, SCHEMA, Choice, bundled_choice, chosen
-from pbtxt.schema.guess import ENOUGH, Guess
+from pbtxt.schema.guess import Guess
 from pbtxt.schema.header import Header, Headers, header_schema, renamed
 from pbtxt.schema.search import Search
 from pbtxt.schema.shelf import Shelf
+from pbtxt.schema.weighing import ENOUGH
 from pbtxt.slips import nearest
 
 if TYPE_CHECKING:
@@ -25,7 +26,8 @@ class NamedType:
     """It is looked for in what was given, in the header's file, in the project, among installed and bundled schemas."""
 
     def __init__(self, headers: Headers, search: Search, guess: Guess) -> None:
-        self._headers, self._search, self._guess = headers, search, guess
+        self._headers, self._search = headers, search
+        self._weighing, self._shortlist = guess.weighing, guess.shortlist
         # None if a flag or setting names the type.
         self._header = None if search.request.type else headers.message
         self._name = self._header.type_name if self._header else str(search.request.type)
@@ -45,7 +47,7 @@ class NamedType:
         if is_broken:
             return loaded
         found = self._in_file(loaded, file) if file else None
-        if unless_it_fits and not (found and found.descriptor and self._guess.agrees(found)):
+        if unless_it_fits and not (found and found.descriptor and self._weighing.agrees(found)):
             return Choice(None, _NOT_FOUND, [unless_it_fits])
         if found is None and exact and (self._headers.file is None or "." in self._name):
             found = exact._replace(faults=loaded.faults)
@@ -53,16 +55,18 @@ class NamedType:
 
     def _in_file(self, loaded: Choice, file: FileDescriptor) -> Choice | None:
         assert loaded.schema
-        name, header, guess = self._name, self._header, self._guess
+        name, header, weighing = self._name, self._header, self._weighing
         if descriptor := loaded.schema.find(name, file.package):
             return chosen(loaded, descriptor, self._reason)
         if header is None or ("." in name and self._search.declaring(name.lstrip("."))):
             return None
         # Packages and messages get renamed, and headers are left behind.
-        candidates = guess.among(loaded._replace(is_doubtful=True), file.message_types_by_name.values())
-        same = [each for each in candidates if name.endswith(f".{each.descriptor.name}") and guess.agrees(each.choice)]
-        best = guess.best([each for each in same if not each.fit.strange or each.fit.paths], None)
-        if (best := best or guess.best(candidates, ENOUGH)) is None:
+        candidates = weighing.among(loaded._replace(is_doubtful=True), file.message_types_by_name.values())
+        same = [
+            each for each in candidates if name.endswith(f".{each.descriptor.name}") and weighing.agrees(each.choice)
+        ]
+        best = weighing.best([each for each in same if not each.fit.strange or each.fit.paths])
+        if (best := best or weighing.best(candidates, ENOUGH)) is None:
             fault = SCHEMA.at(_unknown_type(name, list(loaded.schema.messages)), header.start, header.end)
             return Choice(None, _NOT_FOUND, [fault])
         return best.choice._replace(faults=[*loaded.faults, renamed(header, best.descriptor.full_name)])
@@ -73,17 +77,19 @@ class NamedType:
             return found._replace(faults=faults)
         if self._header is None:
             raise CannotRun(
-                self._guess.faults[0].message if self._guess.faults else _unknown_type(self._name, self._known())
+                self._shortlist.faults[0].message
+                if self._shortlist.faults
+                else _unknown_type(self._name, self._known())
             )
-        return Choice(None, _NOT_FOUND, faults or self._guess.faults or [self._unknown_header(self._header)])
+        return Choice(None, _NOT_FOUND, faults or self._shortlist.faults or [self._unknown_header(self._header)])
 
     def _on_shelves(self, shelves: Iterable[Shelf]) -> Choice | None:
-        guess = self._guess
+        weighing = self._weighing
         for shelf in shelves:
-            if best := guess.best(guess.compiled(shelf.messages_called(self._name), shelf, is_named=True), None):
+            if best := weighing.best(self._shortlist.compiled(shelf.messages_called(self._name), shelf, is_named=True)):
                 # A name without its package may be that of another schema altogether.
                 is_sure = self._header is None or ("." in self._name and not best.choice.rivals)
-                if is_sure or guess.agrees(best.choice):
+                if is_sure or weighing.agrees(best.choice):
                     return chosen(best.choice._replace(is_doubtful=not is_sure), best.descriptor, self._reason)
         return None
 
@@ -101,7 +107,9 @@ class NamedType:
     def _is_likely(self, bundle: Bundle, descriptor: Descriptor, choice: Choice) -> bool:
         """For a name without its package."""
         is_root = bundle.root_named(descriptor.full_name) is not None
-        return is_root and ((bundle.is_exact and self._headers.file is None) or self._guess.agrees(choice, wholly=True))
+        return is_root and (
+            (bundle.is_exact and self._headers.file is None) or self._weighing.agrees(choice, wholly=True)
+        )
 
     def _known(self) -> list[str]:
         search = self._search
