@@ -7,7 +7,7 @@ from pbtxt.cli.batch import progress
 from pbtxt.cli.flags import Arguments, CommandLine
 from pbtxt.cli.inputs import STDIN, explain, read_input, real_path, shown_path
 from pbtxt.cli.outputs import refuse_to_overwrite, schema_files, write_output
-from pbtxt.diagnostics import CannotRun, Error
+from pbtxt.diagnostics import CannotRun
 from pbtxt.draw.diagram import Focus
 from pbtxt.draw.dot import draw, to_svg
 from pbtxt.files import naming
@@ -40,8 +40,7 @@ def run(arguments: Arguments) -> int:
             open_source(read_input(arguments.graph), path, None, settings[LAYOUT]), settings
         )
         explain(name, report.choice, arguments)
-        if errors := [each for each in report.diagnostics if each.rule in ("syntax", "schema")]:
-            raise Error(diagnostics=report.located(errors))
+        report.require_whole()
         kind = arguments.workspace.kind_of(report.source, report.choice, settings)
         diagrams = kind.diagrams(report.analysis, Focus(arguments.function)) if kind and report.analysis else []
         picture = draw(report, diagrams, arguments.around, arguments.radius)

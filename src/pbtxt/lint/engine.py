@@ -65,7 +65,13 @@ class Report:
             self._analyse(self.judge, earlier)
         self.findings: Sequence[Finding] = self.analysis.findings if self.analysis else ()
         self._faults = faults
-        self.diagnostics = self._gathered(self._weighed(faults), limit)
+        self._weighed_faults = self._weighed(faults)
+        self.diagnostics = self._gathered(self._weighed_faults, limit)
+
+    def require_whole(self) -> None:
+        """Raises Error if a fault of syntax or schema kept part of the file from being read, ignored or not."""
+        if errors := [each for each in self._weighed_faults if each.severity == "error"]:
+            raise Error(diagnostics=self.located(sorted(errors, key=lambda each: each.start)))
 
     def _read(self) -> list[Diagnostic]:
         source, descriptor = self.source, self.choice.descriptor
