@@ -84,7 +84,7 @@ def test_a_terminal_gets_colour_but_no_binary():
 
 
 @pytest.mark.parametrize(
-    "command", [["check"], ["fmt", "--diff"], ["convert"], ["ops", "list"], ["draw", "--to", "dot"]]
+    "command", [["check"], ["fmt", "--diff"], ["convert"], ["ops", "list"], ["info"], ["draw", "--to", "dot"]]
 )
 def test_control_characters_cannot_drive_the_terminal(write, command):
     path = write("g\x1b]0;.pbtxt", 'node{ name: "x" op: "\x1b]0;title\x07\x9b2J" }  # \x1b]0;\n')

@@ -84,7 +84,7 @@ def test_unknown_fields_of_a_binary_file_are_said_to_be_unread(run, write):
     assert (result.returncode, "1 file read only in part: fields that the schema lacks" in result.out) == (0, True)
 
 
-@pytest.mark.parametrize("command", [["draw", "--to", "dot"]])
+@pytest.mark.parametrize("command", [["draw", "--to", "dot"], ["info"]])
 @pytest.mark.parametrize("fault", ["{ }", "nmae: 1", 'name: "b"', "# pbtxt: ignore=schema\nnmae: 1"])
 def test_a_graph_that_was_read_only_in_part_is_not_shown(run, command, fault):
     result = run(*command, "-", "--type", "tensorflow.GraphDef", stdin=f'node {{ name: "a" op: "NoOp"\n{fault}\n}}')

@@ -24,13 +24,14 @@ COMMANDS = {
     "set": "change or remove values by their paths, keeping comments",
     "compat": "report changes to an op list that break existing graphs",
     "diff": "compare what two files mean",
+    "info": "summarise a model: inputs, outputs, parameters, ops and the oldest TensorFlow that runs it",
     "draw": "draw a graph as SVG or DOT",
     "ops": "list, show or export ops",
     "rule": "explain a rule",
     "txtpbfmt": "format, with txtpbfmt's flags and exit status",
     "lsp": "run the language server",
 }
-_FOR_TENSORFLOW = ("compat", "ops")
+_FOR_TENSORFLOW = ("compat", "info", "ops")
 # As a shell reports an end by SIGINT and by SIGPIPE.
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 

@@ -119,6 +119,11 @@ class Catalogue:
             catalogue.release = self.release
         return catalogue
 
+    def for_target(self, release: Release) -> Catalogue:
+        """With that release's ops as the bundled ones. A whole op list of the user's gives way to them."""
+        own = {name: each for name, each in self._own.items() if self.has_bundled or name not in latest_ops()}
+        return Catalogue(own, True, release)
+
     def without_bundled(self) -> Catalogue:
         return Catalogue(self._own, False, self.target)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pbtxt.settings import Flag, OnePath, PathList, Resolve, Switch, Word, of_type
 
-_USING_OPS = ("check", "convert", "diff", "draw", "ops list", "ops show")
+_USING_OPS = ("check", "convert", "diff", "info", "draw", "ops list", "ops show")
 
 OPS = PathList(
     "ops",
