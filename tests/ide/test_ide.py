@@ -52,6 +52,8 @@ def labels(marked, **options):
         (TWO + 'node { name: "y" op: "Relu" input: "h" ‸ }', ["T", "attr", "input"]),
         ('node {\n  op: "rel‸\n}\n', ["Relu", "Relu6"]),
         ('node { op: "Rel‸ input: "x" }', ["Relu"]),
+        ('node { op: "Concat‸" }', ["ConcatV2", "Concat"]),
+        ('node { op: "GatherV2" attr { key: "Tindices" value { type: ‸ } } }', ["DT_INT32", "DT_INT64"]),
         ("node { op: ‸ }", ["Placeholder", "Const"]),
         (library(function(name="halve"), call='node { op: "‸" }'), ["halve"]),
         (

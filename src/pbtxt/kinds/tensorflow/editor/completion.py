@@ -25,6 +25,8 @@ _COMMON_OPS = (
     "Placeholder Const Identity MatMul Conv2D BiasAdd Relu AddV2 Add Mul Sub Reshape MaxPool AvgPool Softmax ConcatV2 "
     "Sigmoid Tanh Mean Sum Cast Transpose Squeeze Pad FusedBatchNormV3 DepthwiseConv2dNative Relu6 NoOp"
 )
+# Who types all of an old op's name most likely wants the one that TensorFlow writes today.
+_SUCCESSORS = {"Concat": "ConcatV2", "FusedBatchNorm": "FusedBatchNormV3", "Gather": "GatherV2", "TopK": "TopKV2"}
 
 
 def values(snapshot: GraphSnapshot, cursor: Cursor, field: FieldInfo) -> list[Completion] | None:
@@ -157,6 +159,8 @@ def _ops(snapshot: GraphSnapshot, cursor: Cursor, draft: Draft) -> list[Completi
     known = [*graph.scope.functions, *_ranked_ops(graph.scope.catalogue)] if graph else _ranked_ops(snapshot.catalogue)
     functions = graph.scope.functions if graph else {}
     names = matching(dict.fromkeys(known), cursor.prefix)
+    if names and (successor := _SUCCESSORS.get(names[0])) in names:
+        names.sort(key=lambda name: name != successor)
     names.sort(key=lambda name: name[:1] == "_" and name not in functions)
     signatures = [graph.scope.signature(name) if graph else snapshot.catalogue.get(name) for name in names[: LIMIT + 1]]
     separator = _separator(snapshot, cursor)

@@ -15,6 +15,7 @@ from pbtxt.syntax.view import SyntaxNode
 
 # A snippet has no more inputs than this for one list.
 _LONGEST_LIST = 100
+_USUAL_DTYPES = (dtypes.NUMBERS["float"], dtypes.INT32, dtypes.INT64)
 
 
 class Draft:
@@ -85,7 +86,7 @@ class Draft:
     def dtype_choices(self, definition: OpDef.AttrDef) -> list[int]:
         """The dtypes that an attr may hold, the likeliest first."""
         allowed = attrs.allowed(definition) or [number for number in dtypes.ENUM_NAMES if dtypes.is_plain(number)]
-        likely = [*self.implied.get(definition.name, []), definition.default_value.type, dtypes.NUMBERS["float"]]
+        likely = [*self.implied.get(definition.name, []), definition.default_value.type, *_USUAL_DTYPES]
         return list(dict.fromkeys([*[each for each in likely if each in allowed], *filter(dtypes.is_plain, allowed)]))
 
     def unset_attrs(self, being_typed: SyntaxNode | None = None) -> list[OpDef.AttrDef]:
