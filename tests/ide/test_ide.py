@@ -134,6 +134,16 @@ def accepted(marked):
         ('node { op: Rel‸ input: "x" attr { key: "T" } }', 'node { op: "Relu" input: "x" attr { key: "T" } }'),
         ('node { op: "LRN" attr { key: "bi‸" } }', 'node { op: "LRN" attr { key: "bias" value { f: ${1:1} } } }'),
         ('node { op: "LRN" attr { key: "bi‸" value {} } }', 'node { op: "LRN" attr { key: "bias" value {} } }'),
+        (
+            'node { op: "Const‸" }',
+            'node { op: "Const" attr { key: "value" value { tensor { dtype: ${1:DT_FLOAT}$2 } } } '
+            'attr { key: "dtype" value { type: ${1:DT_FLOAT} } } }',
+        ),
+        (
+            'node { op: "Const" attr { key: "dtype" value { type: DT_BOOL } } attr { key: "val‸" } }',
+            'node { op: "Const" attr { key: "dtype" value { type: DT_BOOL } } '
+            'attr { key: "value" value { tensor { dtype: ${1:DT_BOOL}$2 } } } }',
+        ),
         ("node { na‸ }", 'node { name: "$1" }'),
         ('node { na‸: "x" }', 'node { name: "x" }'),
         (

@@ -15,9 +15,10 @@ LIMIT = 100
 
 
 class Stop(NamedTuple):
-    """A place in a snippet that the cursor visits."""
+    """A place in a snippet that the cursor visits. Those with the same `link` are typed in together."""
 
     default: str = ""
+    link: str = ""
 
 
 Parts = list[str | Stop]
@@ -36,11 +37,12 @@ class Completion(NamedTuple):
     plain: str | None = None
 
     def snippet(self) -> str:
-        pieces, count = [], 0
-        for part in self.parts:
+        pieces = []
+        numbers: dict[str | int, int] = {}
+        for at, part in enumerate(self.parts):
             if isinstance(part, Stop):
-                count += 1
-                pieces.append(f"${{{count}:{_escaped(part.default, '}')}}}" if part.default else f"${count}")
+                number = numbers.setdefault(part.link or at, len(numbers) + 1)
+                pieces.append(f"${{{number}:{_escaped(part.default, '}')}}}" if part.default else f"${number}")
             else:
                 pieces.append(_escaped(part))
         return "".join(pieces)

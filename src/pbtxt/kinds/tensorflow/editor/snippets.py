@@ -20,7 +20,11 @@ def attr_value(draft: Draft, definition: OpDef.AttrDef) -> Parts:
         return ["value { list { ", *_elements(draft, definition, field), " } }"]
     if field == "type":
         likeliest = [dtypes.ENUM_NAMES[each] for each in draft.dtype_choices(definition)[:1]]
-        return ["value { type: ", Stop(*likeliest), " }"]
+        return ["value { type: ", Stop("".join(likeliest), link=definition.name), " }"]
+    if field == "tensor" and draft.signature and "dtype" in draft.signature.attrs:
+        # A Const says its dtype twice.
+        dtype = (draft.wanted_dtypes(OpDef.ArgDef(type_attr="dtype")) or [dtypes.NUMBERS["float"]])[0]
+        return ["value { tensor { dtype: ", Stop(dtypes.ENUM_NAMES[dtype], link="dtype"), Stop(), " } }"]
     if field == "s":
         given = default.s if default.HasField("s") else next(iter(attrs.allowed(definition) or ()), b"")
         return ['value { s: "', Stop(quote_bytes(given)[1:-1]), '" }']
