@@ -91,6 +91,15 @@ def test_the_first_items_are_the_likely_ones(marked, first):
             op('input_arg { number_attr: "‸" }', 'attr { name: "N" type: "int" }', 'attr { name: "T" type: "type" }'),
             ["N"],
         ),
+        (
+            'library { function { signature { name: "f" output_arg { name: "a" } output_arg { name: "b" } } '
+            'ret { key: "a" } ret { key: "‸" } } }',
+            ["b"],
+        ),
+        (
+            node("a", "NoOp", more=' device: "/job:ps"') + 'node { op: "NoOp" device: "/‸" }',
+            ["/job:ps", "/device:CPU:0", "/device:GPU:0"],
+        ),
         (X + "# no‸", []),
         ('node { name: "‸" op: "NoOp" }', []),
     ],

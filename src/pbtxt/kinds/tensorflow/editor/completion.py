@@ -25,6 +25,7 @@ _COMMON_OPS = (
     "Placeholder Const Identity MatMul Conv2D BiasAdd Relu AddV2 Add Mul Sub Reshape MaxPool AvgPool Softmax ConcatV2 "
     "Sigmoid Tanh Mean Sum Cast Transpose Squeeze Pad FusedBatchNormV3 DepthwiseConv2dNative Relu6 NoOp"
 )
+_DEVICES = ("/device:CPU:0", "/device:GPU:0")
 # Who types all of an old op's name most likely wants the one that TensorFlow writes today.
 _SUCCESSORS = {"Concat": "ConcatV2", "FusedBatchNorm": "FusedBatchNormV3", "Gather": "GatherV2", "TopK": "TopKV2"}
 
@@ -65,6 +66,12 @@ def _in_graph(snapshot: GraphSnapshot, cursor: Cursor, field: FieldInfo) -> list
         )
     if (owner, name) in (("NodeDef", "input"), ("FunctionDef.RetEntry", "value"), ("TensorInfo", "name")):
         return tensor_items(snapshot, cursor, Draft(snapshot, node) if node else None)
+    if (owner, name) == ("FunctionDef.RetEntry", "key"):
+        return strings(cursor, _unreturned(snapshot, cursor.message))
+    if (owner, name) == ("NodeDef", "device"):
+        body = snapshot.body_at(cursor.message)
+        used = [each.call.spec.device for each in body.distinct] if body else []
+        return strings(cursor, [each for each in [*used, *_DEVICES] if each not in ("", cursor.prefix)])
     if node is None:
         return None
     draft = Draft(snapshot, node)
@@ -78,6 +85,16 @@ def _in_graph(snapshot: GraphSnapshot, cursor: Cursor, field: FieldInfo) -> list
         return strings(cursor, draft.body.function.signature.attrs)
     definition = _definition(snapshot, cursor.message, draft)
     return _attr_values(cursor, draft, definition, name) if definition else None
+
+
+def _unreturned(snapshot: GraphSnapshot, entry: SyntaxNode) -> list[str]:
+    """The outputs of a function for which it has no `ret`, other than the entry that is being typed."""
+    function = snapshot.enclosing(entry, "FunctionDef")
+    signature = function.get("signature") if function else None
+    if function is None or signature is None:
+        return []
+    taken = {each.text_of("key") for each in function.all("ret") if each.start != entry.start}
+    return [name for arg in signature.all("output_arg") if (name := arg.text_of("name")) and name not in taken]
 
 
 def _attr_values(cursor: Cursor, draft: Draft, definition: OpDef.AttrDef, field: str) -> list[Completion] | None:
