@@ -9,6 +9,16 @@ const { Preview } = require("./preview");
 const LANGUAGES = ["pbtxt", "textproto", "prototext"];
 let client;
 
+// Tells the server how to open the values of a field that was just accepted.
+const suggestAgain = {
+  fillClientCapabilities(capabilities) {
+    capabilities.experimental = { ...capabilities.experimental, suggestCommand: "editor.action.triggerSuggest" };
+  },
+  initialize() {},
+  getState: () => ({ kind: "static" }),
+  clear() {},
+};
+
 async function start() {
   await stop();
   const command = vscode.workspace.getConfiguration("pbtxt").get("path");
@@ -22,6 +32,7 @@ async function start() {
   }
   const documentSelector = LANGUAGES.flatMap((language) => ["file", "untitled"].map((scheme) => ({ language, scheme })));
   client = new LanguageClient("pbtxt", "pbtxt", { command, args: ["lsp"], options }, { documentSelector });
+  client.registerFeature(suggestAgain);
   await client.start();
 }
 

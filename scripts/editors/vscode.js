@@ -83,6 +83,38 @@ async function use(page, address) {
   await page.locator(".suggest-widget .monaco-list-row", { hasText: "Relu6" }).first().waitFor();
   await pause(1500);
   await shoot("vscode");
+  await page.keyboard.press("Escape");
+  await command("View: Close Editors in Other Groups");
+  await typeNode(page);
+  await shoot("vscode-snippet");
+}
+
+// With the keyboard alone, as a user would.
+async function typeNode(page) {
+  const accept = async (label) => {
+    await page.locator(".suggest-widget.visible .monaco-list-row.focused", { hasText: label }).waitFor();
+    await page.keyboard.press("Enter");
+    await pause(500);
+  };
+  const line = (text) => page.locator(".view-line", { hasText: text }).waitFor();
+  await page.keyboard.press("Control+a");
+  const source = (name) => `node { name: "${name}" op: "Placeholder" attr { key: "dtype" value { type: DT_HALF } } }\n`;
+  await page.keyboard.insertText(source("left") + source("right"));
+  await page.keyboard.type("nod", { delay: 100 });
+  await accept("node");
+  await page.keyboard.type("op", { delay: 100 });
+  await accept("op");
+  await page.locator(".suggest-widget.visible .monaco-list-row", { hasText: "Placeholder" }).first().waitFor();
+  await page.keyboard.type("MatMul", { delay: 100 });
+  await accept("MatMul");
+  await page.keyboard.press("Control+Space");
+  await accept("right");
+  await line(/key:\s"T".*DT_HALF/);
+  await page.keyboard.press("Tab");
+  await page.keyboard.press("Control+Space");
+  await accept("left");
+  await line(/^\s+input:\s"right"\s*(a:.*)?$/);
+  await line(/^\s+input:\s"left"\s*(b:.*)?$/);
 }
 
 async function main() {

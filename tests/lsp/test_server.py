@@ -46,6 +46,36 @@ def test_completion_while_typing(client):
         assert client.ask("completion", URI, end + len(typed))["items"][0]["label"] == expected
 
 
+def test_an_input_is_accepted_within_its_placeholder_and_sets_the_dtype(client):
+    half = node("h", "Placeholder", dtype="type: DT_HALF")
+    text = half + node("y", "MatMul", "a", "b", T=FLOAT)
+    client.open(URI, text)
+    found = client.ask("completion", URI, text.index('"a"') + 2)
+    item = found["items"][0]
+    assert (item["textEdit"]["newText"], item["filterText"], found["isIncomplete"]) == ("h", "a", True)
+    accepted = client.applied(URI, [item["textEdit"], *item["additionalTextEdits"]])
+    assert accepted == half + node("y", "MatMul", "h", "b", T="type: DT_HALF")
+
+
+def test_a_dtype_that_another_input_decides_stays(client):
+    text = node("h", "Placeholder", dtype="type: DT_HALF") + X + node("y", "MatMul", "x", "", T=FLOAT)
+    client.open(URI, text)
+    items = client.ask("completion", URI, text.index('""') + 1)["items"]
+    assert "h" in [item["label"] for item in items]
+    assert not any("additionalTextEdits" in item for item in items)
+
+
+def test_a_field_with_values_reopens_the_menu_in_a_client_that_can(client):
+    def commands(asked):
+        asked.open(URI, X + "node {  }")
+        items = asked.ask("completion", URI, len(X) + len("node { "))["items"]
+        return {item["label"]: item["command"]["command"] for item in items if "command" in item}
+
+    assert commands(client) == {}
+    with Client(capabilities={"experimental": {"suggestCommand": "again"}}) as able:
+        assert commands(able) == dict.fromkeys(["op", "input", "attr", "device"], "again")
+
+
 def test_a_client_without_snippets_gets_plain_text():
     with Client(capabilities={}) as plain:
         plain.open(URI, 'node {\r\n  op: "LRN"\r\n  attr {\r\n    key: "bi"\r\n  }\r\n}')

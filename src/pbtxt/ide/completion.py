@@ -133,9 +133,13 @@ def _field_item(editor: Editor, cursor: Cursor, field: FieldInfo) -> Completion:
         parts = [f'{field.name}: "', Stop(), '"']
     found = declaration(editor.choice.schema, field.descriptor)
     detail = ("repeated " if field.repeated and not field.is_map else "") + field.type_name
-    return Completion(
+    item = Completion(
         field.name, "field", parts, detail, markup.prose(found.comment) if found else "", field.is_deprecated
     )
+    has_values = (
+        field.type in (field_types.ENUM, field_types.BOOL) or field.descriptor.full_name in editor.listed_fields
+    )
+    return item._replace(opens_values=has_values and not _has_more(cursor))
 
 
 def _values(editor: Editor, cursor: Cursor) -> list[Completion]:

@@ -40,6 +40,9 @@ class Elsewhere(NamedTuple):
 class Editor(Snapshot):
     """`mentions_in` is given the file's message."""
 
+    # The full names of the string and map fields for which `complete_value` has a list.
+    listed_fields: tuple[str, ...] = ()
+
     def __init__(
         self,
         known: Known,

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from pbtxt.ide.cursor import Cursor
 from pbtxt.syntax.literals import quote
+from pbtxt.text import Edit
 
 CompletionKind = Literal["field", "enum", "op", "attr", "node", "value"]
 # No more than this many are sent, and the client asks again as more is typed.
@@ -35,6 +36,12 @@ class Completion(NamedTuple):
     deprecated: bool = False
     # What a client without snippets gets, where that is not just `parts` with their defaults.
     plain: str | None = None
+    # Whether it is offered although it does not match what stands before the cursor.
+    ignores_prefix: bool = False
+    # Whether it leaves the cursor where there are values to choose from.
+    opens_values: bool = False
+    # What else changes when it is accepted.
+    other_edits: tuple[Edit, ...] = ()
 
     def snippet(self) -> str:
         pieces = []

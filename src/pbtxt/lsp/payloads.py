@@ -84,9 +84,13 @@ def diagnostic(uri: str, lines: Lines, each: Diagnostic) -> Json:
 
 
 def completions(lines: Lines, cursor: Cursor, items: list[Completion], client: types.ClientCapabilities) -> list[Json]:
+    # The protocol has no way to open the menu again, so a client may name its own command for that.
+    experimental = client.experimental if isinstance(client.experimental, dict) else {}
+    menu_command = experimental.get("suggestCommand")
     snippets = get_capability(client, "text_document.completion.completion_item.snippet_support", False)
     formats = get_capability(client, "text_document.completion.completion_item.documentation_format", None) or ()
-    replaced = span(lines, cursor.start, cursor.end)
+    is_closed = cursor.quote and cursor.end > cursor.offset and lines.text[cursor.end - 1] == cursor.quote
+    replaced, inside_quotes = span(lines, cursor.start, cursor.end), span(lines, cursor.start, cursor.end - 1)
     line = line_before(lines.text, cursor.start)
     # Clients indent the lines of a snippet themselves.
     line_break = line_end_of(lines.text) + line[: len(line) - len(line.lstrip())]
@@ -94,12 +98,18 @@ def completions(lines: Lines, cursor: Cursor, items: list[Completion], client: t
     for rank, item in enumerate(items):
         is_snippet = bool(snippets) and any(isinstance(part, Stop) for part in item.parts)
         text = item.snippet() if is_snippet else item.plain_text().replace("\n", line_break)
+        edit = {"range": replaced, "newText": text}
+        # An edit that reached past a snippet's placeholder would end the snippet, and Tab would no longer move on.
+        if is_closed and len(item.parts) == 1:
+            edit = {"range": inside_quotes, "newText": text.removesuffix(cursor.quote)}
         payload: Json = {"label": item.label, "kind": _ITEM_KINDS[item.kind].value, "sortText": f"{rank:04}"}
-        payload.update(
-            detail=item.detail,
-            textEdit={"range": replaced, "newText": text},
-            insertTextFormat=_SNIPPET if is_snippet else _PLAIN_TEXT,
-        )
+        payload.update(detail=item.detail, textEdit=edit, insertTextFormat=_SNIPPET if is_snippet else _PLAIN_TEXT)
+        if item.ignores_prefix:
+            payload["filterText"] = cursor.prefix
+        if item.other_edits:
+            payload["additionalTextEdits"] = edits(lines, item.other_edits)
+        if item.opens_values and menu_command:
+            payload["command"] = {"title": "Suggest", "command": menu_command}
         if item.kind == "op" and item.detail.startswith(item.label):
             payload["labelDetails"] = {"detail": item.detail[len(item.label) :]}
         if item.documentation:

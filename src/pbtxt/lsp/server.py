@@ -206,7 +206,7 @@ class Server(LanguageServer):
             if cursor is None or (is_triggered and not cursor.is_value and cursor.prefix[:1] != "["):
                 return {"isIncomplete": False, "items": []}
             found = payloads.completions(version.lines, cursor, items, self.client_capabilities)
-            return {"isIncomplete": is_incomplete, "items": found}
+            return {"isIncomplete": is_incomplete or any(each.ignores_prefix for each in items), "items": found}
 
         if document.is_small or document.report is None:
             return await self._in_worker(lambda: answer(document.analyse(version).report))

@@ -40,7 +40,7 @@ class Draft:
         vars(other).update(values)
         return other
 
-    def _value(self, attr: str) -> SyntaxNode | None:
+    def value_of(self, attr: str) -> SyntaxNode | None:
         return self.entries[attr].get("value") if attr in self.entries else None
 
     def tensor(self, text: str) -> Tensor | None:
@@ -57,7 +57,7 @@ class Draft:
         for arg in args:
             length = 1
             if name := arg.number_attr or arg.type_list_attr:
-                value, definition = self._value(name), self.signature.attrs.get(name) if self.signature else None
+                value, definition = self.value_of(name), self.signature.attrs.get(name) if self.signature else None
                 listed, spelled = value and value.get("list"), value.text_of("i") if value else ""
                 length = listed.count("type") if listed else int(spelled[:4]) if spelled.isdecimal() else share
                 length = max(length, min(definition.minimum, _LONGEST_LIST) if definition else 0)
@@ -78,7 +78,7 @@ class Draft:
         """What fits an argument, or None if anything does."""
         if not arg.type_attr or self.signature is None:
             return [arg.type] if arg.type else None
-        value, definition = self._value(arg.type_attr), self.signature.attrs.get(arg.type_attr)
+        value, definition = self.value_of(arg.type_attr), self.signature.attrs.get(arg.type_attr)
         if value and (dtype := dtypes.NUMBERS.get(value.text_of("type").removeprefix("DT_").lower())):
             return [dtype]
         return self.implied.get(arg.type_attr, [])[:1] or (attrs.allowed(definition) if definition else None)

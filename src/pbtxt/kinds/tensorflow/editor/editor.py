@@ -32,6 +32,8 @@ _MEANINGS = {
 
 
 class GraphEditor(GraphSnapshot):
+    listed_fields = tuple(f"tensorflow.NodeDef.{name}" for name in ("op", "input", "device", "attr"))
+
     def mentions(self, name: str) -> list[Mention]:
         """Listing every name of a large graph would take seconds."""
         return mentions(self, name)

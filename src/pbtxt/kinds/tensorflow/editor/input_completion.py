@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, filterfalse, product
 
 from pbtxt.ide.cursor import Cursor
@@ -11,14 +11,28 @@ from pbtxt.kinds.tensorflow import dtypes
 from pbtxt.kinds.tensorflow.body import Body
 from pbtxt.kinds.tensorflow.editor.draft import Draft
 from pbtxt.kinds.tensorflow.editor.snapshot import GraphSnapshot
+from pbtxt.kinds.tensorflow.protos import OpDef
 from pbtxt.kinds.tensorflow.values import UNKNOWN_OUTPUTS, UNKNOWN_TENSOR, Outputs, Tensor
 from pbtxt.syntax.view import SyntaxNode
+from pbtxt.text import Edit
 
 _MOST_OUTPUTS = 32
 _MOST_NEW_NODES = 5 * LIMIT
 
 
 def tensor_items(snapshot: GraphSnapshot, cursor: Cursor, draft: Draft | None) -> list[Completion]:
+    """While an input still has the name of its argument, as a snippet leaves it, all the others follow the matches."""
+    items = _matching_tensors(snapshot, cursor, draft)
+    if draft is None or cursor.prefix not in [arg.name for arg in draft.arguments(0)]:
+        return items
+    matched = {item.label for item in items}
+    others = _matching_tensors(snapshot, cursor._replace(prefix=""), draft)
+    return [
+        item._replace(ignores_prefix=True) for item in items + [each for each in others if each.label not in matched]
+    ]
+
+
+def _matching_tensors(snapshot: GraphSnapshot, cursor: Cursor, draft: Draft | None) -> list[Completion]:
     """Those of a fitting dtype first, and among them the nearest above."""
     body = snapshot.body_at(cursor.message)
     in_function = snapshot.enclosing(cursor.message, "FunctionDef") is not None
@@ -32,10 +46,34 @@ def tensor_items(snapshot: GraphSnapshot, cursor: Cursor, draft: Draft | None) -
     tensors = [] if is_control else [(text, tensor) for text, tensor in spelled if typed in text.lower()]
     taken = _other_inputs(cursor, draft) if draft else []
     tensors.sort(key=lambda each: (not _fits(each[1], wanted), each[0] in taken))
-    details = [(text, str(tensor) if tensor.dtype else "") for text, tensor in tensors]
-    if draft and ":" not in typed:
-        details += [(f"^{name}", "control input") for name in found]
-    return [Completion(text, "node", [string_at(cursor, text)], detail) for text, detail in details]
+    items = [
+        Completion(text, "node", [string_at(cursor, text)], str(tensor) if tensor.dtype else "")
+        for text, tensor in tensors
+    ]
+    if draft is None:
+        return items
+    if retype := _retyping(cursor, draft):
+        items = [item._replace(other_edits=retype(tensor)) for item, (_, tensor) in zip(items, tensors, strict=True)]
+    controls = [] if ":" in typed else [f"^{name}" for name in found]
+    return items + [Completion(text, "node", [string_at(cursor, text)], "control input") for text in controls]
+
+
+def _retyping(cursor: Cursor, draft: Draft) -> Callable[[Tensor], tuple[Edit, ...]] | None:
+    """How a type attr such as `T` follows this input, if no other input decides it."""
+    arg = _argument(cursor, draft)
+    if arg is None or draft.signature is None or arg.type_attr in draft.without_input(cursor.offset).implied:
+        return None
+    value, definition = draft.value_of(arg.type_attr), draft.signature.attrs.get(arg.type_attr)
+    spelled = value.get("type") if value else None
+    if spelled is None or definition is None:
+        return None
+    allowed = {dtype: dtypes.ENUM_NAMES[dtype] for dtype in draft.dtype_choices(definition)}
+
+    def edits(tensor: Tensor) -> tuple[Edit, ...]:
+        name = allowed.get(dtypes.base(tensor.dtype), spelled.scalar())
+        return () if name == spelled.scalar() else (Edit(spelled.value_start, spelled.value_end, name),)
+
+    return edits
 
 
 def _other_inputs(cursor: Cursor, draft: Draft) -> list[str]:
@@ -59,12 +97,16 @@ def _best_names(
     return list(dict.fromkeys(chain(*buckets.values())))[: LIMIT + 1]
 
 
-def _wanted(cursor: Cursor, draft: Draft) -> list[int] | None:
+def _argument(cursor: Cursor, draft: Draft) -> OpDef.ArgDef | None:
     position = sum(each.value_end < cursor.start for each in draft.inputs)
-    # What the input holds so far says nothing about what it should be.
-    draft = draft.without_input(cursor.offset)
     arguments = draft.arguments(position + 1)
-    return draft.wanted_dtypes(arguments[position]) if position < len(arguments) else None
+    return arguments[position] if position < len(arguments) else None
+
+
+def _wanted(cursor: Cursor, draft: Draft) -> list[int] | None:
+    arg = _argument(cursor, draft)
+    # What the input holds so far says nothing about what it should be.
+    return draft.without_input(cursor.offset).wanted_dtypes(arg) if arg else None
 
 
 def _fits(tensor: Tensor, wanted: list[int] | None) -> bool:
