@@ -66,6 +66,40 @@ def test_functions_are_matched_by_name(diff):
     ]
 
 
+def export(number, inner_op="Relu", swapped=False):
+    """As TensorFlow would number it. `swapped` has the two calls exchange their functions."""
+    first, second = f"__inference_call_{number + 1}", f"__inference_call_{number + 2}"
+    label = f'attr {{ key: "api_implements" value {{ s: "lstm_{number:08}-0000-0000-0000-000000000000" }} }}'
+    label += f' arg_attr {{ key: 0 value {{ attr {{ key: "_user_specified_name" value {{ s: "{number}" }} }} }} }}'
+    placed = {"_class": f'list {{ s: "loc:@n/{number}" }}'}
+    functions = [
+        function(node("n", op, "a", field="node_def", T=FLOAT, **placed) + label, name=name)
+        for op, name in [(inner_op, first), ("Elu", second), ("Selu", f"unused_{number}")]
+    ]
+    names = (second, first) if swapped else (first, second)
+    calls = node("one", names[0], "x") + node("two", "PartitionedCall", "x", f=f'func {{ name: "{names[1]}" }}')
+    objects = f'concrete_functions {{ key: "{first}" }} nodes {{ function {{ concrete_functions: "{first}" }} }}'
+    graph = library(*functions, call=calls).replace('"a"', f'"a_{number}"')
+    return f"graph_def {{ {graph} }} object_graph_def {{ {objects} }}"
+
+
+def test_the_numbers_of_an_export_are_no_difference(run, write):
+    def lines(new):
+        return run("diff", write("old.pbtxt", export(10)), write("new.pbtxt", new)).out.splitlines()
+
+    assert lines(export(70)) == []
+    assert lines(export(70, "Relu6")) == [
+        '~ changed graph_def.library.function["__inference_call_71"].node_def["n"].op: "Relu" -> "Relu6"'
+    ]
+    assert any('.op: "Relu" -> "Elu"' in line for line in lines(export(70, swapped=True)))
+    assert len(lines(export(10, swapped=True))) == 2
+
+
+def test_a_real_model_exported_twice(run, shared):
+    result = run("diff", shared / "faults/graphs/export-first", shared / "faults/graphs/export-second")
+    assert (result.returncode, result.out, result.err) == (0, "", "")
+
+
 def test_any_schema_and_none(diff, run):
     schema = ["--schema", PROTOS / "kitchen.proto", "--type", "Sink"]
     old = "wide: 0 children { i32: 1 } children { i32: 2 } anything { [x/kitchen.Tap] { flow: 1 } }"

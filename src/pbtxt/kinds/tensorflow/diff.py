@@ -7,7 +7,7 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from pbtxt.kinds.tensorflow import attrs, tensors
+from pbtxt.kinds.tensorflow import attrs, numbering, tensors
 from pbtxt.kinds.tensorflow.bundled import short_name
 from pbtxt.kinds.tensorflow.catalogue import Catalogue, Signature
 from pbtxt.kinds.tensorflow.protos import NodeDef, TensorProto
@@ -70,6 +70,10 @@ class GraphDiffer(Differ):
         elif name == "AttrValue" and attrs.show(old) != attrs.show(new):
             yield Difference("changed", path, attrs.show(old), attrs.show(new))
         elif name != "AttrValue" or {attrs.kind_of(old), attrs.kind_of(new)} != {"nothing", "an empty list"}:
+            if name in ("GraphDef", "MetaGraphDef"):
+                _even_function_names(old, new)
+            if name == "FunctionDef":
+                numbering.even_function(old, new)
             if name == "GraphDef":
                 # An empty library is as good as none.
                 for graph in (old, new):
@@ -101,6 +105,16 @@ class GraphDiffer(Differ):
                 elif name in node.attr and node.op != other.op and name not in other.attr:
                     if attrs.same_value(node.attr[name], default):
                         del node.attr[name]
+
+
+def _even_function_names(old: Any, new: Any) -> None:
+    """Gives the old side's functions the names that they have on the new side."""
+    is_meta = _type_name(old) == "MetaGraphDef"
+    graphs = (old.graph_def, new.graph_def) if is_meta else (old, new)
+    if names := numbering.counterparts(*graphs):
+        numbering.rename_in_graph(graphs[0], names)
+        if is_meta:
+            numbering.rename_in_objects(old, names)
 
 
 def _wiring(node: NodeDef) -> tuple[list[str], set[str]]:
