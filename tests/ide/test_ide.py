@@ -320,6 +320,34 @@ def applied_actions(marked):
     return [apply_edits(snapshot.text, each.fix.edits) for each in actions.actions(snapshot, offset, offset)]
 
 
+ONE = "tensor { dtype: DT_INT32 int_val: 1 }"
+CALL = {"f": 'func { name: "f" }', "Tin": f"list {{ {FLOAT} }}"}
+WHOLE_CALL = library(function(), call=node("call", "PartitionedCall", "x", **CALL, Tout=f"list {{ {FLOAT} }}"))
+
+
+@pytest.mark.parametrize(
+    ("faulty", "mended"),
+    [
+        (node("k", "Const", value=ONE, dtype=FLOAT), node("k", "Const", value=ONE, dtype=INT)),
+        (node("k", "Const", value=ONE), node("k", "Const", value=ONE, dtype=INT)),
+        (library(function(), call=node("call", "PartitionedCall", "x", **CALL, Tout=f"list {{ {INT} }}")), WHOLE_CALL),
+        (library(function(), call=node("call", "PartitionedCall", "x", **CALL)), WHOLE_CALL),
+        (library(function(ret="")), library(function())),
+    ],
+)
+def test_a_quick_fix_takes_the_answer_from_the_file(faulty, mended):
+    (finding,) = pbtxt.check(faulty)
+    fixed = applied_actions(faulty[: finding.start] + "‸" + faulty[finding.start :])[0]
+    assert pbtxt.loads(fixed) == pbtxt.loads(mended)
+    assert pbtxt.check(fixed) == []
+
+
+def test_no_ret_is_offered_where_two_results_would_fit():
+    body = "".join(node(name, "Relu", "a", field="node_def", T=FLOAT) for name in "mn")
+    (finding,) = pbtxt.check(library(function(body, ret="")))
+    assert (finding.rule, finding.fix) == ("function-ret", None)
+
+
 def test_a_pass_through_node_is_removed_with_its_own_comments():
     start = X + node("u", "Unique", "x", T=FLOAT) + "# A heading\n\n"
     middle = "# of mid\n# pbtxt: ignore[missing-attr]\n"

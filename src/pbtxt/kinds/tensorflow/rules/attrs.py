@@ -11,6 +11,7 @@ from pbtxt.kinds.tensorflow import attrs, dtypes, opencv, tensors
 from pbtxt.kinds.tensorflow.call import Call
 from pbtxt.kinds.tensorflow.catalogue import show_attr
 from pbtxt.kinds.tensorflow.evaluation import Evaluation
+from pbtxt.kinds.tensorflow.functions import DIRECT_CALLS
 from pbtxt.kinds.tensorflow.protos import AttrValue, OpDef, TensorProto
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, INT, X, dims, node, relu, source
 from pbtxt.kinds.tensorflow.rules.subjects import CallRule, NodeRule, RuleContext
@@ -102,7 +103,8 @@ def _spell(value: Any, definition: OpDef.AttrDef) -> str:
     reason="An attr without a default must be set. TensorFlow never infers `T` or `N` from the inputs.",
     bad=X + node("y", "Relu", "x"),
     good=relu("x"),
-    fix="`--fix` adds a type or length attr that the inputs determine. Set the others yourself.",
+    fix="`--fix` adds a type or length attr that the inputs determine. The editor offers a constant's `dtype` "
+    "and a call's `Tout`. Set the others yourself.",
 )
 def missing_attr(evaluation: Evaluation, context: RuleContext) -> Findings:
     call = evaluation.call
@@ -118,7 +120,22 @@ def missing_attr(evaluation: Evaluation, context: RuleContext) -> Findings:
             entry = f"attr {{ key: {quote(name)} value {{ {value} }} }}"
             hint = f"the inputs make it `{shorten(value)}`"
             repair = Repair(f"Add attr `{name}`", (Append((), entry),), safe=True)
+        elif (implied := _implied(call, name, context)) is not None:
+            entry = f"attr {{ key: {quote(name)} value {{ {_spell(implied, definition)} }} }}"
+            repair = Repair(f"Add attr `{name}`", (Append((), entry),))
         yield Finding((), f"`{call.op}` needs the attr `{name}`", hint, repair)
+
+
+def _implied(call: Call, name: str, context: RuleContext) -> int | list[int] | None:
+    """A constant's `dtype` by its tensor, or a call's `Tout` by its function."""
+    if name == "dtype" and (tensor := _tensor_of(call)) is not None:
+        return tensor.dtype if dtypes.is_plain(tensor.dtype) else None
+    func, scope = call.values.get("f"), context.graph.scope
+    if name == "Tout" and call.op in DIRECT_CALLS and func and func.name in scope.functions:
+        slots = scope.function_call(scope.functions[func.name], dict(func.attr)).outputs
+        if slots is not None and all(dtypes.is_plain(slot.dtype) for slot in slots):
+            return [slot.dtype for slot in slots]
+    return None
 
 
 def _undeclared(call: Call) -> list[str]:
@@ -352,11 +369,12 @@ def tensor_content(call: Call, context: RuleContext) -> Findings:
     reason="A constant's `dtype` attr and its tensor's `dtype` must agree, or it fails when it runs.",
     bad=_constant("dtype: DT_INT32 int_val: 1"),
     good=_constant("dtype: DT_INT32 int_val: 1", dtype=INT),
-    fix="Make the two agree.",
+    fix="Make the two agree. The editor offers the tensor's dtype.",
 )
 def const_dtype(call: Call, context: RuleContext) -> Findings:
     tensor, declared = _tensor_of(call), call.values.get("dtype", dtypes.UNKNOWN)
     if tensor is not None and dtypes.is_plain(tensor.dtype) and not dtypes.fits(tensor.dtype, declared):
         message = f"attr `dtype` is {dtypes.name(declared)}, but the tensor is {dtypes.name(tensor.dtype)}"
         related = (((*_TENSOR, "dtype"), "the tensor's dtype"),)
-        yield Finding(("attr", "dtype", "value", "type"), message, related=related)
+        place, name = ("attr", "dtype", "value", "type"), dtypes.ENUM_NAMES[tensor.dtype]
+        yield Finding(place, message, "", Repair(f"Set `dtype` to {name}", (Replace(place, name),)), related)

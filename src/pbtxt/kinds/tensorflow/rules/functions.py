@@ -10,12 +10,13 @@ from pbtxt.kinds.tensorflow.evaluation import Evaluation
 from pbtxt.kinds.tensorflow.functions import DIRECT_CALLS
 from pbtxt.kinds.tensorflow.graph import Graph, resolve
 from pbtxt.kinds.tensorflow.nodes import split_input
+from pbtxt.kinds.tensorflow.protos import OpDef
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, INT, function, library, node
 from pbtxt.kinds.tensorflow.rules.subjects import BodyRule, CallRule, GraphRule, NodeRule, RuleContext
 from pbtxt.kinds.tensorflow.rules.wiring import about, repeated_names, suggestion
 from pbtxt.kinds.tensorflow.values import MISSING
 from pbtxt.lint.rule import Finding, Findings, Repair
-from pbtxt.message.changes import Replace
+from pbtxt.message.changes import Append, Replace
 from pbtxt.message.place import Place
 from pbtxt.syntax.literals import quote
 
@@ -184,13 +185,17 @@ def function_input(body: Body, context: RuleContext) -> Findings:
     reason="Each output of a function needs a `ret` entry that names a tensor of the body.",
     bad=library(function(ret="")),
     good=_GOOD,
-    fix="Add or correct the entry.",
+    fix="Add or correct the entry. The editor offers a result that is not used.",
 )
 def function_ret(body: Body, context: RuleContext) -> Findings:
     proto = body.owner.proto
+    is_one_missing = sum(arg.name not in proto.ret for arg in proto.signature.output_arg) == 1
     for index, arg in enumerate(proto.signature.output_arg):
         if arg.name not in proto.ret:
-            yield Finding(("signature", "output_arg", index), f"output `{shorten(arg.name)}` has no `ret` entry")
+            message = f"output `{shorten(arg.name)}` has no `ret` entry"
+            yield Finding(
+                ("signature", "output_arg", index), message, "", _returning(body, arg) if is_one_missing else None
+            )
             continue
         producer, tensors = resolve(body, proto.ret[arg.name])
         if producer is MISSING or (producer.tensors is not None and tensors is None):
@@ -203,6 +208,21 @@ def function_ret(body: Body, context: RuleContext) -> Findings:
         if name not in proto.control_ret:
             message = f"control output `{shorten(name)}` has no `control_ret` entry"
             yield Finding(("signature", "control_output", index), message, severity="warning")
+
+
+def _returning(body: Body, arg: OpDef.ArgDef) -> Repair | None:
+    """Returns the one result of the right dtype that the body computes and does not use."""
+    used = {source for each in body.nodes for source in each.sources}
+    used |= {split_input(text, in_function=True)[0] for text in body.owner.proto.ret.values()}
+    unused = [(name, body.outputs[name]) for name in body.index if name not in used]
+    texts = [
+        f"{name}:{outputs.names[0][0]}:0"
+        for name, outputs in unused
+        if outputs.tensors and len(outputs.tensors) == len(outputs.names) == 1 and outputs.tensors[0].dtype == arg.type
+    ]
+    if len(texts) != 1:
+        return None
+    return Repair(f"Return `{texts[0]}`", (Append((), f"ret {{ key: {quote(arg.name)} value: {quote(texts[0])} }}"),))
 
 
 def _differ(given: list[int], wanted: list[Slot] | None) -> bool:
@@ -318,7 +338,7 @@ def function_attr(call: Call, context: RuleContext) -> Findings:
     reason="`Tin` and `Tout` of a call, branch or loop must be the types that the function takes and gives.",
     bad=library(function(), call=_partitioned(result=INT)),
     good=library(function(), call=_partitioned()),
-    fix="Make the type lists match the function's signature.",
+    fix="Make the type lists match the function's signature. The editor offers a call's `Tout`.",
 )
 def call_signature(evaluation: Evaluation, context: RuleContext) -> Findings:
     call = evaluation.call
@@ -337,5 +357,15 @@ def call_signature(evaluation: Evaluation, context: RuleContext) -> Findings:
                 message = f"attr `{name}` is {_show(call.values[name])}, but function {theirs}"
                 # A branch's results are not held to `Tout`; only their consumers may balk.
                 is_tolerated = name == "Tout" and call.op in _BRANCHING and len(slots) == len(call.values[name])
-                yield Finding(("attr", name), message, severity="warning" if is_tolerated else "error")
+                repair = _retyping(slots) if name == "Tout" and call.op in DIRECT_CALLS else None
+                yield Finding(("attr", name), message, "", repair, severity="warning" if is_tolerated else "error")
                 return
+
+
+def _retyping(results: list[Slot]) -> Repair | None:
+    if not all(dtypes.is_plain(slot.dtype) for slot in results):
+        return None
+    types = "".join([f"type: {dtypes.ENUM_NAMES[slot.dtype]} " for slot in results])
+    return Repair(
+        "Set `Tout` to what the function gives", (Replace(("attr", "Tout", "value", "list"), f"{{ {types}}}"),)
+    )
