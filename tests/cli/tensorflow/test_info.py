@@ -75,6 +75,21 @@ def test_parameters(info):
     assert [facts[key] for key in ("variables", "frozen", "parameters")] == [2, False, 7]
 
 
+def test_a_captured_variable_is_no_input(info):
+    facts = info(X + Y + node("kernel", "Placeholder", dtype="type: DT_RESOURCE"))
+    assert (names(facts["inputs"]), facts["variables"], facts["parameters"]) == (["x:0"], 1, None)
+
+
+def test_a_name_stays_whole_in_json(info):
+    assert names(info(source("##[x"))["inputs"]) == ["##[x:0"]
+
+
+def test_bytes_of_no_type_are_refused(run, tmp_path):
+    (tmp_path / "noise.pb").write_bytes(b"\xff\x00\xfe" * 9)
+    result = run("info", tmp_path / "noise.pb")
+    assert (bool(result.returncode), result.out) == (True, "")
+
+
 def test_the_signatures_of_the_served_meta_graph(info, run):
     def meta_graph(tag, output):
         given = f'inputs {{ key: "image" value {{ name: "x:0" dtype: DT_FLOAT tensor_shape {dims(1, 4)} }} }}'

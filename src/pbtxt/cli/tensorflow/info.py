@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import sys
 from collections.abc import Iterable
 from typing import Any
 
@@ -20,7 +21,7 @@ from pbtxt.kinds.tensorflow.summary.model import Model, NamedTensor, tags_of
 from pbtxt.kinds.tensorflow.summary.oldest import oldest_release
 from pbtxt.kinds.tensorflow.tensors import show_shape
 from pbtxt.lint.engine import Report
-from pbtxt.message.source import open_source
+from pbtxt.message.source import open_source, require_type
 from pbtxt.settings import LAYOUT
 
 EXAMPLE = "pbtxt info saved_model/"
@@ -43,6 +44,8 @@ def run(arguments: Arguments) -> int:
     with naming(shown_path(arguments.model, arguments)):
         source = open_source(read_input(arguments.model), path, None, settings[LAYOUT])
         report = arguments.workspace.check(source, settings)
+        if source.tree is None:
+            require_type(source, report.choice)
         report.require_whole()
         if report.unread:
             raise CannotRun(report.unread[0])
@@ -51,7 +54,7 @@ def run(arguments: Arguments) -> int:
         if graphs_of(report.analysis):
             facts |= _of_model(report, arguments.workspace.kind(TensorFlow, settings))
     if arguments.output_format == "json":
-        say(json.dumps(facts, indent=2))
+        console.write(sys.stdout, json.dumps(facts, indent=2) + "\n")
     else:
         for label, lines in _rows(facts):
             for at, line in enumerate(lines):
@@ -104,7 +107,9 @@ def _rows(facts: Facts) -> Iterable[tuple[str, list[str]]]:
     yield from _signature_rows(facts["signatures"]) if facts["signatures"] else _tensor_rows(facts)
     holder = f"in {_counted(facts['variables'], 'variable')}" if facts["variables"] else "in constants"
     holder += ": it is frozen" if facts["frozen"] else ""
-    yield "parameters", [f"{facts['parameters']:,} ({_size(facts['parameter_bytes'])}), {holder}"]
+    count = facts["parameters"]
+    amount = "an unknown number" if count is None else f"{count:,} ({_size(facts['parameter_bytes'])})"
+    yield "parameters", [f"{amount}, {holder}"]
     nodes = _counted(sum(facts["ops"].values()), "node")
     yield "size", [nodes + (f", {_counted(len(facts['functions']), 'function')}" if facts["functions"] else "")]
     yield "ops", _filled([f"{count:,} {op}" for op, count in facts["ops"].items()])

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 
 from pbtxt.kinds.tensorflow import dtypes
 from pbtxt.kinds.tensorflow.body import Body
-from pbtxt.kinds.tensorflow.nodes import CONTROL
+from pbtxt.kinds.tensorflow.nodes import CONTROL, Node
 
 VARIABLE_OPS = ("Variable", "VariableV2", "VarHandleOp", "AutoReloadVariable")
 _PLACEHOLDERS = ("Placeholder", "PlaceholderV2", "PlaceholderWithDefault")
@@ -26,6 +26,12 @@ _LEFTOVER_NAMES = re.compile(r"(.*/)?(switch_[tf]|pred_id)$")
 _UNFETCHABLE = (dtypes.NUMBERS["variant"], dtypes.RESOURCE)
 
 
+def is_captured_variable(node: Node) -> bool:
+    """The graph of a `tf.function` gets its variables through placeholders."""
+    dtype = node.spec.attrs.get("dtype") if node.spec.op == "Placeholder" else None
+    return dtype is not None and dtype.type == dtypes.RESOURCE
+
+
 class Ends:
     """`inputs` and `outputs` are indexes of nodes, in the file's order."""
 
@@ -41,7 +47,8 @@ class Ends:
                 elif source in body.index:
                     self._consumers[body.index[source]].append(index)
         savers = self._named(_SAVER_NAMES.match)
-        self.inputs = sorted(self._of_op(_PLACEHOLDERS.__contains__) - savers)
+        placeholders = sorted(self._of_op(_PLACEHOLDERS.__contains__) - savers)
+        self.inputs = [index for index in placeholders if not is_captured_variable(body.nodes[index])]
         self._gradients = self._downstream(self._named(_GRADIENT_NAMES.match))
         self._summaries = self._of_op(lambda op: "Summary" in op)
         self._upkeep = self._gradients | self._summaries | self._downstream(savers | self._of_op(_UPKEEP_OPS.fullmatch))

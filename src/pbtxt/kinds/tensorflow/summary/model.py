@@ -13,7 +13,7 @@ from pbtxt.kinds.tensorflow.graph import Graph, resolve
 from pbtxt.kinds.tensorflow.nodes import Node
 from pbtxt.kinds.tensorflow.protos import MetaGraphDef, TensorInfo
 from pbtxt.kinds.tensorflow.provenance import home_of
-from pbtxt.kinds.tensorflow.summary.ends import VARIABLE_OPS, Ends
+from pbtxt.kinds.tensorflow.summary.ends import VARIABLE_OPS, Ends, is_captured_variable
 from pbtxt.kinds.tensorflow.tensors import Shape, element_width, shape_of, shape_of_tensor
 
 _META_INFO, _TAGS = 1, 4
@@ -70,10 +70,7 @@ class Model:
         self.variables = len(variables)
         # In a graph that was dumped from a running session, variables come as arguments.
         self.is_frozen = not variables and "ReadVariableOp" not in self.ops
-        sized = [(dtype, shape) for dtype, shape in variables or _constants(nodes) if shape is not None]
-        weights = [(dtype, prod([size or 0 for size in shape])) for dtype, shape in sized]
-        self.parameters = sum(count for _, count in weights)
-        self.parameter_bytes = sum(count * (element_width(dtype) or 0) for dtype, count in weights)
+        self.parameters, self.parameter_bytes = _totals(variables or _constants(nodes))
         # Each with where it is to be had, if that is known.
         self.foreign_ops = {op: home_of(op, None) for op in self.ops if self._is_foreign(op)}
 
@@ -126,11 +123,24 @@ def _by_count(counts: Counter[str]) -> dict[str, int]:
     return dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])))
 
 
+def _totals(tensors: list[tuple[int, Shape]]) -> tuple[int | None, int | None]:
+    """How many values and bytes they hold, if every shape is known."""
+    values = size = 0
+    for dtype, shape in tensors:
+        if shape is None or None in shape:
+            return None, None
+        count = prod([each or 0 for each in shape])
+        values, size = values + count, size + count * (element_width(dtype) or 0)
+    return values, size
+
+
 def _variables(nodes: list[Node]) -> list[tuple[int, Shape]]:
     """Handles of one shared name are one variable."""
     found: dict[bytes | str, tuple[int, Shape]] = {}
     for node in nodes:
-        if node.spec.op in VARIABLE_OPS:
+        if is_captured_variable(node):
+            found[node.name] = (dtypes.UNKNOWN, None)
+        elif node.spec.op in VARIABLE_OPS:
             attrs = node.spec.attrs
             name = ("shared_name" in attrs and attrs["shared_name"].s) or node.name
             is_whole = "dtype" in attrs and "shape" in attrs
