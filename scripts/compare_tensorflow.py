@@ -1,6 +1,7 @@
 """Compare our verdicts and shapes with TensorFlow's on random graphs.
 
-Run it with a Python that has both tensorflow-cpu and pbtxt. Usage: compare_tensorflow.py SHARED mutants|ops COUNT
+`mutants` spoils real graphs, and needs a Python that has both tensorflow-cpu and pbtxt. `ops` tries every op on its
+own, and takes the Python of any release of TensorFlow.
 """
 
 import argparse
@@ -13,7 +14,9 @@ import subprocess
 import sys
 from collections import Counter
 
+import compare_ops
 import mutants
+from shape_judge import Judge, imported, run_failure
 
 import pbtxt
 from pbtxt.message.source import Source
@@ -21,37 +24,6 @@ from pbtxt.settings import TYPE, Settings
 from pbtxt.workspace import Workspace
 
 DISAGREEMENTS = ("false error", "missed", "shape contradicted")
-
-
-def imported(tf, data):
-    graph = tf.Graph()
-    with graph.as_default():
-        tf.import_graph_def(tf.compat.v1.GraphDef.FromString(data), name="")
-    return graph
-
-
-def run_failure(tf, graph):
-    """What TensorFlow says when every node runs on ones, or None. A variable that is not set yet is no fault."""
-    import numpy
-
-    config = tf.compat.v1.ConfigProto(operation_timeout_in_ms=2000)
-    config.graph_options.rewrite_options.disable_meta_optimizer = True
-    config.graph_options.optimizer_options.opt_level = -1
-    feeds = {}
-    for op in graph.get_operations():
-        if op.type == "Placeholder" and op.outputs[0].dtype not in (tf.resource, tf.variant):
-            shape = op.outputs[0].shape
-            sizes = [] if shape.rank is None else [1 if size is None else size for size in shape]
-            feeds[op.outputs[0]] = numpy.ones(sizes).astype(op.outputs[0].dtype.as_numpy_dtype)
-    for op in [op for op in graph.get_operations() if op.type != "Placeholder"]:
-        try:
-            with tf.compat.v1.Session(graph=graph, config=config) as session:
-                session.run([op, *[each for each in op.outputs if each.dtype not in (tf.resource, tf.variant)]], feeds)
-        except (tf.errors.FailedPreconditionError, tf.errors.DeadlineExceededError):
-            continue
-        except (tf.errors.OpError, ValueError) as error:
-            return str(error)
-    return None
 
 
 def compare_shapes(graph, body, result):
@@ -89,12 +61,12 @@ def judge(tf, data):
 def work(arguments):
     import tensorflow as tf
 
-    graphs = mutants.seeds(arguments.shared) if arguments.kind == "mutants" else []
+    graphs = mutants.seeds(arguments.shared)
     # Only the C importer takes functions whose arguments have attrs for types.
     graphs = [graph for graph in graphs if judge(tf, graph.SerializeToString())["verdict"] == "both accept"]
     for seed in range(arguments.worker, arguments.first + arguments.count):
         rng = random.Random(seed)
-        label, graph = mutants.mutant(rng, graphs) if graphs else mutants.single_op(rng)
+        label, graph = mutants.mutant(rng, graphs)
         signal.alarm(30)
         result = judge(tf, graph.SerializeToString())
         text = " ".join(pbtxt.dumps(graph).split()) if result["verdict"] in DISAGREEMENTS else ""
@@ -120,12 +92,21 @@ def results(arguments):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shared")
-    parser.add_argument("kind", choices=("mutants", "ops"))
-    parser.add_argument("count", type=int)
-    parser.add_argument("--first", type=int, default=0, help="the first seed")
-    parser.add_argument("--worker", type=int, help=argparse.SUPPRESS)
+    kinds = parser.add_subparsers(dest="kind", required=True)
+    spoiled, single = kinds.add_parser("mutants"), kinds.add_parser("ops")
+    spoiled.add_argument("shared")
+    spoiled.add_argument("--worker", type=int, help=argparse.SUPPRESS)
+    single.add_argument("python")
+    single.add_argument("--op", action="append", help="only this op")
+    single.add_argument("--show", action="append", default=[], help="also print the cases of this verdict")
+    for each in (spoiled, single):
+        each.add_argument("count", type=int, help="how many seeds")
+        each.add_argument("--first", type=int, default=0, help="the first seed")
     arguments = parser.parse_args()
+    if arguments.kind == "ops":
+        with contextlib.closing(Judge(arguments.python)) as tensorflow:
+            seeds = range(arguments.first, arguments.first + arguments.count)
+            return compare_ops.compare(tensorflow, arguments.op, seeds, [*compare_ops.CONTRADICTIONS, *arguments.show])
     if arguments.worker is not None:
         return work(arguments)
     verdicts, shapes = Counter(), Counter()

@@ -1,18 +1,17 @@
-"""Random graphs for compare_tensorflow.py: spoiled copies of real ones, and single ops on random inputs."""
+"""Random graphs for compare_tensorflow.py: spoiled copies of real ones."""
 
 import json
 from pathlib import Path
 
 import pbtxt
-from pbtxt.kinds.tensorflow import attrs, dtypes
+from pbtxt.kinds.tensorflow import dtypes
 from pbtxt.kinds.tensorflow.catalogue import BUNDLED
 from pbtxt.kinds.tensorflow.containers import nodes_in
 from pbtxt.kinds.tensorflow.protos import GraphDef
-from pbtxt.kinds.tensorflow.shapes.infer import FAMILIES
+from pbtxt.kinds.tensorflow.shapes import table
 
-FLOAT = dtypes.NUMBERS["float"]
 SOME_DTYPES = [dtypes.NUMBERS[name] for name in ("float", "double", "int32", "int64", "bool", "string", "half")]
-SHAPED_OPS = sorted(name for name in FAMILIES if BUNDLED.get(name))
+SHAPED_OPS = sorted({*table.written(), *dict(table.all_families())})
 
 
 def seeds(shared):
@@ -131,105 +130,3 @@ def other(rng, graph, node):
         signature = rng.choice(graph.library.function).signature
         for arg in rng.sample(args := [*signature.input_arg, *signature.output_arg], min(len(args), 1)):
             arg.type = rng.choice(SOME_DTYPES)
-
-
-def single_op(rng, ops=SHAPED_OPS):
-    """One op that has a shape family, on inputs that are often of the right shapes."""
-    signature = BUNDLED.get(rng.choice(ops))
-    graph = GraphDef(versions={"producer": 27 if not signature.op.deprecation.version else 0})
-    node = graph.node.add(name="node", op=signature.name)
-    rank = rng.choice([0, 1, 2, 2, 3, 4])
-    if {"strides", "ksize", "data_format", "block_size", "align_corners", "depth_radius"} & signature.attrs.keys():
-        rank = 5 if "3D" in signature.name else 4
-    base = [rng.choice([1, 2, 2, 4, 4, 3]) for _ in range(rank)] if rng.random() < 0.5 else [rng.choice([2, 4])] * rank
-    for definition in signature.attrs.values():
-        if not definition.HasField("default_value") or (rng.random() < 0.3 and definition.type != "type"):
-            set_attr(rng, node.attr[definition.name], definition, base)
-    for arg in signature.op.input_arg:
-        types = [
-            arg.type
-            or (
-                arg.type_attr
-                and (
-                    node.attr[arg.type_attr].type
-                    if arg.type_attr in node.attr
-                    else signature.attrs[arg.type_attr].default_value.type
-                )
-            )
-        ]
-        types = node.attr[arg.type_list_attr].list.type if arg.type_list_attr else types
-        for dtype in list(types) * (node.attr[arg.number_attr].i if arg.number_attr else 1):
-            node.input.append(f"input{len(node.input)}")
-            set_source(rng, graph.node.add(name=node.input[-1]), dtype, arg.is_ref, base)
-    return signature.name, graph
-
-
-def near(rng, base):
-    sizes = rng.choice([base, base, base, base, base[-1:], base[1:], [], [*base, 2], base[::-1]])
-    return [rng.choice([-1, 1, 3]) if rng.random() < 0.12 else size for size in sizes]
-
-
-def set_shape(shape, sizes):
-    shape.SetInParent()
-    for size in sizes:
-        shape.dim.add(size=size)
-
-
-def set_attr(rng, value, definition, base):
-    choices = attrs.allowed(definition)
-    if definition.type == "type":
-        wants_index = definition.name.lower()[1:] in ("idx", "indices", "shape", "perm", "axis", "ndex", "paddings")
-        value.type = next(
-            each
-            for each in [*[dtypes.INT32] * wants_index, FLOAT, dtypes.INT32, *(choices or ())]
-            if not choices or each in choices
-        )
-    elif definition.type == "string":
-        value.s = rng.choice(
-            [b"ij,jk->ik", b"...ij,...jk->...ik", b"ab,ab->", b"a...->...a"]
-            if definition.name == "equation"
-            else choices or [b"x"]
-        )
-    elif definition.type == "int":
-        value.i = max(rng.choice([0, 1, 2, 2, 3, -1]), definition.minimum if definition.has_minimum else -1)
-    elif definition.type in ("bool", "float"):
-        setattr(value, definition.type[0], rng.random() < 0.5)
-    elif definition.type == "shape":
-        set_shape(value.shape, near(rng, base))
-    elif definition.type == "list(int)":
-        window = [1, *[rng.choice([1, 1, 2, 3]) for _ in base[2:]], rng.choice([1, 1, 1, 2])]
-        pads = [0, 0, *[rng.randint(0, 2) for _ in range(2 * len(base) - 4)], 0, 0]
-        value.list.i[:] = {"squeeze_dims": [rng.randint(-3, 3)], "explicit_paddings": pads}.get(definition.name, window)
-    elif definition.type == "list(type)":
-        value.list.type[:] = [FLOAT] * max(definition.minimum, 1)
-    elif definition.type == "list(shape)":
-        set_shape(value.list.shape.add(), near(rng, base))
-    elif definition.type == "list(string)":
-        value.list.s.append(b"x")
-    elif definition.type == "tensor":
-        value.tensor.dtype = FLOAT
-    else:
-        getattr(value, "func" if definition.type == "func" else "list").SetInParent()
-
-
-def set_source(rng, node, dtype, is_ref, base):
-    node.attr["dtype"].type = dtype
-    if dtype in (dtypes.INT32, dtypes.INT64) and not is_ref:
-        sizes = rng.choice([[], [], [len(base)], [len(base)], [len(base)], [1], [2], [len(base), 2]])
-        count = sizes[0] * (sizes[1] if len(sizes) > 1 else 1) if sizes else 1
-        if rng.random() < 0.85:
-            node.op, tensor = "Const", node.attr["value"].tensor
-            tensor.dtype = dtype
-            set_shape(tensor.tensor_shape, sizes)
-            small = [rng.choice([0, 1, 1, 2, 2, 3, -1, -2]) for _ in range(count)]
-            values = rng.choice([small, small, rng.sample(range(count), count), (base * 2 + small)[:count]])
-            getattr(tensor, "int_val" if dtype == dtypes.INT32 else "int64_val").extend(values)
-            return
-    else:
-        sizes = near(rng, base)
-    node.op = "VariableV2" if is_ref else "VarHandleOp" if dtype == dtypes.RESOURCE else "Placeholder"
-    node.attr["dtype"].type = FLOAT if dtype == dtypes.RESOURCE else dtype
-    if rng.random() < 0.08:
-        node.attr["shape"].shape.unknown_rank = True
-    else:
-        set_shape(node.attr["shape"].shape, sizes)

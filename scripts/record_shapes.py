@@ -1,80 +1,52 @@
-"""Record TensorFlow's answers on random graphs of each shape family, for the tests. It needs tensorflow-cpu.
+"""Record TensorFlow's answers on random graphs of every op, for the tests.
 
-A case is kept by TensorFlow's answer alone, whatever pbtxt makes of it.
+A case is kept by TensorFlow's answer alone, whatever pbtxt makes of it. The script also notes for which ops we fall
+short of those answers, so that the tests notice when that changes.
 """
 
+import argparse
+import contextlib
 import json
-import multiprocessing
-import random
+import lzma
 from pathlib import Path
 
-import mutants
-from compare_tensorflow import imported, run_failure
+from compare_ops import may_run, verdict
+from shape_judge import Judge
+from single_ops import walk
 
 import pbtxt
-from pbtxt.kinds.tensorflow.shapes.infer import FAMILIES
+from pbtxt.kinds.tensorflow.catalogue import BUNDLED
+from pbtxt.kinds.tensorflow.protos import GraphDef
 
-RECORDED = Path(__file__).parent.parent / "tests" / "kinds" / "tensorflow" / "recorded_shapes.jsonl"
-TRIES = 3000
-# For each family: graphs whose first output has a known rank or that have none, other accepted ones, and refused ones.
-WANTED = {"ranked": 4, "unranked": 1, "refused": 2}
-
-
-def answer(tf, data):
-    try:
-        graph = imported(tf, data)
-        shapes = [each.shape for each in graph.get_operation_by_name("node").outputs]
-        shapes = [None if shape.rank is None else shape.as_list() for shape in shapes]
-    except (ValueError, tf.errors.OpError):
-        return "refused", None, None
-    return "unranked" if shapes[:1] == [None] else "ranked", shapes, graph
+FOLDER = Path(__file__).parent.parent / "tests" / "kinds" / "tensorflow"
+# Not those from which the signatures were learnt.
+SEEDS = range(500, 502)
 
 
-def record(family, ops, first_seed, pipe):
-    import tensorflow as tf
-
-    for seed in range(first_seed, TRIES):
-        pipe.send(seed)
-        _, graph = mutants.single_op(random.Random(f"{family} {seed}"), ops)
-        kind, shapes, loaded = answer(tf, graph.SerializeToString())
-        pipe.send(kind)
-        if pipe.recv():
-            runs = loaded is not None and run_failure(tf, loaded) is None
-            text = " ".join(pbtxt.dumps(graph).split())
-            pipe.send({"family": family, "shapes": shapes, "runs": runs, "graph": text})
-
-
-def cases(family, ops):
-    """TensorFlow aborts on some graphs, so it runs in a process that can be started again."""
-    wanted, seed = dict(WANTED), -1
-    while any(wanted.values()) and seed < TRIES - 1:
-        pipe, far_end = multiprocessing.Pipe()
-        worker = multiprocessing.get_context("fork").Process(target=record, args=(family, ops, seed + 1, far_end))
-        worker.start()
-        far_end.close()
-        try:
-            while any(wanted.values()):
-                seed, kind = pipe.recv(), pipe.recv()
-                pipe.send(wanted[kind] > 0)
-                if wanted[kind]:
-                    yield pipe.recv()
-                    wanted[kind] -= 1
-        except EOFError:
-            seed += 1
-        worker.kill()
-        worker.join()
+def chosen(judge, op):
+    """From each walk its last graph, which has the most that is known, and its last two faults."""
+    for seed in SEEDS:
+        answered = list(walk(judge, op, seed))
+        yield from [each for each in answered if not isinstance(each[1], str)][-1:]
+        yield from [each for each in answered if isinstance(each[1], str)][-2:]
 
 
 def main():
-    # Imported once, before the forks.
-    import tensorflow  # noqa: F401
-
-    by_family = {}
-    for op in mutants.SHAPED_OPS:
-        by_family.setdefault(FAMILIES[op].__name__, []).append(op)
-    found = [case for family, ops in sorted(by_family.items()) for case in cases(family, ops)]
-    RECORDED.write_text("".join(json.dumps(case) + "\n" for case in found), encoding="utf-8")
-    print(f"recorded {len(found)} cases of {len(by_family)} families")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("python", help="a Python that has the bundled release of TensorFlow")
+    lines, short = [], {"vaguer": set(), "missed": set()}
+    with contextlib.closing(Judge(parser.parse_args().python)) as judge:
+        for case, answer in [each for op in sorted(judge.ops & set(BUNDLED)) for each in chosen(judge, op)]:
+            data = case.graph(judge.producer)
+            short.get(verdict(judge, case.op, data, answer)[0], set()).add(case.op)
+            shapes = None if isinstance(answer, str) else answer
+            fails = bool(shapes is not None and may_run(case.op) and not judge.runs(data))
+            text = " ".join(pbtxt.dumps(GraphDef.FromString(data)).split())
+            lines.append(json.dumps({"op": case.op, "shapes": shapes, "fails when run": fails, "graph": text}) + "\n")
+    (FOLDER / "recorded_shapes.jsonl.xz").write_bytes(lzma.compress("".join(lines).encode()))
+    listed = {kind: sorted(ops) for kind, ops in short.items()}
+    (FOLDER / "shape_shortfalls.json").write_text(json.dumps(listed, indent=0) + "\n", encoding="utf-8")
+    print(f"recorded {len(lines)} cases")
 
 
 if __name__ == "__main__":

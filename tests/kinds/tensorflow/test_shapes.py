@@ -6,9 +6,10 @@ import pbtxt
 from pbtxt.kinds.tensorflow.catalogue import BUNDLED
 from pbtxt.kinds.tensorflow.graph import Graph
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, INT, dims, node, source
-from pbtxt.kinds.tensorflow.shapes.infer import FAMILIES
+from pbtxt.kinds.tensorflow.shapes.table import all_families
 
 VALID, SAME, NCHW = 's: "VALID"', 's: "SAME"', 's: "NCHW"'
+NEWEST = "versions { producer: 2474 }"
 IMAGE, FILTER = (8, 28, 28, 3), (5, 5, 3, 16)
 
 
@@ -38,7 +39,7 @@ def graph_of(op, inputs, attrs):
     types = {
         name: FLOAT if name in ("T", "Tparams", "dtype", "U") and op != "RandomUniform" else INT for name in required
     }
-    return "".join(sources) + node("out", op, *names, **{**types, **attrs}) + "versions { producer: 2474 }"
+    return "".join(sources) + node("out", op, *names, **{**types, **attrs}) + NEWEST
 
 
 def shapes_of(text):
@@ -113,7 +114,11 @@ CASES = [
     ("SpaceToBatchND", [IMAGE, [2, 2], [[0, 0], [1, 1]]], {}, [(32, 14, 15, 3)]),
     ("RandomUniform", [[2, 3]], {"dtype": FLOAT}, [(2, 3)]),
     ("TopKV2", [(2, 5), 6], {}, "shape-argument"),
-    ("MatrixExponential", [(2, 2)], {}, [None]),
+    ("MatrixExponential", [(2, 2)], {}, [(2, 2)]),
+    ("Svd", [(7, 4, 2)], {}, [(7, 2), (7, 4, 2), (7, 2, 2)]),
+    ("RFFT", [(3, 400), [256]], {}, [(3, 129)]),
+    ("MatrixDiagPartV3", [(3, 4), [-1, 1], ()], {}, [(3, 3)]),
+    ("DynamicPartition", [(4, 3), [0, 1]], {"num_partitions": "i: 2"}, "shape-mismatch"),
 ]
 
 
@@ -131,6 +136,44 @@ def test_constants_are_read_through_the_ops_that_compute_shapes():
     text += node("pair", "Pack", "size", "size", T=INT, N="i: 2") + constant("axis", 0)
     text += node("target", "ConcatV2", "rest", "pair", "axis", T=INT, N="i: 2")
     assert shapes_of(text + node("out", "Reshape", "x", "target", T=FLOAT)) == [(None, 7, 7)]
+
+
+def test_a_size_is_followed_through_a_comparison():
+    text = source("x", 5, -1) + constant("axis", -2) + constant("zero", 0) + constant("one", 1)
+    text += node("negative", "Less", "axis", "zero", T=INT) + node("pick", "SelectV2", "negative", "zero", "one", T=INT)
+    text += node("shape", "Shape", "x", T=FLOAT)
+    text += node("size", "GatherV2", "shape", "pick", "zero", Tparams=INT, Tindices=INT, Taxis=INT)
+    assert shapes_of(text + node("out", "Range", "zero", "size", "one")) == [(5,)]
+
+
+def test_a_list_carries_the_shape_of_its_elements():
+    def graph(*item):
+        listed = {"element_dtype": FLOAT}
+        text = constant("element", [-1, 3]) + constant("count", 4) + constant("any", -1) + source("item", *item)
+        text += node("empty", "TensorListReserve", "element", "count", shape_type=INT, **listed)
+        text += node("list", "TensorListSetItem", "empty", "count", "item", **listed)
+        return text + node("out", "TensorListStack", "list", "any", num_elements="i: 4", **listed) + NEWEST
+
+    assert shapes_of(graph(2, 3)) == [(4, None, 3)]
+    assert [each.rule for each in pbtxt.check(graph(2, 5))] == ["shape-mismatch"]
+
+
+def test_a_table_gives_a_value_for_each_key():
+    text = node(
+        "table", "MutableHashTableOfTensorsV2", key_dtype=INT, value_dtype=FLOAT, value_shape=f"shape {dims(8)}"
+    )
+    text += constant("keys", [1, 2, 3]) + source("default", 8)
+    assert shapes_of(text + node("out", "LookupTableFindV2", "table", "keys", "default", Tin=INT, Tout=FLOAT)) == [
+        (3, 8)
+    ]
+
+
+def test_a_function_declares_what_its_resource_holds():
+    argument = f'input_arg {{ name: "v" type: DT_RESOURCE handle_data {{ dtype: DT_FLOAT shape {dims(2, 3)} }} }}'
+    read = node("out", "ReadVariableOp", "v", dtype=FLOAT).replace("node {", "node_def {")
+    text = f'library {{ function {{ signature {{ name: "f" {argument} }} {read} }} }}'
+    graph = Graph(pbtxt.loads(text).SerializeToString(), BUNDLED)
+    assert graph.alone(graph.library.functions[0]).outputs["out"].tensors[0].shape == (2, 3)
 
 
 def test_parsed_examples_have_the_batch_and_their_declared_shapes():
@@ -168,7 +211,7 @@ def test_a_finding_links_to_where_the_shapes_come_from():
 
 
 def test_every_op_in_the_table_exists():
-    assert [op for op in FAMILIES if not BUNDLED.get(op)] == []
+    assert [op for op, _ in all_families() if not BUNDLED.get(op)] == []
 
 
 def test_an_edit_evaluates_only_what_lies_downstream():

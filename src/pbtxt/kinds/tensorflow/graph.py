@@ -15,9 +15,10 @@ from pbtxt.kinds.tensorflow.catalogue import Catalogue, Signature
 from pbtxt.kinds.tensorflow.evaluation import Evaluation
 from pbtxt.kinds.tensorflow.functions import DIRECT_CALLS, Function, Library
 from pbtxt.kinds.tensorflow.nodes import Node, NodeReader, NodeSpec, Wiring, split_input
-from pbtxt.kinds.tensorflow.protos import AttrValue, NodeDef, VersionDef
+from pbtxt.kinds.tensorflow.protos import AttrValue, NodeDef, OpDef, VersionDef
 from pbtxt.kinds.tensorflow.shapes.algebra import ShapeError
 from pbtxt.kinds.tensorflow.shapes.infer import infer_outputs, sharpened
+from pbtxt.kinds.tensorflow.tensors import Shape, shape_of, shape_problem
 from pbtxt.kinds.tensorflow.values import MISSING, UNKNOWN_OUTPUTS, UNKNOWN_TENSOR, Frame, Outputs, Tensor
 from pbtxt.schema.shallow import CHUNKS, shallow_class
 from pbtxt.slips import nearest
@@ -276,6 +277,8 @@ class Graph:
             slots = call.slots([arg])
             tensors = [(remaining.pop(0) if remaining else UNKNOWN_TENSOR)._replace(dtype=s.dtype) for s in slots or ()]
             hints = function.proto.arg_attr[position].attr if position in function.proto.arg_attr else {}
+            if given is None and arg.handle_data:
+                tensors = [each._replace(handle=_declared_handle(arg)) for each in tensors]
             if given is None and "_output_shapes" in hints and arg.type != dtypes.RESOURCE:
                 tensors = sharpened(tensors, hints["_output_shapes"], strict=False)
             arguments[arg.name] = self.scope.outputs(
@@ -326,9 +329,21 @@ class Graph:
     def body_of(self, function: Function) -> Body:
         """The body to show in an editor: one that depends on no caller, unless there is just one."""
         bodies = [body for body in self.function_bodies if body.function is function]
-        body = bodies[0] if len(bodies) == 1 else self._instance(function, None, None)
+        return bodies[0] if len(bodies) == 1 else self.alone(function)
+
+    def alone(self, function: Function) -> Body:
+        """A function's body on the arguments that it declares, whoever calls it."""
+        body = self._instance(function, None, None)
         assert body
         return body
+
+
+def _declared_handle(arg: OpDef.ArgDef) -> tuple[tuple[int, Shape], ...]:
+    """What a function says that its argument holds."""
+    entries: list[Any] = arg.handle_data[:]
+    return tuple(
+        [(each.dtype, None if shape_problem(each.shape, partial=True) else shape_of(each.shape)) for each in entries]
+    )
 
 
 def _used(function: Function, bindings: dict[str, AttrValue]) -> dict[str, AttrValue]:

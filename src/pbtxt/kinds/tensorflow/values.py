@@ -15,10 +15,10 @@ _INDEX = re.compile("0|[1-9][0-9]{0,8}")
 class Tensor(NamedTuple):
     dtype: int = dtypes.UNKNOWN
     shape: Shape = None
-    # The elements of a small integer tensor, each None if it is unknown.
+    # The elements of a small integer or boolean tensor, each None if it is unknown.
     value: tuple[int | None, ...] | None = None
-    # For a resource: the dtype and shape of the variable behind it.
-    handle: tuple[int, Shape] | None = None
+    # For a resource or variant, the dtype and shape of what it holds: one for a variable or a list, two for a table.
+    handle: tuple[tuple[int, Shape], ...] = ()
 
     def __str__(self) -> str:
         return dtypes.name(self.dtype) + show_shape(self.shape)

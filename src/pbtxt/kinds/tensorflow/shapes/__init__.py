@@ -1,1 +1,1 @@
-"""Static shapes: a small algebra, and a table of op families over it."""
+"""Static shapes: a small algebra, tables of one-line signatures, and families of ops for the rest."""

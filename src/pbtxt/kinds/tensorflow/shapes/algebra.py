@@ -7,7 +7,10 @@ from math import prod
 from types import FunctionType, ModuleType
 from typing import Any, TypeVar
 
-from pbtxt.kinds.tensorflow.tensors import Dims, Shape, show_shape
+from pbtxt.kinds.tensorflow import dtypes
+from pbtxt.kinds.tensorflow.call import Call
+from pbtxt.kinds.tensorflow.protos import TensorShapeProto
+from pbtxt.kinds.tensorflow.tensors import Dims, Shape, shape_of, shape_problem, show_shape
 from pbtxt.kinds.tensorflow.values import Tensor
 
 Dim = int | None
@@ -47,6 +50,12 @@ def merge_dim(first: Dim, second: Dim, what: str = "sizes") -> Dim:
     return second if first is None else first
 
 
+def compatible(first: Shape, second: Shape) -> bool:
+    if first is None or second is None:
+        return True
+    return len(first) == len(second) and all(None in (a, b) or a == b for a, b in zip(first, second, strict=True))
+
+
 def merge(first: Shape, second: Shape) -> Shape:
     """What is known from two descriptions of one shape."""
     if first is None or second is None or first == second:
@@ -64,6 +73,14 @@ def merge_all(shapes: Iterable[Shape]) -> Shape:
     for shape in shapes:
         merged = merge(merged, shape)
     return merged
+
+
+def common(shapes: Sequence[Shape]) -> Shape:
+    """What is true whichever of the shapes it is."""
+    ranked = [shape for shape in shapes if shape is not None]
+    if len(ranked) < len(shapes) or len({len(shape) for shape in ranked}) != 1:
+        return None
+    return tuple([dims[0] if len(set(dims)) == 1 else None for dims in zip(*ranked, strict=True)])
 
 
 def broadcast(first: Shape, second: Shape) -> Shape:
@@ -116,21 +133,75 @@ def replaced(dims: Dims, axis: int, *new: Dim) -> Dims:
     return (*dims[:axis], *new, *dims[axis + 1 :])
 
 
+def _declared(proto: TensorShapeProto) -> Shape:
+    """A malformed shape has a rule of its own."""
+    if shape_problem(proto, partial=True):
+        raise Undecidable
+    return shape_of(proto)
+
+
 class Operation:
     """A node whose inputs are as many as its op takes. A negative index counts inputs from the end."""
 
-    def __init__(self, op: str, attrs: dict[str, Any], inputs: Sequence[Tensor], labels: Callable[[int], str]) -> None:
-        self.op = op
-        self.attrs = attrs
+    def __init__(self, call: Call, inputs: Sequence[Tensor], producer_version: int) -> None:
+        self._call = call
+        self.op = call.op
+        self.attrs = call.values
         self.inputs = inputs
-        self.label = labels
-        self.output_count = 0
-        self.producer_version = 0
+        self.output_count = len(call.outputs or ())
+        self.producer_version = producer_version
+
+    def as_op(self, op: str, inputs: Sequence[Tensor]) -> Operation:
+        """The node as another op's family is to see it."""
+        other = Operation(self._call, inputs, self.producer_version)
+        other.op = op
+        return other
+
+    def label(self, index: int) -> str:
+        slots = self._call.inputs or []
+        return slots[min(index % len(self.inputs), len(slots) - 1)].label
+
+    @property
+    def input_args(self) -> list[tuple[str, range]]:
+        """Each argument's name, and the indexes of its inputs."""
+        assert self._call.signature
+        found, stop = [], 0
+        for arg in self._call.signature.op.input_arg:
+            start, stop = stop, stop + (self._call.length(arg) or 0)
+            found.append((arg.name, range(start, stop)))
+        return found
+
+    @property
+    def output_args(self) -> list[tuple[str, int]]:
+        """Each argument's name and length."""
+        assert self._call.signature
+        return [(arg.name, self._call.length(arg) or 0) for arg in self._call.signature.op.output_arg]
+
+    def indexes(self, name: str) -> range:
+        return dict(self.input_args).get(name, range(0))
+
+    def index(self, name: str) -> int | None:
+        """Of the input of this name, if the op has one."""
+        return next(iter(self.indexes(name)), None)
 
     def attr(self, name: str) -> Any:
         if name not in self.attrs:
             raise Undecidable
         return self.attrs[name]
+
+    def declared(self, name: str) -> Shape:
+        """The shape in an attr."""
+        return _declared(self.attr(name))
+
+    def all_declared(self, name: str) -> list[Shape]:
+        return list(map(_declared, self.attrs.get(name, ())))
+
+    def variable(self, index: int = 0) -> Shape:
+        """An input's shape, or for a handle that of its variable."""
+        tensor = self.inputs[index]
+        if tensor.dtype != dtypes.RESOURCE:
+            return tensor.shape
+        return tensor.handle[0][1] if tensor.handle else None
 
     def shape(self, index: int, least: int = 0, most: int = MAX_RANK) -> Shape:
         """An input's shape, which must have a rank in the range."""
@@ -164,6 +235,13 @@ class Operation:
         value = self.ints(index)
         return value[0] if value else None
 
+    def size(self, index: int) -> Dim:
+        """The value of an input that is one size."""
+        value = self.ints(index) if self.shape(index) == () else None
+        if value and value[0] < 0:
+            raise bad_argument(f"`{self.label(index)}` is {value[0]}, which is not a size")
+        return value[0] if value else None
+
     def partial(self, index: int) -> Dims | None:
         """The elements of a vector, as far as they and their number are known."""
         (length,) = self.ranked(index, 1)
@@ -193,9 +271,9 @@ def family(ops: str) -> Callable[[_F], _F]:
     return mark
 
 
-def families_in(*modules: ModuleType) -> dict[str, ShapeFunction]:
-    functions = [each for module in modules for each in vars(module).values() if isinstance(each, FunctionType)]
-    return {op: function for function in functions for op in vars(function).get("ops", ())}
+def families_in(module: ModuleType) -> dict[str, ShapeFunction]:
+    functions = [each for each in vars(module).values() if isinstance(each, FunctionType)]
+    return {op: each for each in functions if each.__module__ == module.__name__ for op in vars(each).get("ops", ())}
 
 
 def known(shape: Shape, value: Iterable[Dim] | None) -> Tensor:

@@ -154,9 +154,11 @@ def broadcast_to(operation: Operation) -> list[Shape]:
 @family("BroadcastArgs BroadcastGradientArgs")
 def broadcast_arguments(operation: Operation) -> list[Shape | Tensor]:
     (left,), (right,) = operation.ranked(0, 1), operation.ranked(1, 1)
-    if operation.op == "BroadcastArgs":
-        return [(None if left is None or right is None else max(left, right),)]
     first, second = operation.ints(0), operation.ints(1)
+    if operation.op == "BroadcastArgs":
+        return [
+            known((None if left is None or right is None else max(left, right),), first if first == second else None)
+        ]
     if (
         first is None
         or second is None
@@ -195,6 +197,11 @@ def _parts_and_axis(operation: Operation) -> tuple[range, int | None]:
 def _with_joined_values(operation: Operation, indexes: range, shape: Dims) -> Shape | Tensor:
     if len(shape) == 1 and shape[0] is not None and shape[0] <= SMALL:
         return known(shape, [each for index in indexes for each in operation.partial(index) or ()])
+    # Paddings are often joined from rows.
+    parts = [operation.inputs[index] for index in indexes]
+    if all(part.value is not None and part.shape and part.shape[1:] == shape[1:] for part in parts):
+        values = [each for part in parts for each in part.value or ()]
+        return known(shape, values if len(values) == multiply(*shape) else None)
     return shape
 
 
@@ -299,8 +306,3 @@ def reverse(operation: Operation) -> list[Shape]:
 def where(operation: Operation) -> list[Shape]:
     shape = operation.shape(0)
     return [(None, None if shape is None else len(shape))]
-
-
-@family("Unique")
-def unique(operation: Operation) -> list[Shape]:
-    return [(None,), operation.ranked(0, 1)]

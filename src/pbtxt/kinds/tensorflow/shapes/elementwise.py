@@ -5,7 +5,9 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable
 
+from pbtxt.kinds.tensorflow import dtypes
 from pbtxt.kinds.tensorflow.shapes.algebra import (
+    Dim,
     Operation,
     axis_in,
     bad_argument,
@@ -14,7 +16,6 @@ from pbtxt.kinds.tensorflow.shapes.algebra import (
     join,
     known,
     merge,
-    merge_all,
     merge_dim,
     mismatch,
     multiply,
@@ -26,7 +27,7 @@ from pbtxt.kinds.tensorflow.values import Tensor
 
 # Up to this GraphDef version, the axes of a reduction could have any rank.
 _LAST_LENIENT_VERSION = 20
-# The integer arithmetic that graphs use to compute shapes.
+# The arithmetic and comparisons that graphs use to compute shapes.
 _ARITHMETIC: dict[str, Callable[[int, int], int | None]] = {
     "Add": operator.add,
     "AddV2": operator.add,
@@ -36,24 +37,15 @@ _ARITHMETIC: dict[str, Callable[[int, int], int | None]] = {
     "Minimum": min,
     "FloorDiv": lambda a, b: a // b if b else None,
     "FloorMod": lambda a, b: a % b if b else None,
+    "Equal": operator.eq,
+    "NotEqual": operator.ne,
+    "Greater": operator.gt,
+    "GreaterEqual": operator.ge,
+    "Less": operator.lt,
+    "LessEqual": operator.le,
+    "LogicalAnd": operator.and_,
+    "LogicalOr": operator.or_,
 }
-
-
-@family("""
-    Abs Acos Acosh Angle AsString Asin Asinh Atan Atanh BesselI0 BesselI0e BesselI1 BesselI1e BesselJ0 BesselJ1
-    BesselK0 BesselK0e BesselK1 BesselK1e BesselY0 BesselY1 Bucketize Ceil CheckNumerics CheckNumericsV2 ClipByValue
-    ComplexAbs Conj Cos Cosh Cumprod Cumsum CumulativeLogsumexp Dawsn DecodeBase64 DeepCopy Digamma Elu EncodeBase64
-    Erf Erfc Erfinv Exp Expint Expm1 FakeQuantWithMinMaxArgs FakeQuantWithMinMaxArgsGradient
-    Floor FresnelCos FresnelSin GuaranteeConst Imag Inv InvGrad Invert IsFinite IsInf IsNan LeakyRelu Lgamma Log Log1p
-    LogicalNot MatrixBandPart Ndtri Neg OnesLike PopulationCount PreventGradient Print QuantizeAndDequantize
-    RandomShuffle Real Reciprocal
-    ReciprocalGrad Relu Relu6 Rint Round Rsqrt RsqrtGrad Selu Sigmoid SigmoidGrad Sign Sin Sinh Snapshot Softplus
-    Softsign Spence Sqrt SqrtGrad Square StaticRegexFullMatch StaticRegexReplace StopGradient StringLength StringLower
-    StringStrip StringToHashBucket StringToHashBucketFast StringToHashBucketStrong StringToNumber StringUpper Tan Tanh
-    TanhGrad ZerosLike
-""")
-def unchanged(operation: Operation) -> list[Shape]:
-    return [operation.shape(0)]
 
 
 @family("Dequantize FakeQuantWithMinMaxVars QuantizeAndDequantizeV2 QuantizeAndDequantizeV3 QuantizeAndDequantizeV4")
@@ -71,17 +63,10 @@ def quantization(operation: Operation) -> list[Shape]:
 
 @family("Cast")
 def cast(operation: Operation) -> list[Tensor]:
-    return [known(operation.shape(0), operation.inputs[0].value)]
-
-
-@family("Softmax LogSoftmax")
-def softmax(operation: Operation) -> list[Shape]:
-    return [operation.shape(0, least=1)]
-
-
-@family("AddN ApproximateEqual EluGrad LeakyReluGrad Relu6Grad ReluGrad SeluGrad SoftplusGrad SoftsignGrad")
-def all_alike(operation: Operation) -> list[Shape]:
-    return [merge_all(operation.shapes())]
+    values = operation.inputs[0].value
+    if values and operation.attrs.get("DstT") == dtypes.BOOL:
+        values = tuple([each and 1 for each in values])
+    return [known(operation.shape(0), values)]
 
 
 @family("""
@@ -92,19 +77,33 @@ def all_alike(operation: Operation) -> list[Shape]:
 """)
 def broadcasting(operation: Operation) -> list[Shape | Tensor]:
     if operation.attrs.get("incompatible_shape_error") is False:
-        return []
+        # Shapes that do not broadcast give one scalar, so only those that are sure to can be told.
+        first, second = operation.shapes()
+        is_sure = () in (first, second) or (first == second and first is not None and None not in first)
+        return [broadcast(first, second)] if is_sure else []
     shape = broadcast(operation.shape(0), operation.shape(1))
-    left, right = operation.ints(0), operation.ints(1)
-    if operation.op in _ARITHMETIC and left and right and shape is not None and len(shape) < 2:
-        count = max(len(left), len(right))
-        pairs = zip(left * (count // len(left)), right * (count // len(right)), strict=True)
-        return [known(shape, [_ARITHMETIC[operation.op](a, b) for a, b in pairs])]
+    if (compute := _ARITHMETIC.get(operation.op)) and (pairs := _side_by_side(operation, shape)):
+        results = [None if a is None or b is None else compute(a, b) for a, b in pairs]
+        return [known(shape, [None if each is None else int(each) for each in results])]
     return [shape]
 
 
+def _side_by_side(operation: Operation, shape: Shape) -> list[tuple[Dim, ...]]:
+    """The inputs' elements at each place of the result, if each input has that shape or a single element."""
+    values = [tensor.value or () for tensor in operation.inputs]
+    if not all(values) or shape is None:
+        return []
+    count = multiply(*shape) or 0
+    if any(len(each) not in (1, count) for each in values):
+        return []
+    return list(zip(*[each * (count // len(each)) for each in values], strict=True))
+
+
 @family("SelectV2")
-def select_broadcasting(operation: Operation) -> list[Shape]:
-    return [broadcast(operation.shape(0), broadcast(operation.shape(1), operation.shape(2)))]
+def select_broadcasting(operation: Operation) -> list[Tensor]:
+    shape = broadcast(operation.shape(0), broadcast(operation.shape(1), operation.shape(2)))
+    picked = [None if flag is None else a if flag else b for flag, a, b in _side_by_side(operation, shape)]
+    return [known(shape, picked or None)]
 
 
 @family("Select")
@@ -141,28 +140,13 @@ def arg_reduction(operation: Operation) -> list[Shape]:
     return [unknown(len(shape) - 1) if axis is None else replaced(shape, axis_in(axis, len(shape)))]
 
 
-@family("""
-    HistogramSummary ImageSummary IsVariableInitialized L2Loss MergeSummary ScalarSummary SerializeTensor
-    TensorSummary TensorSummaryV2 ToBool VarIsInitializedOp
-""")
-def scalar_result(operation: Operation) -> list[Shape]:
-    return [()]
-
-
-@family("SegmentMax SegmentMean SegmentMin SegmentProd SegmentSum")
-def segments(operation: Operation) -> list[Shape]:
-    shape = operation.shape(0, least=1)
-    operation.ranked(1, 1)
-    return [shape and (None, *shape[1:])]
-
-
 @family("UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentProd UnsortedSegmentSum")
 def unsorted_segments(operation: Operation) -> list[Shape]:
     ids, count = operation.shape(1), operation.scalar(2)
-    if count is not None and count < 0:
-        raise bad_argument(f"`num_segments` is {count}")
     if ids is None or (shape := operation.shape(0)) is None:
         return []
+    if count is not None and count < 0:
+        raise bad_argument(f"`num_segments` is {count}")
     merge(shape[: len(ids)], ids)
     return [join((count,), shape[len(ids) :])]
 
@@ -176,11 +160,6 @@ def top_k(operation: Operation) -> list[Shape]:
     return [shape and (*shape[:-1], k)] * 2
 
 
-@family("InTopK InTopKV2")
-def in_top_k(operation: Operation) -> list[Shape]:
-    return [(merge_dim(operation.ranked(0, 2)[0], operation.ranked(1, 1)[0], "the batch sizes"),)]
-
-
 @family("SoftmaxCrossEntropyWithLogits")
 def cross_entropy(operation: Operation) -> list[Shape]:
     logits, labels = operation.shapes()
@@ -190,10 +169,3 @@ def cross_entropy(operation: Operation) -> list[Shape]:
     if len(shape) != 2:
         raise mismatch("the logits and labels must broadcast to a matrix")
     return [shape[:1], shape]
-
-
-@family("SparseSoftmaxCrossEntropyWithLogits")
-def sparse_cross_entropy(operation: Operation) -> list[Shape]:
-    logits = operation.ranked(0, 2)
-    batch = merge_dim(logits[0], operation.ranked(1, 1)[0], "the batch sizes")
-    return [(batch,), (batch, logits[1])]

@@ -24,6 +24,8 @@ from pbtxt.kinds.tensorflow.shapes.algebra import (
 from pbtxt.kinds.tensorflow.tensors import Dims, Shape
 
 _T = TypeVar("_T")
+# The GraphDef version of TensorFlow 2.4. In 1.15, a batch norm's gradient had a reserve outside training.
+_FIRST_WITH_EMPTY_RESERVE = 561
 
 
 def _channels_first(operation: Operation) -> bool:
@@ -113,10 +115,10 @@ def pooling(operation: Operation) -> list[Shape]:
     _channels_first(operation)
     batch, sizes, depth = _parts(operation, operation.ranked(0, _rank(operation)))
     ksize, strides = operation.attrs.get("ksize"), operation.attrs.get("strides")
-    if operation.op == "MaxPoolV2":
+    if operation.op.endswith("V2"):
         operation.require_ranks(ksize=1, strides=1)
-        merge_all([*operation.shapes(1), (4,)])
-        ksize, strides = operation.ints(1), operation.ints(2)
+        merge_all([*operation.shapes(-2), (4,)])
+        ksize, strides = operation.ints(-2), operation.ints(-1)
         if ksize is None or strides is None:
             raise Undecidable
     _, windows, depth_window = _parts(operation, _per_axis(operation, "ksize", ksize))
@@ -128,8 +130,10 @@ def pooling(operation: Operation) -> list[Shape]:
         and operation.attr("padding") != b"SAME"
     ):
         raise mismatch(f"a window of {depth_window} does not fit in a depth of {depth}")
-    if (depth_window, depth_step) != (1, 1):
-        depth = None
+    if (depth_window, depth_step) != (1, 1) and operation.op not in ("AvgPool", "AvgPool3D"):
+        # Pooling over the depth needs a window as long as its step, and divides the depth by that.
+        is_even = depth and depth_window == depth_step > 0 and depth % depth_step == 0 and "3D" not in operation.op
+        depth = divide(depth, depth_step) if is_even else None
     return [_image(operation, batch, _slide(operation, sizes, windows, steps), depth)] * 2
 
 
@@ -144,30 +148,14 @@ def gradient_with_sizes(operation: Operation) -> list[Shape]:
         operation.ranked(1, 5)
     if operation.op == "Conv2DBackpropInput":
         batch, _, _ = _parts(operation, operation.ranked(2, 4))
-        operation.ranked(1, 4)
+        depth = operation.ranked(1, 4)[2]
         if shape and len(shape) == 4:
             shape = replaced(shape, 0, merge_dim(shape[0], batch, "the batch sizes"))
         if shape is None or len(shape) == 2:
-            return [_image(operation, batch, shape or unknown(2), None)]
+            return [_image(operation, batch, shape or unknown(2), depth if shape else None)]
     if shape is not None and len(shape) != _rank(operation):
         raise bad_argument(f"the sizes must be {_rank(operation)} values, but are {len(shape)}")
     return [shape or unknown(_rank(operation))]
-
-
-@family("MaxPoolGrad MaxPoolGradV2 MaxPool3DGrad MaxPoolGradWithArgmax LRN")
-def same_image(operation: Operation) -> list[Shape]:
-    return [operation.ranked(0, _rank(operation))]
-
-
-@family("LRNGrad")
-def normalisation_gradient(operation: Operation) -> list[Shape]:
-    return [merge(merge(operation.ranked(0, 4), operation.shape(1)), operation.shape(2))]
-
-
-@family("BatchNormWithGlobalNormalization")
-def global_normalisation(operation: Operation) -> list[Shape]:
-    shape = operation.ranked(0, 4)
-    return [shape[:3] + (merge_all([shape[3:], *[operation.ranked(index, 1) for index in range(1, 5)]]) or ())]
 
 
 @family("BiasAdd BiasAddV1")
@@ -204,27 +192,25 @@ def batch_norm(operation: Operation) -> list[Shape]:
         channels = merge_dim(
             channels, operation.ranked(index, 1)[0], f"the channels and the length of `{operation.label(index)}`"
         )
-    reserve = (0,) if "Grad" in operation.op else (channels,)
+    reserve: Shape = (channels,)
+    if "Grad" in operation.op:
+        is_empty = operation.attr("is_training") or operation.producer_version >= _FIRST_WITH_EMPTY_RESERVE
+        reserve = (0,) if is_empty else (None,)
     return [_image(operation, batch, sizes, channels), (channels,), (channels,), reserve, reserve]
 
 
-def _target_size(operation: Operation, index: int) -> Dims:
+def target_size(operation: Operation, index: int) -> Dims:
     merge_dim(
         operation.ranked(index, 1)[0], 2, f"the length of `{operation.label(index)}` and the number of image axes"
     )
     size = operation.ints(index)
-    return unknown(2) if size is None or min(size) < 0 else tuple(size)
+    return unknown(2) if size is None else tuple([None if each < 0 else each for each in size])
 
 
 @family("ResizeArea ResizeBicubic ResizeBilinear ResizeNearestNeighbor ResizeNearestNeighborGrad")
 def resize(operation: Operation) -> list[Shape]:
     batch, _, _, channels = operation.ranked(0, 4)
-    return [(batch, *_target_size(operation, 1), channels)]
-
-
-@family("ResizeBicubicGrad ResizeBilinearGrad")
-def resize_gradient(operation: Operation) -> list[Shape]:
-    return [operation.shape(1)]
+    return [(batch, *target_size(operation, 1), channels)]
 
 
 @family("CropAndResize")
@@ -232,9 +218,7 @@ def crop_and_resize(operation: Operation) -> list[Shape]:
     channels = operation.ranked(0, 4)[3]
     count, corners = operation.ranked(1, 2)
     merge_dim(corners, 4, "a box's length and its number of coordinates")
-    return [
-        (merge_dim(count, operation.ranked(2, 1)[0], "the numbers of boxes"), *_target_size(operation, 3), channels)
-    ]
+    return [(merge_dim(count, operation.ranked(2, 1)[0], "the numbers of boxes"), *target_size(operation, 3), channels)]
 
 
 @family("DepthToSpace SpaceToDepth")
@@ -254,8 +238,10 @@ def batch_and_space(operation: Operation) -> list[Shape]:
     (count,), blocks, margins = operation.ranked(1, 1), operation.ints(1), operation.ints(2)
     merge(operation.ranked(2, 2), (count, 2))
     shape = operation.shape(0, least=(count or 0) + 1)
-    if blocks is None or margins is None or shape is None:
+    if blocks is None or shape is None:
         raise Undecidable
+    if margins is None:
+        shape, margins = (shape[0], *unknown(len(blocks)), *shape[len(blocks) + 1 :]), [0, 0] * len(blocks)
     if min([1, *blocks]) < 1 or min([0, *margins]) < 0:
         raise bad_argument("block sizes must be positive, and margins not negative")
     axes = list(zip(shape[1:], blocks, margins[::2], margins[1::2], strict=False))

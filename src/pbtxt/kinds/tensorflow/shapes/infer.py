@@ -1,20 +1,22 @@
-"""A node's output shapes, from the family of its op and from `_output_shapes`."""
+"""A node's output shapes, from its op's signature or family and from `_output_shapes`."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import lru_cache
+from itertools import zip_longest
 
 from pbtxt.kinds.tensorflow import dtypes
 from pbtxt.kinds.tensorflow.call import Call
 from pbtxt.kinds.tensorflow.catalogue import BUNDLED, Signature
 from pbtxt.kinds.tensorflow.protos import AttrValue
-from pbtxt.kinds.tensorflow.shapes import arrays, elementwise, images, linear, slices, state
-from pbtxt.kinds.tensorflow.shapes.algebra import MAX_RANK, Operation, ShapeError, Undecidable, families_in, merge
+from pbtxt.kinds.tensorflow.shapes import notation
+from pbtxt.kinds.tensorflow.shapes.algebra import MAX_RANK, Operation, ShapeError, Undecidable, compatible, merge
+from pbtxt.kinds.tensorflow.shapes.table import look_up, was_lenient
 from pbtxt.kinds.tensorflow.tensors import Shape, shape_of, shape_problem, show_shape
 from pbtxt.kinds.tensorflow.values import Tensor
 
-FAMILIES = families_in(arrays, elementwise, images, linear, slices, state)
-_VALUE_RANGES = {dtypes.INT32: range(-(2**31), 2**31), dtypes.INT64: range(-(2**63), 2**63)}
+_VALUE_RANGES = {dtypes.INT32: range(-(2**31), 2**31), dtypes.INT64: range(-(2**63), 2**63), dtypes.BOOL: range(2)}
 
 
 @lru_cache(maxsize=4096)
@@ -32,18 +34,39 @@ def _is_standard(signature: Signature) -> bool:
 
 
 def infer_outputs(call: Call, inputs: list[Tensor], declared: list[Tensor], producer_version: int) -> list[Tensor]:
-    """Raises ShapeError where TensorFlow's shape function would. An op without a family keeps unknown shapes."""
-    family, slots = FAMILIES.get(call.op), call.inputs
-    if family is None or call.problems or slots is None or not call.signature or not _is_standard(call.signature):
+    """Raises ShapeError where TensorFlow's shape function would. An op that we do not know keeps unknown shapes."""
+    if call.problems or call.inputs is None or not call.signature or not _is_standard(call.signature):
         return declared
-    operation = Operation(call.op, call.values, inputs, lambda index: slots[index].label)
-    operation.output_count, operation.producer_version = len(declared), producer_version
+    # An older release inferred other shapes for this op, and may have recorded them.
+    if was_lenient(call.op, "output-shapes", producer_version):
+        return declared
     try:
-        results = family(operation)
+        results = _results(Operation(call, inputs, producer_version))
     except Undecidable:
         return declared
+    except ShapeError as error:
+        if was_lenient(call.op, error.rule, producer_version):
+            return declared
+        raise
     inferred = [_typed(result, each.dtype) for result, each in zip(results, declared, strict=False)]
     return inferred + declared[len(inferred) :]
+
+
+def _results(operation: Operation) -> Sequence[Shape | Tensor]:
+    line, family = look_up(operation.op)
+    shapes = notation.apply(line, operation) if line else []
+    try:
+        results = family(operation) if family else []
+    except Undecidable:
+        return shapes
+    if not shapes or not results:
+        return shapes or results
+    return [_sharper(*pair) for pair in zip_longest(shapes, results[: len(shapes)])]
+
+
+def _sharper(signed: Shape, result: Shape | Tensor) -> Shape | Tensor:
+    """What a signature and a family say of one output together. Where they disagree, the family knows better."""
+    return result if isinstance(result, Tensor) or not compatible(signed, result) else merge(signed, result)
 
 
 def _typed(result: Tensor | tuple[int | None, ...] | None, dtype: int) -> Tensor:

@@ -18,7 +18,7 @@ from pbtxt.kinds.tensorflow.shapes.algebra import (
 from pbtxt.kinds.tensorflow.tensors import Shape
 
 
-def _matrices(operation: Operation, index: int, transposed: bool = False) -> tuple[Shape, Dim, Dim]:
+def batch_of_matrices(operation: Operation, index: int, transposed: bool = False) -> tuple[Shape, Dim, Dim]:
     """The batch shape, rows and columns."""
     shape = operation.shape(index, least=2)
     if shape is None:
@@ -36,25 +36,20 @@ def matrix_product(operation: Operation) -> list[Shape]:
 
 @family("BatchMatMul BatchMatMulV2 BatchMatMulV3")
 def batch_product(operation: Operation) -> list[Shape]:
-    left, rows, inner = _matrices(operation, 0, operation.attr("adj_x"))
-    right, other, columns = _matrices(operation, 1, operation.attr("adj_y"))
+    left, rows, inner = batch_of_matrices(operation, 0, operation.attr("adj_x"))
+    right, other, columns = batch_of_matrices(operation, 1, operation.attr("adj_y"))
     merge_dim(inner, other, "the inner sizes of the product")
-    return [join((merge if operation.op == "BatchMatMul" else broadcast)(left, right), (rows, columns))]
+    return [
+        join((merge if operation.op in ("BatchMatMul", "_MklBatchMatMul") else broadcast)(left, right), (rows, columns))
+    ]
 
 
-@family("Cholesky MatrixInverse MatrixSquareRoot MatrixDeterminant")
-def square_matrices(operation: Operation) -> list[Shape]:
-    batch, rows, columns = _matrices(operation, 0)
-    size = merge_dim(rows, columns, "the rows and columns")
-    return [batch if operation.op == "MatrixDeterminant" else join(batch, (size, size))]
-
-
-@family("MatrixSolve MatrixTriangularSolve")
+@family("MatrixTriangularSolve")
 def solve(operation: Operation) -> list[Shape]:
-    left, rows, columns = _matrices(operation, 0)
-    right, other, count = _matrices(operation, 1)
+    left, rows, columns = batch_of_matrices(operation, 0)
+    right, other, count = batch_of_matrices(operation, 1)
     size = merge_dim(merge_dim(rows, columns, "the rows and columns"), other, "the rows of both sides")
-    return [join((merge if operation.op == "MatrixSolve" else broadcast)(left, right), (size, count))]
+    return [join(broadcast(left, right), (size, count))]
 
 
 @family("Einsum")

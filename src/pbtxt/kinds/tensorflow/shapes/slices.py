@@ -103,12 +103,14 @@ def gather(operation: Operation) -> list[Shape | Tensor]:
         axis = axis_in(axis, len(shape))
     if shape is None or (indices := operation.shape(1, least=abs(batch_rank))) is None:
         return []
+    if axis is None and batch_rank < 0:
+        return []
     batch_rank += len(indices) if batch_rank < 0 else 0
     operation.shape(0, least=batch_rank + 1)
     if axis is None:
         return [unknown(len(shape) + len(indices) - 1 - batch_rank)]
     result = (*shape[:axis], *indices[batch_rank:], *shape[axis + 1 :])
-    values, picks = operation.ints(0), operation.ints(1)
+    values, picks = operation.inputs[0].value, operation.ints(1)
     if values and picks and len(shape) == 1 and not batch_rank and all(0 <= pick < len(values) for pick in picks):
         return [known(result, [values[pick] for pick in picks])]
     return [result]
@@ -133,7 +135,11 @@ def scatter_nd(operation: Operation) -> list[Shape]:
     makes_new = operation.op == "ScatterNd"
     shape = operation.as_shape(2) if makes_new else operation.shape(0, least=1)
     indices, updates = operation.shape(1 - makes_new, least=1), operation.shape(2 - makes_new, least=makes_new)
+    check_updates(shape, indices, updates)
+    return [shape]
+
+
+def check_updates(shape: Shape, indices: Shape, updates: Shape) -> None:
     if indices and updates and multiply(*updates) != 0 and indices[-1] is not None:
         merge(indices[:-1], updates[: len(indices) - 1])
         merge(shape and shape[indices[-1] :], updates[len(indices) - 1 :])
-    return [shape]

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from pbtxt.kinds.tensorflow import dtypes, tensors
-from pbtxt.kinds.tensorflow.protos import TensorShapeProto
 from pbtxt.kinds.tensorflow.shapes.algebra import (
-    MAX_RANK,
     SMALL,
     Operation,
     ShapeError,
     Undecidable,
     bad_argument,
+    common,
     family,
-    join,
     known,
     merge,
     merge_all,
@@ -22,13 +20,8 @@ from pbtxt.kinds.tensorflow.values import Tensor
 
 # The last GraphDef version in which a Placeholder's shape could not be unknown.
 _LAST_WITHOUT_UNKNOWN = 21
-
-
-def _declared(proto: TensorShapeProto) -> Shape:
-    """A malformed shape has a rule of its own."""
-    if tensors.shape_problem(proto, partial=True):
-        raise Undecidable
-    return tensors.shape_of(proto)
+# Graphs compute shapes with these.
+_FOLLOWED = (dtypes.INT32, dtypes.INT64, dtypes.BOOL)
 
 
 @family("Const HostConst")
@@ -37,15 +30,15 @@ def constant(operation: Operation) -> list[Tensor]:
     if tensors.shape_problem(tensor.tensor_shape, partial=False):
         raise Undecidable
     values, count = None, tensors.element_count(tensor)
-    if tensor.dtype == operation.attrs.get("dtype") and tensor.dtype in (dtypes.INT32, dtypes.INT64) and count <= SMALL:
+    if tensor.dtype == operation.attrs.get("dtype") and tensor.dtype in _FOLLOWED and count <= SMALL:
         whole = len(tensor.tensor_content) in (0, count * (tensors.element_width(tensor.dtype) or 0))
         values = tensors.values(tensor, count) if whole else None
-    return [known(tensors.shape_of_tensor(tensor), values)]
+    return [known(tensors.shape_of_tensor(tensor), None if values is None else map(int, values))]
 
 
 @family("Placeholder PlaceholderV2 TemporaryVariable Variable VariableV2")
 def declared_shape(operation: Operation) -> list[Shape]:
-    shape = _declared(operation.attr("shape"))
+    shape = operation.declared("shape")
     # Before shapes could be unknown, a scalar stood for that.
     is_legacy = operation.op == "Variable" or (
         operation.op == "Placeholder" and operation.producer_version <= _LAST_WITHOUT_UNKNOWN
@@ -55,7 +48,7 @@ def declared_shape(operation: Operation) -> list[Shape]:
 
 @family("PlaceholderWithDefault EnsureShape")
 def checked_shape(operation: Operation) -> list[Shape]:
-    shape = _declared(operation.attr("shape"))
+    shape = operation.declared("shape")
     merged = merge(operation.shape(0), shape)
     return [merged if operation.op == "EnsureShape" else shape]
 
@@ -87,25 +80,23 @@ def switch(operation: Operation) -> list[Tensor]:
     return [_passed_on(operation.inputs[0])] * 2
 
 
-@family("LoopCond")
-def loop_condition(operation: Operation) -> list[Shape]:
-    return [operation.ranked(0, 0)]
-
-
 @family("Merge RefMerge")
 def merge_branches(operation: Operation) -> list[Shape]:
-    shapes = [shape for shape in operation.shapes() if shape is not None]
-    if len(shapes) < len(operation.inputs) or len({len(shape) for shape in shapes}) != 1:
-        return [None, ()]
-    return [tuple([dims[0] if len(set(dims)) == 1 else None for dims in zip(*shapes, strict=True)]), ()]
+    return [common(operation.shapes()), ()]
 
 
-@family("Case If StatelessCase StatelessIf StatelessWhile While IteratorGetNext IteratorGetNextSync")
-def declared_outputs(operation: Operation) -> list[Shape]:
-    protos = operation.attrs.get("output_shapes", [])
-    if protos and len(protos) != operation.output_count:
-        raise bad_argument(f"`output_shapes` has {len(protos)} shapes for {operation.output_count} outputs")
-    return [_declared(proto) for proto in protos] or (operation.shapes() if "While" in operation.op else [])
+@family("Case If StatelessCase StatelessIf StatelessWhile While _While")
+def declared_outputs(operation: Operation) -> list[Shape | Tensor]:
+    shapes = operation.all_declared("output_shapes")
+    if shapes and len(shapes) != operation.output_count:
+        raise bad_argument(f"`output_shapes` has {len(shapes)} shapes for {operation.output_count} outputs")
+    if "While" not in operation.op:
+        return list(shapes)
+    # A resource is the same one after a loop. A list is not: its elements may have become vaguer.
+    handles = [each.handle if each.dtype == dtypes.RESOURCE else () for each in operation.inputs]
+    return [
+        Tensor(shape=shape, handle=handle) for shape, handle in zip(shapes or operation.shapes(), handles, strict=False)
+    ]
 
 
 @family("Assign AssignAdd AssignSub")
@@ -115,12 +106,12 @@ def assign(operation: Operation) -> list[Shape]:
 
 @family("VarHandleOp")
 def variable_handle(operation: Operation) -> list[Tensor]:
-    return [Tensor(shape=(), handle=(operation.attr("dtype"), _declared(operation.attr("shape"))))]
+    return [Tensor(shape=(), handle=((operation.attr("dtype"), operation.declared("shape")),))]
 
 
 def _variable(operation: Operation, index: int = 0) -> Shape:
     """The shape of the variable behind a handle, which must hold the op's `dtype` if it has one."""
-    dtype, shape = operation.inputs[index].handle or (dtypes.UNKNOWN, None)
+    dtype, shape = next(iter(operation.inputs[index].handle), (dtypes.UNKNOWN, None))
     if not dtypes.fits(dtype, operation.attrs.get("dtype", dtypes.UNKNOWN)):
         message = f"the variable holds {dtypes.name(dtype)}, but `dtype` is {dtypes.name(operation.attrs['dtype'])}"
         raise ShapeError("resource-dtype", message)
@@ -168,47 +159,3 @@ def checkpoint(operation: Operation) -> list[Shape]:
         ]
     )
     return []
-
-
-_SERIALIZED_RANKS = {"ParseExample": (1, 1), "ParseExampleV2": (0, 1), "ParseSingleExample": (0, 0)}
-
-
-@family(" ".join(_SERIALIZED_RANKS))
-def parse_examples(operation: Operation) -> list[Shape]:
-    """The sparse and dense outputs. Ragged ones, which come last, stay unknown."""
-    least, most = _SERIALIZED_RANKS[operation.op]
-    batch = operation.ranked(0, most) if least == most else operation.shape(0, least, most)
-    for names in (
-        ("sparse_types", "Nsparse", "num_sparse", "sparse_keys"),
-        ("Tdense", "Ndense", "dense_shapes", "dense_keys"),
-    ):
-        given = {name: operation.attrs[name] for name in names if name in operation.attrs}
-        counts = {name: value if isinstance(value, int) else len(value) for name, value in given.items()}
-        if len(set(counts.values())) > 1:
-            listed = ", ".join([f"{count} in `{name}`" for name, count in counts.items()])
-            raise bad_argument(f"the attrs disagree on the number of features: {listed}")
-    count, rank = len(operation.attr("sparse_types")), None if batch is None else len(batch) + 1
-    sparse: list[Shape] = [*[(None, rank)] * count, *[(None,)] * count, *[(rank,)] * count]
-    return sparse + [join(batch, _declared(each)) for each in operation.attr("dense_shapes")]
-
-
-_OPTIMIZERS = """
-    Adadelta Adagrad AdagradV2 Adam AdaMax AddSign CenteredRMSProp GradientDescent Momentum PowerSign ProximalAdagrad
-    ProximalGradientDescent RMSProp Ftrl FtrlV2
-"""
-_PER_ELEMENT = ("var", "m", "v", "accum", "accum_update", "mg", "ms", "mom", "linear", "grad", "delta")
-
-
-@family(" ".join([f"Apply{name} ResourceApply{name}" for name in _OPTIMIZERS.split()]) + " ResourceApplyKerasMomentum")
-def optimizer(operation: Operation) -> list[Shape]:
-    """The variable, its slots and the gradient agree, and the other inputs are scalars."""
-    shape = None
-    for index, tensor in enumerate(operation.inputs):
-        if operation.label(index) not in _PER_ELEMENT:
-            # TensorFlow forgets to check the last input of this one.
-            operation.shape(
-                index, most=MAX_RANK if (operation.label(index), operation.op[-2:]) == ("lr_power", "V2") else 0
-            )
-        else:
-            shape = merge(shape, _variable(operation, index) if tensor.dtype == dtypes.RESOURCE else tensor.shape)
-    return [shape]
