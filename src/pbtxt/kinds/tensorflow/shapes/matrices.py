@@ -64,8 +64,8 @@ def matrix_diagonals(operation: Operation) -> list[Shape]:
 
 @family("MatrixDiagV2 MatrixDiagV3")
 def matrix_from_diagonals(operation: Operation) -> list[Shape]:
-    shape, band = operation.shape(0, least=1), _band(operation)
-    if shape is None or band is None or len(shape) < 1 + (band[0] < band[1]):
+    shape = operation.shape(0, least=1)
+    if shape is None or (band := _band(operation)) is None or len(shape) < 1 + (band[0] < band[1]):
         return []
     low, high = band
     if low < high and shape[-2] not in (None, high - low + 1):

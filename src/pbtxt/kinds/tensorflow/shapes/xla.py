@@ -140,7 +140,8 @@ def all_to_all(operation: Operation) -> list[Shape]:
         return []
     count = operation.attr("split_count")
     joined, split = (axis_in(operation.attr(name), len(shape)) for name in ("concat_dimension", "split_dimension"))
-    if joined == split:
+    # Old releases round an uneven split down.
+    if joined == split or count < 1 or (shape[split] or 0) % count:
         return [shape if count == 1 else unknown(len(shape))]
     return [replaced(replaced(shape, joined, multiply(shape[joined], count)), split, divide(shape[split], count))]
 
