@@ -190,6 +190,7 @@ CONSTANT = node(
     ("marked", "words"),
     [
         (relu("x").replace('"Relu"', '"Re‸lu"'), ["Relu(features: T) -> activations: T", "raw_ops/Relu)"]),
+        ('node { op: "Matrix‸Solve" }', ["shapes: [..., n, n], [..., n, k] -> [..., n, k]"]),
         (X + node("y", "LeakyRelu", "x", **{"al‸pha": "f: 1"}), ["alpha: float = 0.2"]),
         (
             source("x", 8, -1) + node("y", "Relu", "‸x", T=FLOAT),

@@ -91,6 +91,7 @@ def _list(arguments: Arguments) -> None:
 
 def _show(arguments: Arguments) -> None:
     from pbtxt.kinds.tensorflow.provenance import home_of, since_when
+    from pbtxt.kinds.tensorflow.shapes.table import described
 
     kind = arguments.workspace.kind(TensorFlow, arguments.workspace.settings_for(None), as_in_editor=True)
     catalogue, name = kind.catalogue, arguments.name
@@ -100,7 +101,7 @@ def _show(arguments: Arguments) -> None:
     since = since_when(name) if signature.is_stock else ""
     op, api = signature.op, kind.prose.of(name)
     prose = [(api and api.summary) or op.summary, (api and api.description) or op.description]
-    say("\n\n".join(filter(None, [signature.describe() + (since and f"\n  {since}"), *map(str.strip, prose)])))
+    say("\n\n".join(filter(None, [described(signature) + (since and f"\n  {since}"), *map(str.strip, prose)])))
 
 
 def _export(arguments: Arguments) -> None:

@@ -16,6 +16,7 @@ from pbtxt.kinds.tensorflow.graph import resolve
 from pbtxt.kinds.tensorflow.nodes import split_input
 from pbtxt.kinds.tensorflow.protos import OpDef, TensorProto
 from pbtxt.kinds.tensorflow.provenance import since_when
+from pbtxt.kinds.tensorflow.shapes.table import described
 from pbtxt.syntax.view import SyntaxNode
 
 _REFERENCE = "https://www.tensorflow.org/api_docs/python/tf/raw_ops/"
@@ -45,7 +46,7 @@ def on_value(snapshot: GraphSnapshot, node: SyntaxNode) -> str:
 def _op(snapshot: GraphSnapshot, signature: Signature) -> str:
     is_public = BUNDLED.get(signature.name) and signature.name[0] != "_" and signature.name not in opencv.OWN_OPS
     link = f"[TensorFlow reference]({_REFERENCE}{signature.name})" if is_public else ""
-    return paragraphs(block(signature.describe()), _age(signature), snapshot.op_prose(signature), link)
+    return paragraphs(block(described(signature)), _age(signature), snapshot.op_prose(signature), link)
 
 
 def _age(signature: Signature, attr: str = "") -> str:

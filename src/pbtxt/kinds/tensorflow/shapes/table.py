@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 
-from pbtxt.kinds.tensorflow.catalogue import BUNDLED
+from pbtxt.kinds.tensorflow.catalogue import BUNDLED, Signature
 from pbtxt.kinds.tensorflow.shapes.algebra import ShapeFunction, families_in
 from pbtxt.kinds.tensorflow.shapes.notation import split
 
@@ -85,3 +85,9 @@ def signature_line(op: str) -> str | None:
     if set(inputs + outputs) <= {"*"}:
         return None
     return f"{', '.join(inputs) or '()'} -> {', '.join(outputs) or '()'}"
+
+
+def described(signature: Signature) -> str:
+    """An op's arguments and attrs, and its shapes if one line can say them."""
+    line = signature_line(signature.name) if signature.is_stock else None
+    return signature.describe() + (f"\n  shapes: {line}" if line else "")
