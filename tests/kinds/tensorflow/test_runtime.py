@@ -202,3 +202,8 @@ def test_the_recorded_verdicts_of_real_releases(release):
             assert errors or (release, findings) == ("1.15", [("warning", "unknown-op")]), case
         else:
             assert errors == ({"no-kernel"} if case[release] == "unplaced" else set()), case
+
+
+def test_an_old_op_whose_kernels_ask_for_an_attr_that_it_lacks():
+    text = single("TopK", k="i: 1")
+    assert [found(text, target=each, device="cpu") for each in ("2.12", "2.13")] == [[], [("error", "no-kernel")]]

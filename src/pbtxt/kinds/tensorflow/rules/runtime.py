@@ -59,7 +59,10 @@ def no_kernel(call: Call, context: RuleContext) -> Findings:
     wanted = context.context.device
     if not _has_stock_kernels(call, context):
         return
-    on_cpu = kernels_of(call.op, "CPU", context.release)
+    assert call.signature
+    # A few old ops share their kernels with a newer op, and lack an attr that those ask for.
+    known = call.signature.attrs.keys() | call.spec.attrs.keys()
+    on_cpu = [kernel for kernel in kernels_of(call.op, "CPU", context.release) if kernel.keys() <= known]
     if has_kernel(on_cpu, call.values) and not (wanted == "gpu" and call.spec.device):
         return
     from pbtxt.kinds.tensorflow.placement import device_type, is_compiled

@@ -6,6 +6,7 @@ from functools import reduce
 
 from pbtxt.kinds.tensorflow.shapes.algebra import (
     Operation,
+    bad_argument,
     broadcast,
     common,
     divide,
@@ -68,6 +69,8 @@ def mapped(operation: Operation) -> list[Shape]:
 @family("ParallelConcat")
 def rows_joined(operation: Operation) -> list[Shape]:
     shape = operation.declared("shape")
+    if shape is None or None in shape:
+        raise bad_argument("`shape` must give every size")
     merge_all([(1, *shape[1:]) if shape else None, *operation.shapes()])
     return [shape]
 

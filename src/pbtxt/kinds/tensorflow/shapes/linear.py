@@ -57,7 +57,9 @@ def einsum(operation: Operation) -> list[Shape]:
     operands, arrow, result = operation.attr("equation").decode("latin-1").partition("->")
     terms = operands.split(",")
     well_formed = all(re.fullmatch(r"[A-Za-z]*(\.\.\.)?[A-Za-z]*", term) for term in (*terms, result))
-    if not arrow or not well_formed:
+    if not arrow:
+        raise bad_argument("the equation needs a `->`")
+    if not well_formed:
         raise Undecidable
     if len(terms) != len(operation.inputs) or len(terms) > 2:
         raise bad_argument(

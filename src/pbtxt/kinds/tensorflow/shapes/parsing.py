@@ -50,7 +50,10 @@ def parse_examples(operation: Operation) -> list[Shape]:
     _same_counts(operation, "sparse_types Nsparse num_sparse sparse_keys")
     _same_counts(operation, "Tdense Ndense dense_shapes dense_keys")
     _same_counts(operation, "ragged_value_types ragged_split_types")
-    dense = [join(batch, each) for each in operation.all_declared("dense_shapes")]
+    declared = operation.all_declared("dense_shapes")
+    if any(each is None or None in each[1:] for each in declared):
+        raise bad_argument("in each of `dense_shapes`, only the first size may be unknown")
+    dense = [join(batch, each) for each in declared]
     return _sparse(operation, "sparse_types", batch, 1) + dense + _ragged(operation, "ragged_value_types", batch)
 
 

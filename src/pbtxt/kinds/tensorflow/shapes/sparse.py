@@ -6,6 +6,7 @@ from pbtxt.kinds.tensorflow.shapes.algebra import (
     Dim,
     Operation,
     add,
+    bad_argument,
     family,
     merge,
     merge_all,
@@ -129,9 +130,10 @@ def ragged_from_variant(operation: Operation) -> list[Shape]:
 @family("RaggedTensorToTensor")
 def ragged_to_dense(operation: Operation) -> list[Shape]:
     target = operation.as_shape(0) if operation.shape(0, most=1) else None
+    if not (partitions := operation.attr("row_partition_types")):
+        raise bad_argument("`row_partition_types` is empty")
     if not (values := operation.shape(1)):
         return [target]
-    partitions = operation.attr("row_partition_types")
     ragged_rank = len(partitions) - (partitions[:1] == [b"FIRST_DIM_SIZE"])
     return [merge(target, (*unknown(ragged_rank + 1), *values[1:]))]
 
