@@ -98,6 +98,8 @@ def test_a_fault_that_an_older_release_let_pass_is_no_error_in_its_graphs():
     )
     assert [each.rule for each in pbtxt.check(text + NEWEST)] == ["shape-argument"]
     assert pbtxt.check(text + "versions { producer: 134 }") == []
+    assert pbtxt.check(text + NEWEST, target="1.15") == []
+    assert [each.rule for each in pbtxt.check(text + "versions { producer: 134 }", target="2.22")] == ["shape-argument"]
 
 
 def test_a_graph_of_common_ops_loads_no_rare_family_and_no_learnt_signature():

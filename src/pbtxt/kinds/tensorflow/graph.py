@@ -53,6 +53,8 @@ class Scope:
         self.catalogue = catalogue
         self.budget = budget
         self.producer = producer
+        # Without a target, a graph is held only to what the release that wrote it asked for.
+        self.judge_version = catalogue.target.graph_def_version if catalogue.target else producer
         self.functions = {name: function.signature for name, function in library.by_name.items()}
         self._unbound_calls: dict[Signature, Call] = {}
         self.calls: dict[NodeSpec, Call] = {}
@@ -173,7 +175,9 @@ class Graph:
             if callee:
                 tensors = self._results(evaluation, *callee, tensors)
             else:
-                tensors = infer_outputs(evaluation.typed, evaluation.tensors, tensors, self.scope.producer)
+                tensors = infer_outputs(
+                    evaluation.typed, evaluation.tensors, tensors, self.scope.producer, self.scope.judge_version
+                )
             return tensors if hints is None else sharpened(tensors, hints)
         except ShapeError as error:
             evaluation.shape_error = error.with_traceback(None)

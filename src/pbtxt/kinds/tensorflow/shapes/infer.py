@@ -33,19 +33,24 @@ def _is_standard(signature: Signature) -> bool:
     return form(signature) == form(standard)
 
 
-def infer_outputs(call: Call, inputs: list[Tensor], declared: list[Tensor], producer_version: int) -> list[Tensor]:
-    """Raises ShapeError where TensorFlow's shape function would. An op that we do not know keeps unknown shapes."""
+def infer_outputs(
+    call: Call, inputs: list[Tensor], declared: list[Tensor], producer_version: int, judge_version: int
+) -> list[Tensor]:
+    """Raises ShapeError where TensorFlow's shape function would. An op that we do not know keeps unknown shapes.
+
+    `judge_version` is the GraphDef version of the release whose verdict counts.
+    """
     if call.problems or call.inputs is None or not call.signature or not _is_standard(call.signature):
         return declared
     # An older release inferred other shapes for this op, and may have recorded them.
-    if was_lenient(call.op, "output-shapes", producer_version):
+    if was_lenient(call.op, "output-shapes", judge_version):
         return declared
     try:
         results = _results(Operation(call, inputs, producer_version))
     except Undecidable:
         return declared
     except ShapeError as error:
-        if was_lenient(call.op, error.rule, producer_version):
+        if was_lenient(call.op, error.rule, judge_version):
             return declared
         raise
     inferred = [_typed(result, each.dtype) for result, each in zip(results, declared, strict=False)]

@@ -47,9 +47,9 @@ def _leniency() -> dict[tuple[str, str], range]:
     return {(op, rule): range(int(first), int(stop)) for op, rule, first, stop in headings}
 
 
-def was_lenient(op: str, rule: str, producer_version: int) -> bool:
-    """Whether the release that wrote a graph may have let a fault of this op and rule pass."""
-    return producer_version in _leniency().get((op, rule), ())
+def was_lenient(op: str, rule: str, graph_def_version: int) -> bool:
+    """Whether the release of that version may have let a fault of this op and rule pass."""
+    return graph_def_version in _leniency().get((op, rule), ())
 
 
 @cache
