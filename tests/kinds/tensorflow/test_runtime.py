@@ -10,7 +10,7 @@ import pbtxt
 from pbtxt import wire
 from pbtxt.kinds.tensorflow.release import GRAPH_DEF_VERSION, TENSORFLOW_VERSION
 from pbtxt.kinds.tensorflow.releases import latest, releases
-from pbtxt.kinds.tensorflow.rules.examples import FLOAT, X, arg, function, library, node, op
+from pbtxt.kinds.tensorflow.rules.examples import FLOAT, X, arg, function, library, node, op, source
 
 HALF = "type: DT_HALF"
 
@@ -207,3 +207,13 @@ def test_the_recorded_verdicts_of_real_releases(release):
 def test_an_old_op_whose_kernels_ask_for_an_attr_that_it_lacks():
     text = single("TopK", k="i: 1")
     assert [found(text, target=each, device="cpu") for each in ("2.12", "2.13")] == [[], [("error", "no-kernel")]]
+
+
+@pytest.mark.parametrize(
+    ("target", "device", "severities"),
+    [("2.4", "cpu", ["error"]), ("1.15", None, ["warning"]), ("2.4", "gpu", []), ("2.5", "cpu", []), (None, "cpu", [])],
+)
+def test_a_grouped_convolution(target, device, severities):
+    conv = node("y", "Conv2D", "x", "w", T=FLOAT, strides="list { i: [1, 1, 1, 1] }", padding='s: "SAME"')
+    text = source("x", 1, 8, 8, 4) + source("w", 1, 1, 2, 2) + conv
+    assert found(text, target=target, device=device) == [(each, "grouped-convolution") for each in severities]

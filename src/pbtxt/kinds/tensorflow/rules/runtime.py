@@ -5,17 +5,20 @@ from __future__ import annotations
 from pbtxt.diagnostics import shorten
 from pbtxt.kinds.tensorflow import dtypes
 from pbtxt.kinds.tensorflow.call import Call
+from pbtxt.kinds.tensorflow.evaluation import Evaluation
 from pbtxt.kinds.tensorflow.graph import Graph
 from pbtxt.kinds.tensorflow.kernels import Kernel, has_kernel, kernels_of, misfits
 from pbtxt.kinds.tensorflow.release import GRAPH_DEF_VERSION
-from pbtxt.kinds.tensorflow.rules.examples import FLOAT, X, node
-from pbtxt.kinds.tensorflow.rules.subjects import CallRule, GraphRule, RuleContext
+from pbtxt.kinds.tensorflow.rules.examples import FLOAT, X, node, source
+from pbtxt.kinds.tensorflow.rules.subjects import CallRule, GraphRule, NodeRule, RuleContext
 from pbtxt.lint.rule import Finding, Findings, Repair
 from pbtxt.message.changes import Remove
 
 # TensorFlow replaces these with other ops before it places a graph.
 _REWRITTEN = ("AccumulateNV2",)
 _CALLBACKS = ("PyFunc", "PyFuncStateless", "EagerPyFunc")
+# The GraphDef version of TensorFlow 2.5.
+_FIRST_WITH_GROUPS = 716
 
 
 @GraphRule(
@@ -110,6 +113,37 @@ def _elsewhere(call: Call, on_cpu: list[Kernel], on_gpu: list[Kernel]) -> str:
     if "TPU" in call.op or call.op.startswith(("Infeed", "Outfeed")):
         return "it needs a TPU"
     return "it needs XLA to compile it, a TPU, or a library that has its kernel"
+
+
+def _convolution(filter_depth: int) -> str:
+    conv = node("y", "Conv2D", "x", "w", T=FLOAT, strides="list { i: [1, 1, 1, 1] }", padding='s: "SAME"')
+    return "# pbtxt: target=2.4\n" + source("x", 1, 8, 8, 4) + source("w", 1, 1, filter_depth, 2) + conv
+
+
+@NodeRule(
+    "grouped-convolution",
+    found_by="placer",
+    reason="A `Conv2D` whose filter is less deep than its input works in groups, which a CPU can only since 2.5. "
+    "Under `--device cpu` it is an error.",
+    bad=_convolution(2),
+    good=_convolution(4),
+    fix="Split the input, convolve each group on its own, and concatenate the results.",
+    severity="warning",
+)
+def grouped_convolution(evaluation: Evaluation, context: RuleContext) -> Findings:
+    call, wanted = evaluation.call, context.context.device
+    if call.op != "Conv2D" or not context.release or context.release.graph_def_version >= _FIRST_WITH_GROUPS:
+        return
+    from pbtxt.kinds.tensorflow.placement import device_type, is_compiled
+
+    if wanted == "gpu" or is_compiled(call.spec) or device_type(call.spec.device) not in ("", "CPU"):
+        return
+    image, weights = [each.shape for each in evaluation.tensors] if evaluation.inputs_fit else (None, None)
+    if image and weights and not evaluation.shape_error and len(image) == len(weights) == 4:
+        depth = image[1 if call.values.get("data_format") == b"NCHW" else 3]
+        if depth and weights[2] and depth != weights[2]:
+            message = f"`Conv2D` has {depth // weights[2]} groups, which no CPU kernel of {context.release} takes"
+            yield Finding((), message, "that works since TensorFlow 2.5", is_certain=bool(wanted))
 
 
 @CallRule(
