@@ -67,6 +67,8 @@ class Manual(TypedDict):
     fix: str
     # For a rule about a change: the version that both examples come after.
     old: NotRequired[str]
+    # What the examples need that no comment can set. The reason says it in words.
+    settings: NotRequired[dict[str, str]]
     severity: NotRequired[Severity]
 
 

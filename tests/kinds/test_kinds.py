@@ -12,7 +12,7 @@ from pbtxt.text import apply_edits
 def rules_in(rule, text):
     if "old" in rule.manual:
         return {each.rule for each in compare_op_lists(pbtxt.loads(rule.manual["old"]).op, pbtxt.loads(text).op)}
-    findings = pbtxt.check(text)
+    findings = pbtxt.check(text, **rule.manual.get("settings", {}))
     # A note only explains the errors beside it.
     return {each.rule for each in findings if each.severity == rule.severity or rule.severity != "note"}
 

@@ -117,14 +117,15 @@ def _elsewhere(call: Call, on_cpu: list[Kernel], on_gpu: list[Kernel]) -> str:
 
 def _convolution(filter_depth: int) -> str:
     conv = node("y", "Conv2D", "x", "w", T=FLOAT, strides="list { i: [1, 1, 1, 1] }", padding='s: "SAME"')
-    return "# pbtxt: target=2.4\n" + source("x", 1, 8, 8, 4) + source("w", 1, 1, filter_depth, 2) + conv
+    return source("x", 1, 8, 8, 4) + source("w", 1, 1, filter_depth, 2) + conv
 
 
 @NodeRule(
     "grouped-convolution",
     found_by="placer",
     reason="A `Conv2D` whose filter is less deep than its input works in groups, which a CPU can only since 2.5. "
-    "Under `--device cpu` it is an error.",
+    "It is reported under an older target, such as `--target 2.4`, and with `--device cpu` as an error.",
+    settings={"target": "2.4"},
     bad=_convolution(2),
     good=_convolution(4),
     fix="Split the input, convolve each group on its own, and concatenate the results.",
