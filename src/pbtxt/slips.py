@@ -10,7 +10,7 @@ _LONGEST_NAME = 200
 # Among more candidates than this, those that cannot be near are dropped first.
 _MANY = 200
 _FEW = 20
-_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+|[^\W_]|[^\w]")
+_WORDS = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+|[^\W_]|[^\w]"
 # A word this long may have two letters wrong.
 _LONG_WORD = 5
 # In a shorter word any change makes another, as `kernel_d` is to `kernel_h`.
@@ -73,7 +73,7 @@ def _letters(name: str) -> str:
 
 def _differing_words(name: str, candidate: str) -> tuple[str, str]:
     """Words that the two share, such as `param` in `bn_param` and `mvn_param`, are no evidence."""
-    first, second = ([word.lower() for word in _WORDS.findall(each)] for each in (name, candidate))
+    first, second = ([word.lower() for word in re.findall(_WORDS, each)] for each in (name, candidate))
     while first and second and first[-1] == second[-1]:
         del first[-1], second[-1]
     while first and second and first[0] == second[0]:

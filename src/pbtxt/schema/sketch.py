@@ -69,6 +69,8 @@ def _fields(message: Item) -> Iterator[tuple[str, Item]]:
             listed = item.fields()[0] if isinstance(item, Shorthand) else item
             assert isinstance(listed, Block)
             yield from ((name, value) for each in listed.items for value in _values(each))
+        elif item is field or isinstance(field, Block):
+            yield name, item
         else:
             yield from ((name, value) for value in _values(item))
 

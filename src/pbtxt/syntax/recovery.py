@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from pbtxt.syntax.fast.shortcuts import Shortcuts
 
 _VALUES = ("STRING", "NUMBER", "MINUS", "NAME", "HEREDOC", "PLACEHOLDER", "TEMPLATE")
-_REST_OF_QUOTED = re.compile(r"""[^\s"'}>\]#](?:(?!: ")[^\n]){0,2000}"(?=[ \t}\],]*(?:\r?\n|\Z))""")
+_REST_OF_QUOTED = r"""[^\s"'}>\]#](?:(?!: ")[^\n]){0,2000}"(?=[ \t}\],]*(?:\r?\n|\Z))"""
 # An error this close after another on the same line is taken for its echo.
 _ECHO = 40
 # Well past what anybody is shown. Errors that `--fix` mends do not count, so that it can mend them all.
@@ -124,7 +124,7 @@ class Recovering(Parser):
         if not items or not isinstance(last := items[-1], Scalar) or last.trail or not is_string(last.value):
             return False
         in_list = text[self.brackets[-1].opener] == "[" and len(self.brackets) > 1
-        if in_list or not (rest := _REST_OF_QUOTED.match(text, after)) or start > rest.end():
+        if in_list or not (rest := re.compile(_REST_OF_QUOTED).match(text, after)) or start > rest.end():
             return False
         hint = 'if the quote is part of the text, write \\"'
         self._report(error("this quote ends the string early: is it unescaped?", after - 1, after, hint))

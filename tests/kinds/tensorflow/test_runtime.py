@@ -8,6 +8,7 @@ import pytest
 
 import pbtxt
 from pbtxt import wire
+from pbtxt.kinds.tensorflow.bundled_ops import latest_op
 from pbtxt.kinds.tensorflow.release import GRAPH_DEF_VERSION, TENSORFLOW_VERSION
 from pbtxt.kinds.tensorflow.releases import latest, releases
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, X, arg, function, library, node, op, source
@@ -217,3 +218,8 @@ def test_a_grouped_convolution(target, device, severities):
     conv = node("y", "Conv2D", "x", "w", T=FLOAT, strides="list { i: [1, 1, 1, 1] }", padding='s: "SAME"')
     text = source("x", 1, 8, 8, 4) + source("w", 1, 1, 2, 2) + conv
     assert found(text, target=target, device=device) == [(each, "grouped-convolution") for each in severities]
+
+
+def test_each_bundled_op_is_found_by_its_name():
+    assert all(latest_op(name) == each for name, each in latest().ops.items())
+    assert [latest_op(name) for name in ("", "MatMu", "zzz")] == [None] * 3

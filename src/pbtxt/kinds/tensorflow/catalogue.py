@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from pbtxt.kinds.tensorflow import attrs, dtypes
-from pbtxt.kinds.tensorflow.bundled_ops import latest_ops
+from pbtxt.kinds.tensorflow.bundled_ops import latest_op, latest_ops
 from pbtxt.kinds.tensorflow.protos import OpDef, OpList
 
 if TYPE_CHECKING:
@@ -85,19 +85,18 @@ class Catalogue:
         self.has_bundled = bundled
         self.target = target
 
-    @property
-    def _bundled(self) -> dict[str, bytes]:
-        return self.target.ops if self.target else latest_ops()
-
-    def _is_bundled(self, name: str) -> bool:
+    def _bundled(self, name: str) -> bytes | None:
         # Generated op lists leave out the internal ops, so ours stand in for them.
-        return (self.has_bundled or name[:1] == "_") and name in self._bundled
+        if not self.has_bundled and name[:1] != "_":
+            return None
+        return self.target.ops.get(name) if self.target else latest_op(name)
 
     def get(self, name: str) -> Signature | None:
-        return self._own.get(name) or (_bundled_signature(self._bundled[name]) if self._is_bundled(name) else None)
+        return self._own.get(name) or (_bundled_signature(op) if (op := self._bundled(name)) else None)
 
     def __iter__(self) -> Iterator[str]:
-        return iter({**dict.fromkeys(filter(self._is_bundled, self._bundled)), **self._own})
+        names = self.target.ops if self.target else latest_ops()
+        return iter({**dict.fromkeys(names if self.has_bundled else filter(self._bundled, names)), **self._own})
 
     def own_names(self) -> set[str]:
         return set(self._own)

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from google.protobuf.message import Message
 
 from pbtxt import wire
 from pbtxt.kinds.tensorflow.bundled import short_name
 from pbtxt.kinds.tensorflow.catalogue import Catalogue
-from pbtxt.kinds.tensorflow.protos import MetaGraphDef, NodeDef, OpList, SavedModel
+from pbtxt.kinds.tensorflow.protos import NodeDef, OpList
 from pbtxt.message.place import Place
 from pbtxt.schema.pool import is_repeated
+
+if TYPE_CHECKING:
+    from pbtxt.kinds.tensorflow.protos import MetaGraphDef, SavedModel
 
 GRAPH_TYPES = ("GraphDef", "MetaGraphDef", "SavedModel", "FunctionDefLibrary", "FunctionDef", "NodeDef")
 # Field numbers, with which messages are cut and wrapped as bytes. Decoding a large graph would copy it for nothing.
