@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 # The type that a field is given if its own is in a `.proto` file that was not found.
 MISSING_TYPE = "missing.Type"
+# How far into a file headers are looked for.
+HEADER_REACH = 2**16
 ASKED_FOR = "it was asked for by `--type` or a setting"
 STILL_SEARCHING = "the project's schemas are still being looked for"
 IMPORT_HINT = "add its import root with `-I` or the `import-paths` setting"
@@ -54,6 +56,11 @@ def shared_cause(fault: Diagnostic) -> str:
         return str(fault)
     is_shared = fault.rule == SCHEMA_NOT_FOUND.name and fault.fix is None
     return fault.message.partition(" was not found")[0] if is_shared else ""
+
+
+def may_have_headers(text: str) -> bool:
+    head = text[:HEADER_REACH].lower()
+    return "proto-" in head or "proto_" in head
 
 
 class Request(NamedTuple):

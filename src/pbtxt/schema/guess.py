@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from pbtxt.schema.choice import Choice, Content, bundled_choice
+from pbtxt.schema.choice import Choice, Content
 from pbtxt.schema.marks import Marked, bundled_type, is_unmistakable
 from pbtxt.schema.search import Search
 from pbtxt.schema.shortlist import Shortlist
@@ -43,10 +43,8 @@ class Guess:
     def bundled(self) -> Choice | None:
         if (marked := self._marked) is None:
             return None
-        what = "its name and fields are" if self._sketch else "its name is"
-        reason = f"{what if marked.has_its_name else 'its fields are'} usual for this type"
         faults = () if marked.fit.is_flawless or marked.bundle.is_exact else self.shortlist.faults
-        return bundled_choice(marked.bundle, marked.descriptor, reason)._replace(faults=faults)
+        return marked.choice(bool(self._sketch))._replace(faults=faults)
 
     @cached_property
     def _marked(self) -> Marked | None:

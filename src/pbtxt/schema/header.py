@@ -8,7 +8,16 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pbtxt.diagnostics import LONGEST, Diagnostic, Error, Fix, shorten
 from pbtxt.files import relative
-from pbtxt.schema.choice import IMPORT_HINT, SCHEMA, SCHEMA_NOT_FOUND, Bundled, Choice, Origin
+from pbtxt.schema.choice import (
+    HEADER_REACH,
+    IMPORT_HINT,
+    SCHEMA,
+    SCHEMA_NOT_FOUND,
+    Bundled,
+    Choice,
+    Origin,
+    may_have_headers,
+)
 from pbtxt.schema.search import Search, well_known_file
 from pbtxt.schema.shelf import nearness, shared_end
 from pbtxt.text import Edit
@@ -16,7 +25,6 @@ from pbtxt.text import Edit
 if TYPE_CHECKING:
     from google.protobuf.descriptor import FileDescriptor
 
-_REACH = 2**16
 # The value may be in quotes, and may have punctuation after it.
 HEADER = r"""(?im)^\ufeff?[ \t]*#+[ \t]*proto[-_](file|message|import)[ \t]*:[ \t]*["'`<]?([^\s\0"'`>,;]*)"""
 
@@ -50,10 +58,9 @@ class Named(NamedTuple):
 
 def all_headers(text: str) -> list[Header]:
     """Also those that have no value yet."""
-    head = text[:_REACH]
-    if "proto-" not in (lowered := head.lower()) and "proto_" not in lowered:
+    if not may_have_headers(text):
         return []
-    return [Header(each[1].lower(), each[2], *each.span(2)) for each in re.finditer(HEADER, head)]
+    return [Header(each[1].lower(), each[2], *each.span(2)) for each in re.finditer(HEADER, text[:HEADER_REACH])]
 
 
 def read_headers(text: str) -> Headers:

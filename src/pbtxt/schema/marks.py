@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from pbtxt.schema.bundle import Bundle, Root
+from pbtxt.schema.choice import Choice, bundled_choice
 from pbtxt.schema.fit import Fit
 from pbtxt.schema.sketch import Sketch
 from pbtxt.slips import is_near
@@ -25,6 +26,11 @@ class Marked(NamedTuple):
     descriptor: Descriptor
     fit: Fit
     has_its_name: bool
+
+    def choice(self, has_fields: bool) -> Choice:
+        what = "its name and fields are" if has_fields else "its name is"
+        reason = f"{what if self.has_its_name else 'its fields are'} usual for this type"
+        return bundled_choice(self.bundle, self.descriptor, reason)
 
 
 def bundled_type(sketch: Sketch, bundles: Sequence[Bundle], file_name: str = "") -> Marked | None:
