@@ -150,6 +150,7 @@ def other_commands(shared, folder, runs):
     new.write_text(text.replace('op: "Relu"', 'op: "Relu6"').replace("conv2_block5_1_bn", "renamed"))
     commands = {
         "convert": ["convert", old, folder / "old.pb"],
+        "info": ["info", old],
         "diff": ["diff", old, new],
         "draw": ["draw", old],
         "fmt --canonical": ["fmt", "--canonical", "--check", old],
