@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pbtxt.diagnostics import LONGEST, shorten
 from pbtxt.kinds.tensorflow import dtypes
 from pbtxt.kinds.tensorflow.body import Body
-from pbtxt.kinds.tensorflow.damage.consumers import consumers_in
+from pbtxt.kinds.tensorflow.consumers import consumers_in
 from pbtxt.kinds.tensorflow.damage.shared_repair import sharing
 from pbtxt.kinds.tensorflow.nodes import CONTROL, Node
 from pbtxt.lint.rule import Finding, Repair

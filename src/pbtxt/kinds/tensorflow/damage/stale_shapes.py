@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pbtxt.diagnostics import plural
 from pbtxt.kinds.tensorflow.body import Body
-from pbtxt.kinds.tensorflow.damage.consumers import consumers_in
+from pbtxt.kinds.tensorflow.consumers import consumers_in
 from pbtxt.kinds.tensorflow.damage.shared_repair import sharing
 from pbtxt.kinds.tensorflow.evaluation import Evaluation
 from pbtxt.kinds.tensorflow.tensors import shape_of
