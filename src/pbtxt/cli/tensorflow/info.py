@@ -16,8 +16,9 @@ from pbtxt.files import naming
 from pbtxt.kinds import all_settings, model_file
 from pbtxt.kinds.tensorflow import dtypes
 from pbtxt.kinds.tensorflow.analysis import graphs_of
+from pbtxt.kinds.tensorflow.containers import tags_of
 from pbtxt.kinds.tensorflow.kind import TensorFlow
-from pbtxt.kinds.tensorflow.summary.model import Model, NamedTensor, tags_of
+from pbtxt.kinds.tensorflow.summary.model import Model, NamedTensor
 from pbtxt.kinds.tensorflow.summary.oldest import oldest_release
 from pbtxt.kinds.tensorflow.tensors import show_shape
 from pbtxt.lint.engine import Report

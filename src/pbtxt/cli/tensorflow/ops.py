@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-from collections import Counter
 
 from pbtxt.cli import console
 from pbtxt.cli.console import say
@@ -83,9 +82,9 @@ def _list(arguments: Arguments) -> None:
         message = arguments.workspace.load(open_source(read_input(arguments.graph), path), settings)
         if short_name(message.DESCRIPTOR) not in containers.GRAPH_TYPES:
             raise CannotRun(f"it is {message.DESCRIPTOR.full_name}, not a graph")
-    counts = Counter(node.op for node in containers.nodes_in(message))
+    counts = containers.commonest_first(node.op for node in containers.nodes_in(message))
     width = len(str(max(counts.values(), default=0)))
-    for op, count in sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])):
+    for op, count in counts.items():
         say(f"{count:{width}} {op}".replace("\n", "\\n"))
 
 

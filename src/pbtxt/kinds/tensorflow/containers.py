@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 from google.protobuf.message import Message
@@ -23,7 +24,7 @@ _NODE, _LIBRARY = 1, 2
 _FUNCTION = 1
 _META_GRAPHS = 2
 _META_INFO, _GRAPH_DEF, _SIGNATURE_DEF = 1, 2, 5
-_STRIPPED_OP_LIST = 2
+_STRIPPED_OP_LIST, _TAGS = 2, 4
 
 
 class EmbeddedGraph(NamedTuple):
@@ -59,8 +60,16 @@ def _as_field(number: int, data: bytes) -> bytes:
     return wire.delimited(wire.tag(number, wire.LENGTH), data)
 
 
+def _meta_info(meta_graph: bytes) -> bytes:
+    return b"".join(wire.values(meta_graph, _META_INFO))
+
+
+def tags_of(held: EmbeddedGraph) -> list[str]:
+    return [each.decode() for each in wire.values(_meta_info(held.meta_graph), _TAGS)]
+
+
 def _meta_graph(data: bytes, place: Place) -> EmbeddedGraph:
-    ops = b"".join(wire.values(b"".join(wire.values(data, _META_INFO)), _STRIPPED_OP_LIST))
+    ops = b"".join(wire.values(_meta_info(data), _STRIPPED_OP_LIST))
     signatures = b"".join([_as_field(_SIGNATURE_DEF, entry) for entry in wire.values(data, _SIGNATURE_DEF)])
     return EmbeddedGraph(
         b"".join(wire.values(data, _GRAPH_DEF)), (*place, "graph_def"), (), place, ops, signatures, data
@@ -93,6 +102,11 @@ def placed_nodes(message: Message, place: Place = ()) -> Iterator[tuple[Place, N
             yield from places
         else:
             yield from (found for inner, each in places for found in placed_nodes(each, inner))
+
+
+def commonest_first(names: Iterable[str]) -> dict[str, int]:
+    """How many nodes have each op or device. Equal counts go by name."""
+    return dict(sorted(Counter(names).items(), key=lambda pair: (-pair[1], pair[0])))
 
 
 def catalogue_for(message: Message, catalogue: Catalogue) -> Catalogue:

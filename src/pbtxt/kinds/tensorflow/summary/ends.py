@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 
 from pbtxt.kinds.tensorflow import dtypes
 from pbtxt.kinds.tensorflow.body import Body
+from pbtxt.kinds.tensorflow.consumers import consumers_in
 from pbtxt.kinds.tensorflow.nodes import CONTROL, Node
 
 VARIABLE_OPS = ("Variable", "VariableV2", "VarHandleOp", "AutoReloadVariable")
@@ -39,13 +40,11 @@ class Ends:
         self._body = body
         self._ops = [node.spec.op for node in body.nodes]
         self._consumers: list[list[int]] = [[] for _ in body.nodes]
-        self._awaited: set[int] = set()
-        for index, node in enumerate(body.nodes):
-            for source, port in zip(node.sources, node.wiring.ports, strict=True):
-                if source in body.index and port == CONTROL:
-                    self._awaited.add(body.index[source])
-                elif source in body.index:
-                    self._consumers[body.index[source]].append(index)
+        for source, uses in consumers_in(body).items():
+            if source in body.index:
+                self._consumers[body.index[source]] = [index for index, _ in uses]
+        inputs = [pair for node in body.nodes for pair in zip(node.sources, node.wiring.ports, strict=True)]
+        self._awaited = {body.index[source] for source, port in inputs if port == CONTROL and source in body.index}
         savers = self._named(_SAVER_NAMES.match)
         placeholders = sorted(self._of_op(_PLACEHOLDERS.__contains__) - savers)
         self.inputs = [index for index in placeholders if not is_captured_variable(body.nodes[index])]

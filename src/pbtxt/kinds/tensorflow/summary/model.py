@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from math import prod
 from typing import NamedTuple
 
-from pbtxt import wire
 from pbtxt.kinds.tensorflow import dtypes
-from pbtxt.kinds.tensorflow.containers import EmbeddedGraph
+from pbtxt.kinds.tensorflow.containers import EmbeddedGraph, commonest_first, tags_of
 from pbtxt.kinds.tensorflow.graph import Graph, resolve
 from pbtxt.kinds.tensorflow.nodes import Node
 from pbtxt.kinds.tensorflow.protos import MetaGraphDef, TensorInfo
@@ -16,7 +14,6 @@ from pbtxt.kinds.tensorflow.provenance import home_of
 from pbtxt.kinds.tensorflow.summary.ends import VARIABLE_OPS, Ends, is_captured_variable
 from pbtxt.kinds.tensorflow.tensors import Shape, element_width, shape_of, shape_of_tensor
 
-_META_INFO, _TAGS = 1, 4
 # These signatures are the loader's, and not for callers.
 _LOADERS_SIGNATURES = ("__saved_model_init_op", "__saved_model_train_op")
 # Constants of other dtypes are sizes, axes and names.
@@ -57,8 +54,8 @@ class Model:
         self.tags = tags_of(held)
         self.functions = list(graph.library.by_name)
         nodes = [*graph.body.nodes, *[node for function in graph.library.functions for node in function.nodes]]
-        self.ops = _by_count(Counter(node.spec.op for node in nodes))
-        self.devices = _by_count(Counter(node.spec.device for node in nodes if node.spec.device))
+        self.ops = commonest_first(node.spec.op for node in nodes)
+        self.devices = commonest_first(node.spec.device for node in nodes if node.spec.device)
         signatures = sorted(MetaGraphDef.FromString(held.signatures).signature_def.items())
         self.signatures = {
             name: Entry(self._keyed(dict(each.inputs)), self._keyed(dict(each.outputs)))
@@ -112,15 +109,6 @@ class Model:
         ends = Ends(body)
         inputs = [each for index in ends.inputs for each in tensors_of(index)]
         return inputs, [each for index in ends.outputs for each in tensors_of(index)]
-
-
-def tags_of(held: EmbeddedGraph) -> list[str]:
-    meta_info = b"".join(wire.values(held.meta_graph, _META_INFO))
-    return [each.decode() for each in wire.values(meta_info, _TAGS)]
-
-
-def _by_count(counts: Counter[str]) -> dict[str, int]:
-    return dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])))
 
 
 def _totals(tensors: list[tuple[int, Shape]]) -> tuple[int | None, int | None]:
