@@ -10,11 +10,11 @@ from pbtxt.ide.cursor import Cursor
 from pbtxt.ide.editor import Elsewhere, Label
 from pbtxt.ide.items import Completion
 from pbtxt.kinds.tensorflow.editor import completion, hover
-from pbtxt.kinds.tensorflow.editor.bypass import bypasses
-from pbtxt.kinds.tensorflow.editor.mentions import is_named_in_bytes, mentions
 from pbtxt.kinds.tensorflow.editor.snapshot import GraphSnapshot
+from pbtxt.kinds.tensorflow.mentions import is_named_in_bytes, mentions
 from pbtxt.kinds.tensorflow.nodes import is_valid_body_name, is_valid_name, split_input
 from pbtxt.kinds.tensorflow.rules.ops import DTYPE_NAMES, is_valid_op_name
+from pbtxt.kinds.tensorflow.transform.bypass import bypasses
 from pbtxt.lint.rule import Repair
 from pbtxt.message.fields import FieldInfo
 from pbtxt.message.names import Mention, Symbol

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from pbtxt.ide.navigation import Occurrence, references
 from pbtxt.kinds.tensorflow import dtypes
 from pbtxt.kinds.tensorflow.body import Body
-from pbtxt.kinds.tensorflow.editor.mentions import is_named_in_bytes
 from pbtxt.kinds.tensorflow.editor.snapshot import GraphSnapshot
 from pbtxt.kinds.tensorflow.graph import resolve
+from pbtxt.kinds.tensorflow.mentions import is_named_in_bytes
 from pbtxt.kinds.tensorflow.nodes import split_input
 from pbtxt.lint.rule import Repair
 from pbtxt.message.changes import Append, Change, Remove, Replace
