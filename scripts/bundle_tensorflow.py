@@ -7,7 +7,13 @@ import tensorflow as tf
 from google.protobuf import descriptor_pb2
 
 PACKAGE = Path(__file__).resolve().parent.parent / "src" / "pbtxt" / "kinds" / "tensorflow"
-ROOT_MODULES = ["tensorflow.core.protobuf.saved_model_pb2", "tensorflow.core.framework.api_def_pb2"]
+ROOT_MODULES = [
+    "tensorflow.core.protobuf.saved_model_pb2",
+    "tensorflow.core.framework.api_def_pb2",
+    # What collections hold as bytes.
+    "tensorflow.core.protobuf.control_flow_pb2",
+    "tensorflow.core.protobuf.queue_runner_pb2",
+]
 
 
 def descriptors():

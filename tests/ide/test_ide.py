@@ -343,6 +343,12 @@ def test_a_quick_fix_takes_the_answer_from_the_file(faulty, mended):
     assert pbtxt.check(fixed) == []
 
 
+def test_a_rename_reaches_into_a_serialized_variable():
+    collection = '}\ncollection_def { key: "variables" value { bytes_list { value: "\\n\\%s:0" } } }'
+    snapshot, offset = at_cursor("graph_def {\n" + relu("‸x") + collection % "003x")
+    assert apply_edits(snapshot.text, navigation.rename(snapshot, offset, "wide")).endswith(collection % "006wide")
+
+
 def test_no_ret_is_offered_where_two_results_would_fit():
     body = "".join(node(name, "Relu", "a", field="node_def", T=FLOAT) for name in "mn")
     (finding,) = pbtxt.check(library(function(body, ret="")))

@@ -13,6 +13,7 @@ from pbtxt.ide.cursor import Cursor
 from pbtxt.ide.items import Completion, best, string_at
 from pbtxt.ide.snapshot import Known, Snapshot
 from pbtxt.lint.rule import Repair
+from pbtxt.message.changes import Change
 from pbtxt.message.fields import FieldInfo
 from pbtxt.message.names import Mention, Symbol
 from pbtxt.message.place import Place
@@ -77,9 +78,9 @@ class Editor(Snapshot):
     def is_taken(self, symbol: Symbol, name: str, definition: SyntaxNode) -> bool:
         return any(each.defines and each.symbol == symbol._replace(name=name) for each in self.mentions(name))
 
-    def rename_obstacle(self, symbol: Symbol) -> str:
-        """Why the text's mentions are not all that would have to change."""
-        return ""
+    def hidden_renames(self, symbol: Symbol, name: str) -> Iterable[Change]:
+        """What must change besides the text's mentions. Raises Error if it cannot."""
+        return ()
 
     def defined_elsewhere(self, node: SyntaxNode) -> Elsewhere | None:
         return None

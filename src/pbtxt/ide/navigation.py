@@ -10,10 +10,8 @@ from pbtxt.ide.headers import header_at, header_target
 from pbtxt.ide.snapshot import Span
 from pbtxt.message import fields as field_types
 from pbtxt.message.change_text import text_edits
-from pbtxt.message.changes import Replace
 from pbtxt.message.names import Mention, Symbol
 from pbtxt.schema.sources import Declaration, declaration, value_declaration
-from pbtxt.syntax.literals import quote
 from pbtxt.syntax.view import SyntaxNode
 from pbtxt.text import Edit
 
@@ -87,12 +85,11 @@ def rename(editor: Editor, offset: int, name: str) -> list[Edit]:
         raise Error(f"`{name}` is not a valid name for {'an' if symbol.kind[0] in 'aeiou' else 'a'} {symbol.kind}")
     if editor.is_taken(symbol, name, definitions[0].node):
         raise Error(f"the name `{name}` is taken")
-    if obstacle := editor.rename_obstacle(symbol):
-        raise Error(obstacle)
+    hidden = list(editor.hidden_renames(symbol, name))
     if len(definitions) > 1:
         # Of two with one name, only the one at the cursor is renamed, which is how they are told apart.
         found = [each for each in definitions if each.node.value_start <= offset <= each.node.value_end]
         if not found:
             raise Error(f"`{symbol.name}` is defined twice; rename one of the definitions first")
-    renamed = [each.mention for each in found]
-    return text_edits(editor.locator, [Replace(each.place, quote(each.before + name + each.after)) for each in renamed])
+        hidden = []
+    return text_edits(editor.locator, [*[each.mention.renamed(name) for each in found], *hidden])

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from pbtxt.message.changes import Replace
 from pbtxt.message.place import Place
+from pbtxt.syntax.literals import quote
 
 
 class Symbol(NamedTuple):
@@ -23,3 +25,6 @@ class Mention(NamedTuple):
     before: str = ""
     after: str = ""
     defines: bool = False
+
+    def renamed(self, name: str) -> Replace:
+        return Replace(self.place, quote(self.before + name + self.after))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 from google.protobuf.message import Message
 
 from pbtxt import wire
-from pbtxt.kinds.tensorflow.bundled import short_name
+from pbtxt.kinds.tensorflow.bundled import message_class, short_name
 from pbtxt.kinds.tensorflow.catalogue import Catalogue
 from pbtxt.kinds.tensorflow.protos import NodeDef, OpList
 from pbtxt.message.place import Place
@@ -39,6 +39,10 @@ class EmbeddedGraph(NamedTuple):
     signatures: bytes = b""
     meta_graph: bytes = b""
 
+    def in_file(self, place: Place) -> Place:
+        """Where a place in the GraphDef is."""
+        return self.place + place[len(self.wrapping) :]
+
 
 def graphs_in(data: bytes, type_name: str) -> list[EmbeddedGraph]:
     if type_name == "GraphDef":
@@ -66,6 +70,14 @@ def _meta_info(meta_graph: bytes) -> bytes:
 
 def tags_of(held: EmbeddedGraph) -> list[str]:
     return [each.decode() for each in wire.values(_meta_info(held.meta_graph), _TAGS)]
+
+
+def around_graph(held: EmbeddedGraph) -> MetaGraphDef:
+    """The signatures, saver, collections and objects. Empty for a graph that stands alone."""
+    meta_graph = cast("MetaGraphDef", message_class("MetaGraphDef").FromString(held.meta_graph))
+    meta_graph.ClearField("graph_def")
+    meta_graph.ClearField("meta_info_def")
+    return meta_graph
 
 
 def _meta_graph(data: bytes, place: Place) -> EmbeddedGraph:

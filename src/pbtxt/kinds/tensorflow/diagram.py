@@ -10,6 +10,7 @@ from pbtxt.kinds.tensorflow.body import Body
 from pbtxt.kinds.tensorflow.containers import EmbeddedGraph
 from pbtxt.kinds.tensorflow.functions import Function
 from pbtxt.kinds.tensorflow.graph import Graph
+from pbtxt.kinds.tensorflow.node_lists import NodeList
 from pbtxt.kinds.tensorflow.nodes import CONTROL
 from pbtxt.kinds.tensorflow.protos import TensorProto
 from pbtxt.lint.judge import Analysis
@@ -50,11 +51,9 @@ def _function_at(held: EmbeddedGraph, graph: Graph, place: Place) -> Function | 
 
 
 def _diagram(held: EmbeddedGraph, graph: Graph, function: Function | None) -> Diagram:
-    nodes: Place = ("library", "function", graph.library.positions[function], "node_def") if function else ("node",)
+    nodes = NodeList(held, graph, function)
     title = f"meta graph {held.meta_place[1]}" if held.meta_place else ""
-    return _BodyDiagram(
-        graph.body_of(function) if function else graph.body, held.place + nodes[len(held.wrapping) :], title
-    )
+    return _BodyDiagram(nodes.body, nodes.place, title)
 
 
 class _BodyDiagram(Diagram):

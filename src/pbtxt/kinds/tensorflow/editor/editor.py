@@ -10,14 +10,19 @@ from pbtxt.ide.cursor import Cursor
 from pbtxt.ide.editor import Elsewhere, Label
 from pbtxt.ide.items import Completion
 from pbtxt.kinds.tensorflow.editor import completion, hover
+from pbtxt.kinds.tensorflow.editor.refactorings import refactorings
 from pbtxt.kinds.tensorflow.editor.snapshot import GraphSnapshot
-from pbtxt.kinds.tensorflow.mentions import is_named_in_bytes, mentions
+from pbtxt.kinds.tensorflow.mentions import attr_mentions, mentions_in
+from pbtxt.kinds.tensorflow.node_lists import NodeList
 from pbtxt.kinds.tensorflow.nodes import is_valid_body_name, is_valid_name, split_input
+from pbtxt.kinds.tensorflow.protos import OpDef
 from pbtxt.kinds.tensorflow.rules.ops import DTYPE_NAMES, is_valid_op_name
-from pbtxt.kinds.tensorflow.transform.bypass import bypasses
+from pbtxt.kinds.tensorflow.transform.rename import rename_in_collections
 from pbtxt.lint.rule import Repair
+from pbtxt.message.changes import Change
 from pbtxt.message.fields import FieldInfo
 from pbtxt.message.names import Mention, Symbol
+from pbtxt.message.place import Place
 from pbtxt.syntax.view import SyntaxNode
 
 # What strings stand for, by their message and field.
@@ -36,7 +41,19 @@ class GraphEditor(GraphSnapshot):
 
     def mentions(self, name: str) -> list[Mention]:
         """Listing every name of a large graph would take seconds."""
-        return mentions(self, name)
+        if not name:
+            return []
+        found = [each for held in self.graphs for each in mentions_in(NodeList(*held), name)]
+        for place, op in self._ops():
+            found += attr_mentions(op, place, Symbol("attr", name, place))
+            if op.name == name:
+                found.append(Mention(Symbol("op", name, place), (*place, "name"), defines=True))
+        return found
+
+    def _ops(self) -> list[tuple[Place, OpDef]]:
+        if self.type_name(self.root) == "OpList":
+            return [(("op", index), op) for index, op in enumerate(self.message_at(self.root).op)]
+        return [((), self.message_at(self.root))] if self.type_name(self.root) == "OpDef" else []
 
     def mention_at(self, node: SyntaxNode) -> Mention | None:
         text, place = node.scalar(), self.place_of(node)
@@ -47,7 +64,8 @@ class GraphEditor(GraphSnapshot):
 
     def is_valid_name(self, symbol: Symbol, name: str) -> bool:
         if symbol.kind == "node":
-            return is_valid_body_name(name) if "function" in symbol.scope else bool(is_valid_name(name))
+            is_in_function = "function" in symbol.scope or self.type_name(self.root) == "FunctionDef"
+            return is_valid_body_name(name) if is_in_function else bool(is_valid_name(name))
         if symbol.kind == "attr":
             return bool(re.fullmatch("[A-Za-z][A-Za-z0-9_]*", name)) and name not in DTYPE_NAMES
         return is_valid_op_name(name) if symbol.kind == "op" else super().is_valid_name(symbol, name)
@@ -61,10 +79,10 @@ class GraphEditor(GraphSnapshot):
             return name in [arg.text_of("name") for side in ("input_arg", "output_arg") for arg in op.all(side)]
         return symbol.kind == "function" and self.signature(name, definition) is not None
 
-    def rename_obstacle(self, symbol: Symbol) -> str:
-        if is_named_in_bytes(self, symbol):
-            return f"`{symbol.name}` is also named inside a serialized collection, which cannot be edited as text"
-        return ""
+    def hidden_renames(self, symbol: Symbol, name: str) -> Iterator[Change]:
+        for held, graph in self.graphs:
+            if symbol.kind == "node" and symbol.scope == held.place:
+                yield from rename_in_collections(NodeList(held, graph), {symbol.name: name})
 
     def defined_elsewhere(self, node: SyntaxNode) -> Elsewhere | None:
         where, user = (self.type_name(node.owner), node.name), self.enclosing(node, "NodeDef")
@@ -117,7 +135,7 @@ class GraphEditor(GraphSnapshot):
         return meaning, "deprecated" if signature and signature.op.HasField("deprecation") else ""
 
     def refactorings(self, node: SyntaxNode) -> Iterator[Repair]:
-        return bypasses(self, node)
+        return refactorings(self, node)
 
 
 def _find_op(name: str, attr: str, op_list: SyntaxNode) -> SyntaxNode | None:

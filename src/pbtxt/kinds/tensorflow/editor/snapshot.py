@@ -9,7 +9,9 @@ from pbtxt.kinds.tensorflow.analysis import graphs_of
 from pbtxt.kinds.tensorflow.body import Body
 from pbtxt.kinds.tensorflow.bundled import BUNDLE
 from pbtxt.kinds.tensorflow.catalogue import Catalogue, Signature
+from pbtxt.kinds.tensorflow.containers import EmbeddedGraph
 from pbtxt.kinds.tensorflow.graph import Graph
+from pbtxt.kinds.tensorflow.node_lists import NodeList
 from pbtxt.kinds.tensorflow.prose import Prose
 from pbtxt.kinds.tensorflow.protos import ApiDef, OpDef
 from pbtxt.syntax.view import SyntaxNode
@@ -23,16 +25,24 @@ class GraphSnapshot(Editor):
         self._prose = prose
 
     def graph_at(self, node: SyntaxNode) -> Graph | None:
+        held = self._held_at(node)
+        return held[1] if held else None
+
+    def _held_at(self, node: SyntaxNode) -> tuple[EmbeddedGraph, Graph] | None:
         meta_graph = self.enclosing(node, "MetaGraphDef")
         index = meta_graph.rank() if meta_graph and meta_graph.parent else 0
-        return self.graphs[index][1] if index < len(self.graphs) else None
+        return self.graphs[index] if index < len(self.graphs) else None
+
+    def nodes_at(self, node: SyntaxNode) -> NodeList | None:
+        held, function = self._held_at(node), self.enclosing(node, "FunctionDef")
+        if held is None or function is None:
+            return NodeList(*held) if held else None
+        index, functions = function.rank() if function.parent else 0, held[1].library.functions
+        return NodeList(*held, functions[index]) if index < len(functions) else None
 
     def body_at(self, node: SyntaxNode) -> Body | None:
-        graph, function = self.graph_at(node), self.enclosing(node, "FunctionDef")
-        if graph is None or function is None:
-            return graph.body if graph else None
-        index, functions = function.rank() if function.parent else 0, graph.library.functions
-        return graph.body_of(functions[index]) if index < len(functions) else None
+        nodes = self.nodes_at(node)
+        return nodes.body if nodes else None
 
     def signature(self, op: str, near: SyntaxNode) -> Signature | None:
         graph = self.graph_at(near)
