@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import partial
 
+from pbtxt.message.alike import Alike
 from pbtxt.message.changes import Append, Change, Remove, Reorder, Replace, effective
 from pbtxt.message.locate import Locator
 from pbtxt.message.place import Place
@@ -15,6 +17,8 @@ from pbtxt.syntax.tree import Block, Scalar, exterior
 from pbtxt.syntax.view import SyntaxNode
 from pbtxt.text import Edit
 
+_MANY = 16
+
 
 class NoSuchPlace(LookupError):
     """The text lacks a place that a change needs."""
@@ -22,8 +26,16 @@ class NoSuchPlace(LookupError):
 
 def text_edits(locator: Locator, changes: Iterable[Change]) -> list[Edit]:
     """Edits that do not overlap. Raises NoSuchPlace."""
+    changes = effective(changes)
+    if len(changes) < _MANY:
+        return _edits(locator, changes)
+    alike = Alike(locator, changes)
+    return [*alike.edits(partial(_edits, locator)), *_edits(locator, alike.others)]
+
+
+def _edits(locator: Locator, changes: list[Change]) -> list[Edit]:
     writer = _TextChanger(locator)
-    for change in effective(changes):
+    for change in changes:
         writer.write(change)
     return writer.edits()
 

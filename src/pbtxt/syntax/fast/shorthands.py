@@ -62,6 +62,19 @@ class Variant(Shorthand):
     def text(self) -> str:
         return _filled(spell(self.template), iter(self.holes))
 
+    def anchor(self, offset: int) -> tuple[int, int]:
+        """For an offset from its start, in no hole: how many holes, and how many other characters, come before it."""
+        count = reached = 0
+        for piece, hole in zip(spell(self.template).split(HOLE), self.holes, strict=False):
+            if (reached := reached + len(piece) + len(hole)) > offset:
+                break
+            count += 1
+        return count, offset - len("".join(self.holes[:count]))
+
+    def offset_of(self, anchor: tuple[int, int]) -> int:
+        """Where the anchor of any variant of the same template is in this one."""
+        return anchor[1] + len("".join(self.holes[: anchor[0]]))
+
     def leading_string(self, name: str) -> tuple[int, str] | None:
         """The offset and literal of a plain string among the values that open the block, such as a node's name."""
         block = self.template
