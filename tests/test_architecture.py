@@ -13,7 +13,7 @@ SOURCE = PROJECT / "src" / "pbtxt"
 # Each may import only those before it.
 LAYERS = """
     text diagnostics slips wire files writing git syntax layout settings schema message document lint draw ide kinds
-    settings_file workspace api __init__ lsp cli __main__
+    settings_file workspace api __init__ tensorflow lsp cli __main__
 """.split()  # noqa: SIM905
 FORBIDDEN = {
     "syntax": {"google"},
@@ -54,7 +54,7 @@ def test_only_its_own_folders_import_a_kind(folder):
         for path in SOURCE.rglob("*.py")
         if any(f"{name}.".startswith(f"pbtxt.kinds.{folder}.") for name in imports_of(path))
     }
-    assert importers <= {("kinds", folder), ("cli", folder)}
+    assert all(folder in parts for parts in importers)
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ Paths = Path | Iterable[Path]
 _M = TypeVar("_M", bound="Message")
 
 
-def _workspace() -> Workspace:
+def library_workspace() -> Workspace:
     workspace = _shared_workspace()
     workspace.expire()
     return workspace
@@ -37,7 +37,7 @@ def _shared_workspace() -> Workspace:
     return Workspace()
 
 
-def _settings(type: Any, schema: Paths, import_paths: Paths, **more: object) -> Settings:
+def settings_of(type: Any, schema: Paths, import_paths: Paths, **more: object) -> Settings:
     from pbtxt import kinds
     from pbtxt.settings import IGNORE, TYPE, Settings
 
@@ -62,7 +62,7 @@ def _plain(value: object) -> object:
     return list(map(_plain, value)) if isinstance(value, Iterable) and not isinstance(value, str) else value
 
 
-def _source(text: str | bytes, path: Path | None, as_named: bool = False) -> Source:
+def source_of(text: str | bytes, path: Path | None, as_named: bool = False) -> Source:
     from pbtxt.message.source import open_as_named, open_source, text_source
 
     name = None if path is None else os.fspath(path)
@@ -93,7 +93,7 @@ def loads(
     files or descriptor sets. Headers are resolved from `path`, or else from the current folder.
     """
     with collector_paused():
-        return _workspace().load(_source(text, path), _settings(type, schema, import_paths))
+        return library_workspace().load(source_of(text, path), settings_of(type, schema, import_paths))
 
 
 @overload
@@ -105,10 +105,10 @@ def load(path: Path, type: Any = None, *, schema: Paths = (), import_paths: Path
     from pbtxt.files import naming, read_bytes
     from pbtxt.kinds import model_file
 
-    settings = _settings(type, schema, import_paths)
+    settings = settings_of(type, schema, import_paths)
     file = model_file(os.fspath(path))
     with naming(file), collector_paused():
-        return _workspace().load(_source(read_bytes(file), file), settings)
+        return library_workspace().load(source_of(read_bytes(file), file), settings)
 
 
 def dumps(message: Message) -> str:
@@ -136,8 +136,8 @@ def format(
     path: Path | None = None,
 ) -> str:
     """The text in standard layout, or in canonical form, which needs its type. Comments are kept."""
-    settings = _settings(type, schema, import_paths, canonical=canonical)
-    return _workspace().format(text, None if path is None else os.fspath(path), settings)[0]
+    settings = settings_of(type, schema, import_paths, canonical=canonical)
+    return library_workspace().format(text, None if path is None else os.fspath(path), settings)[0]
 
 
 def check(
@@ -155,8 +155,8 @@ def check(
     for keyword in settings.keys() - {each.key.replace("-", "_") for each in all_settings() if each.in_library}:
         raise TypeError(f"check() got an unexpected keyword argument {keyword!r}")
     with collector_paused():
-        report = _workspace().check(
-            _source(text, path, as_named=True), _settings(type, schema, import_paths, **settings)
+        report = library_workspace().check(
+            source_of(text, path, as_named=True), settings_of(type, schema, import_paths, **settings)
         )
         return report.located(report.with_fixes(report.diagnostics))
 
@@ -172,7 +172,7 @@ def parse(
     """A lossless, editable view of any text: `str(parse(text)) == text`."""
     from pbtxt.document.document import Document
 
-    source = _source(text, path)
+    source = source_of(text, path)
     assert source.tree
-    choice = _workspace().choose_type(source, _settings(type, schema, import_paths))
+    choice = library_workspace().choose_type(source, settings_of(type, schema, import_paths))
     return Document(source.tree, None if choice.rivals else choice.descriptor, takes_unknown=choice.is_doubtful)

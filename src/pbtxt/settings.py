@@ -183,7 +183,7 @@ class Settings:
 
 
 # The commands that read a file as a message.
-_READERS = ("fmt", "check", "convert", "diff", "get", "set", "info", "draw", "ops list")
+_READERS = ("fmt", "check", "convert", "diff", "get", "set", "info", "transform", "draw", "ops list")
 
 TYPE = Word(
     "type",

@@ -14,27 +14,22 @@ from pbtxt.cli.inputs import STDIN, explain, read_input, real_path, shown_path
 from pbtxt.cli.outputs import is_same_file, is_terminal, refuse_to_overwrite, schema_files, write_output
 from pbtxt.cli.tensorflow import default_attrs
 from pbtxt.diagnostics import CannotRun, Diagnostic, Error
-from pbtxt.files import TEXT_SUFFIXES, naming
+from pbtxt.files import naming
 from pbtxt.kinds import all_settings, model_file
 from pbtxt.message.bridge import from_binary, read_message, write_message
-from pbtxt.message.source import BINARY_SUFFIXES, Format, open_source, require_type
+from pbtxt.message.source import SUFFIXES, Format, format_of_name, open_source, require_type
 from pbtxt.settings import LAYOUT, Settings
 from pbtxt.text import encoded_chunks
 
 EXAMPLE = "pbtxt convert frozen.pb frozen.pbtxt"
-_SUFFIXES: dict[Format, tuple[str, ...]] = {
-    "txtpb": (*TEXT_SUFFIXES, ".txt", ".config", ".pbtext"),
-    "binpb": BINARY_SUFFIXES,
-    "json": (".json",),
-}
 _MOST_WARNINGS = 100
 
 
 def configure(parser: CommandLine) -> None:
     parser.add_argument("input", metavar="IN", type=model_file, help="a file, or - for standard input")
     parser.add_argument("output", metavar="OUT", nargs="?", default=STDIN, help="default: standard output")
-    parser.add_argument("--from", dest="source_format", choices=_SUFFIXES, help="by default the content tells")
-    parser.add_argument("--to", choices=_SUFFIXES, help="by default OUT's suffix tells; text for standard output")
+    parser.add_argument("--from", dest="source_format", choices=SUFFIXES, help="by default the content tells")
+    parser.add_argument("--to", choices=SUFFIXES, help="by default OUT's suffix tells; text for standard output")
     parser.flag("--proto-names", "in JSON, name fields as the .proto file does, and not in lowerCamelCase")
     default_attrs.configure(parser)
     parser.flag("--textconv", "for git: print any file as text, with unknown fields by number, and never fail")
@@ -83,8 +78,7 @@ def _shown_for_git(arguments: Arguments) -> str:
 
 
 def _target_format(arguments: Arguments) -> Format:
-    named = [form for form, suffixes in _SUFFIXES.items() if arguments.output.lower().endswith(suffixes)]
-    form: Format | None = arguments.to or ("txtpb" if arguments.output == STDIN else named[0] if named else None)
+    form: Format | None = arguments.to or ("txtpb" if arguments.output == STDIN else format_of_name(arguments.output))
     if form is None:
         raise CannotRun(f"cannot tell the format from the name `{arguments.output}`; give `--to`")
     return form

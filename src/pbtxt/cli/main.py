@@ -25,19 +25,20 @@ COMMANDS = {
     "compat": "report changes to an op list that break existing graphs",
     "diff": "compare what two files mean",
     "info": "summarise a model: inputs, outputs, parameters, ops and the oldest TensorFlow that runs it",
+    "transform": "cut, reshape, rename, simplify or lower a graph, keeping comments",
     "draw": "draw a graph as SVG or DOT",
     "ops": "list, show or export ops",
     "rule": "explain a rule",
     "txtpbfmt": "format, with txtpbfmt's flags and exit status",
     "lsp": "run the language server",
 }
-_FOR_TENSORFLOW = ("compat", "info", "ops")
+_FOR_TENSORFLOW = ("compat", "info", "ops", "transform")
 # As a shell reports an end by SIGINT and by SIGPIPE.
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
 def _top_parser() -> CommandLine:
-    lines = [f"  {name:10}{summary}" for name, summary in COMMANDS.items()]
+    lines = [f"  {name:11}{summary}" for name, summary in COMMANDS.items()]
     epilog = "\n".join(["commands:", *lines, "", "example:", "  pbtxt check graph.pbtxt"])
     parser = CommandLine("pbtxt", "Format, check, convert and edit protobuf text format and TensorFlow graphs.", epilog)
     parser.add_argument("--version", action="version", version=f"pbtxt {__version__}")

@@ -26,5 +26,9 @@ class Mention(NamedTuple):
     after: str = ""
     defines: bool = False
 
+    @property
+    def text(self) -> str:
+        return self.before + self.symbol.name + self.after
+
     def renamed(self, name: str) -> Replace:
         return Replace(self.place, quote(self.before + name + self.after))

@@ -24,6 +24,11 @@ if TYPE_CHECKING:
 
 Format = Literal["txtpb", "binpb", "json"]
 BINARY_SUFFIXES = (".pb", ".binpb", ".meta", ".binaryproto", ".caffemodel", ".onnx", ".bin")
+SUFFIXES: dict[Format, tuple[str, ...]] = {
+    "txtpb": (*TEXT_SUFFIXES, ".txt", ".config", ".pbtext"),
+    "binpb": BINARY_SUFFIXES,
+    "json": (".json",),
+}
 _HEAD = 4096
 _JSON_START = r'\ufeff?\s*\{\s*(?:"|\}\s*\Z)'
 
@@ -45,6 +50,10 @@ class Source(NamedTuple):
     def text(self) -> str | None:
         """None for a binary file."""
         return self.tree.text if self.tree else self.json.text if self.json else None
+
+
+def format_of_name(path: str) -> Format | None:
+    return next((form for form, suffixes in SUFFIXES.items() if path.lower().endswith(suffixes)), None)
 
 
 def text_source(text: str, path: str | None = None, options: LayoutOptions = DEFAULTS) -> Source:

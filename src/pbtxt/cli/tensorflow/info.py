@@ -14,9 +14,8 @@ from pbtxt.cli.inputs import read_input, real_path, shown_path
 from pbtxt.diagnostics import CannotRun
 from pbtxt.files import naming
 from pbtxt.kinds import all_settings, model_file
-from pbtxt.kinds.tensorflow import dtypes
 from pbtxt.kinds.tensorflow.analysis import graphs_of
-from pbtxt.kinds.tensorflow.containers import tags_of
+from pbtxt.kinds.tensorflow.containers import served, tags_of
 from pbtxt.kinds.tensorflow.kind import TensorFlow
 from pbtxt.kinds.tensorflow.summary.model import Model, NamedTensor
 from pbtxt.kinds.tensorflow.summary.oldest import oldest_release
@@ -24,6 +23,7 @@ from pbtxt.kinds.tensorflow.tensors import show_shape
 from pbtxt.lint.engine import Report
 from pbtxt.message.source import open_source, require_type
 from pbtxt.settings import LAYOUT
+from pbtxt.tensorflow import parts
 
 EXAMPLE = "pbtxt info saved_model/"
 # So that any model fits one screen. JSON leaves nothing out.
@@ -67,7 +67,7 @@ def _of_model(report: Report, kind: TensorFlow) -> Facts:
     """Of several meta graphs, the one that is served, or else the first."""
     assert report.analysis
     graphs = graphs_of(report.analysis)
-    held, graph = next((each for each in graphs if "serve" in tags_of(each[0])), graphs[0])
+    held, graph = graphs[served([held for held, _ in graphs])]
     model, subject = Model(held, graph), report.analysis.subject
     if held.meta_graph:
         subject = subject._replace(type_name="MetaGraphDef", data=held.meta_graph)
@@ -95,8 +95,7 @@ def _of_model(report: Report, kind: TensorFlow) -> Facts:
 
 
 def _tensor(tensor: NamedTensor) -> Facts:
-    dtype = dtypes.name(dtypes.base(tensor.dtype)) if tensor.dtype else None
-    return {"name": tensor.name, "dtype": dtype, "shape": tensor.shape}
+    return parts.tensor(*tensor)._asdict()
 
 
 def _rows(facts: Facts) -> Iterable[tuple[str, list[str]]]:

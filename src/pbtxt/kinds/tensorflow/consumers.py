@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterable
 
 from pbtxt.kinds.tensorflow.body import Body
 from pbtxt.kinds.tensorflow.nodes import CONTROL
@@ -16,3 +17,14 @@ def consumers_in(body: Body) -> dict[str, list[tuple[int, int]]]:
             if port != CONTROL:
                 consumers[source].append((index, position))
     return consumers
+
+
+def downstream(body: Body, starts: Iterable[int]) -> set[int]:
+    """With the starts themselves."""
+    consumers, pending = consumers_in(body), list(starts)
+    found = set(pending)
+    while pending:
+        new = {index for index, _ in consumers[body.names[pending.pop()]]} - found
+        found |= new
+        pending += new
+    return found

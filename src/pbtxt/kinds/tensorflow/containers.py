@@ -72,6 +72,11 @@ def tags_of(held: EmbeddedGraph) -> list[str]:
     return [each.decode() for each in wire.values(_meta_info(held.meta_graph), _TAGS)]
 
 
+def served(graphs: list[EmbeddedGraph]) -> int:
+    """The index of the meta graph that is served, or else of the first."""
+    return next((index for index, each in enumerate(graphs) if "serve" in tags_of(each)), 0)
+
+
 def around_graph(held: EmbeddedGraph) -> MetaGraphDef:
     """The signatures, saver, collections and objects. Empty for a graph that stands alone."""
     meta_graph = cast("MetaGraphDef", message_class("MetaGraphDef").FromString(held.meta_graph))

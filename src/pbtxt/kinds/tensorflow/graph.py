@@ -290,6 +290,12 @@ class Graph:
             )
         return arguments
 
+    def afresh(self, nodes: list[Node]) -> Body:
+        """Other versions of some of the graph's nodes, evaluated among the rest with no regard to `_output_shapes`."""
+        names = {node.name for node in nodes}
+        others = {name: outputs for name, outputs in self.body.outputs.items() if name not in names}
+        return Body(nodes, others, self.scope.memos[False], partial(self._evaluate, False))
+
     def nearest_op(self, name: str) -> str | None:
         """Looked for only for the first few names, since it is slow."""
         if name not in self._nearest_ops and len(self._nearest_ops) < _MOST_SUGGESTIONS:

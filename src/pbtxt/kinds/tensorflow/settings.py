@@ -11,7 +11,7 @@ OPS = PathList(
     (),
     "Op lists, text or binary",
     Flag("--ops", "custom ops, or all those of another TensorFlow", "FILE"),
-    commands=_USING_OPS,
+    commands=(*_USING_OPS, "transform"),
     in_library=True,
     adds_up=True,
 )

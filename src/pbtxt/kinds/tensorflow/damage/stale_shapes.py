@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pbtxt.diagnostics import plural
 from pbtxt.kinds.tensorflow.body import Body
-from pbtxt.kinds.tensorflow.consumers import consumers_in
+from pbtxt.kinds.tensorflow.consumers import downstream
 from pbtxt.kinds.tensorflow.damage.shared_repair import sharing
 from pbtxt.kinds.tensorflow.evaluation import Evaluation
 from pbtxt.kinds.tensorflow.tensors import shape_of
@@ -21,7 +21,7 @@ def explained(findings: list[Finding], body: Body, field: str) -> dict[int, Find
         return {}
     edited = [int(finding.place[1]) for finding in stale.values()]
     edited += [index for index, _, _ in body.where(_is_widened_input)]
-    holders = [index for index in sorted(_downstream(body, edited)) if _ATTR in body.nodes[index].spec.attrs]
+    holders = [index for index in sorted(downstream(body, edited)) if _ATTR in body.nodes[index].spec.attrs]
     cause = "it records the shapes at export, and goes stale when the graph is edited"
     title = f"Remove `{_ATTR}`"
     if len(holders) > 1:
@@ -40,12 +40,3 @@ def _is_widened_input(evaluation: Evaluation) -> bool:
         return False
     declared = shape_of(attrs["shape"].shape)
     return bool(declared) and [shape_of(each) for each in attrs[_ATTR].list.shape] != [declared]
-
-
-def _downstream(body: Body, starts: list[int]) -> set[int]:
-    consumers, found, pending = consumers_in(body), set(starts), list(starts)
-    while pending:
-        new = {index for index, _ in consumers[body.names[pending.pop()]]} - found
-        found |= new
-        pending += new
-    return found

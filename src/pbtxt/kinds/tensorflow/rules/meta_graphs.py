@@ -117,7 +117,7 @@ def _signature_findings(graph: Graph, held: EmbeddedGraph) -> Iterator[Finding]:
     for key, signature in sorted(MetaGraphDef.FromString(held.signatures).signature_def.items()):
         for side in ("inputs", "outputs"):
             for label, info in sorted(getattr(signature, side).items()):
-                for place, name in _tensor_names(
+                for place, name in tensor_names(
                     info, (*held.meta_place, "signature_def", key, "value", side, label, "value")
                 ):
                     producer, tensors = resolve(graph.body, name)
@@ -127,10 +127,10 @@ def _signature_findings(graph: Graph, held: EmbeddedGraph) -> Iterator[Finding]:
                         yield Finding(place, message, absent=name.partition(":")[0]).of(signature_tensor)
 
 
-def _tensor_names(info: TensorInfo, place: Place) -> Iterator[tuple[Place, str]]:
+def tensor_names(info: TensorInfo, place: Place) -> Iterator[tuple[Place, str]]:
     if info.name:
         yield (*place, "name"), info.name
     for field, name in info.coo_sparse.ListFields():
         yield (*place, "coo_sparse", field.name), name
     for index, component in enumerate(info.composite_tensor.components):
-        yield from _tensor_names(component, (*place, "composite_tensor", "components", index))
+        yield from tensor_names(component, (*place, "composite_tensor", "components", index))

@@ -11,7 +11,7 @@ from pbtxt.kinds.tensorflow.consumers import consumers_in
 from pbtxt.kinds.tensorflow.nodes import CONTROL, Node
 
 VARIABLE_OPS = ("Variable", "VariableV2", "VarHandleOp", "AutoReloadVariable")
-_PLACEHOLDERS = ("Placeholder", "PlaceholderV2", "PlaceholderWithDefault")
+PLACEHOLDERS = ("Placeholder", "PlaceholderV2", "PlaceholderWithDefault")
 # Ops that bring in data without being fed.
 _READERS = re.compile(r"IteratorGetNext.*|QueueDequeue.*|ReaderRead.*|ReadFile")
 # Savers, initialisers, optimisers and checks. What is computed from their results is of their sort too.
@@ -46,7 +46,7 @@ class Ends:
         inputs = [pair for node in body.nodes for pair in zip(node.sources, node.wiring.ports, strict=True)]
         self._awaited = {body.index[source] for source, port in inputs if port == CONTROL and source in body.index}
         savers = self._named(_SAVER_NAMES.match)
-        placeholders = sorted(self._of_op(_PLACEHOLDERS.__contains__) - savers)
+        placeholders = sorted(self._of_op(PLACEHOLDERS.__contains__) - savers)
         self.inputs = [index for index in placeholders if not is_captured_variable(body.nodes[index])]
         self._gradients = self._downstream(self._named(_GRADIENT_NAMES.match))
         self._summaries = self._of_op(lambda op: "Summary" in op)

@@ -15,7 +15,7 @@ from pbtxt.kinds.tensorflow.summary.ends import VARIABLE_OPS, Ends, is_captured_
 from pbtxt.kinds.tensorflow.tensors import Shape, element_width, shape_of, shape_of_tensor
 
 # These signatures are the loader's, and not for callers.
-_LOADERS_SIGNATURES = ("__saved_model_init_op", "__saved_model_train_op")
+LOADERS_SIGNATURES = ("__saved_model_init_op", "__saved_model_train_op")
 # Constants of other dtypes are sizes, axes and names.
 _WEIGHT_DTYPES = {
     dtypes.NUMBERS[name]
@@ -60,7 +60,7 @@ class Model:
         self.signatures = {
             name: Entry(self._keyed(dict(each.inputs)), self._keyed(dict(each.outputs)))
             for name, each in signatures
-            if name not in _LOADERS_SIGNATURES
+            if name not in LOADERS_SIGNATURES
         }
         self.inputs, self.outputs = self._ends_of_signatures() if self.signatures else self._likely_ends()
         variables = _variables(nodes)

@@ -1,0 +1,57 @@
+"""Writing a changed model, with the files that belong beside it."""
+
+from __future__ import annotations
+
+import filecmp
+import os
+import shutil
+from collections.abc import Callable, Iterable
+from tempfile import TemporaryDirectory
+
+from pbtxt.diagnostics import CannotRun
+from pbtxt.kinds import model_file
+from pbtxt.kinds.tensorflow.bundled import SAVED_MODEL_NAMES
+from pbtxt.message.source import Format, Source, format_of_name
+from pbtxt.writing import write_file
+
+# `fingerprint.pb` is left behind, since it is that of the old graph.
+_COMPANIONS = ("variables", "assets", "assets.extra", "keras_metadata.pb")
+
+
+def save_model(
+    path: str, original: Source, content: Callable[[Format], Iterable[bytes]], was: Iterable[bytes] | None = None
+) -> None:
+    file = model_file(path)
+    if file == path and original.name in SAVED_MODEL_NAMES and (os.path.isdir(path) or not format_of_name(path)):
+        file = os.path.join(path, original.name)
+    if (form := format_of_name(file)) is None:
+        raise CannotRun(f"cannot tell the format from the name `{path}`; end it with .pbtxt, .pb or .json")
+    chunks = content(form)
+    if original.path and original.name in SAVED_MODEL_NAMES and os.path.basename(file) in SAVED_MODEL_NAMES:
+        _copy_companions(os.path.dirname(original.path), os.path.dirname(file))
+    write_file(file, chunks, was)
+
+
+def _copy_companions(source: str, target: str) -> None:
+    """Each gets its name only once it is whole. A graph beside another model's variables would load, and be wrong."""
+    pairs = [(os.path.join(source, name), os.path.join(target, name)) for name in _COMPANIONS]
+    pairs = [(old, new) for old, new in pairs if os.path.exists(old)]
+    try:
+        for old, new in pairs:
+            if os.path.lexists(new) and not os.path.samefile(old, new) and not _is_copy(old, new):
+                raise CannotRun(f"{new}: it is not that of this model, and is not overwritten; name another folder")
+        os.makedirs(target or ".", exist_ok=True)
+        with TemporaryDirectory(prefix=".pbtxt-", suffix=".tmp", dir=target or ".") as drafts:
+            for old, new in pairs:
+                if not os.path.lexists(new):
+                    copy = shutil.copytree if os.path.isdir(old) else shutil.copyfile
+                    os.rename(copy(old, os.path.join(drafts, "draft")), new)
+    except OSError as error:
+        raise CannotRun(f"{target}: cannot write: {error.strerror or error}") from None
+
+
+def _is_copy(old: str, new: str) -> bool:
+    if not os.path.isdir(old):
+        return filecmp.cmp(old, new, shallow=False)
+    names = [os.path.relpath(os.path.join(folder, name), old) for folder, _, files in os.walk(old) for name in files]
+    return filecmp.cmpfiles(old, new, names, shallow=False)[0] == names
