@@ -10,10 +10,10 @@ from typing import NamedTuple
 from pbtxt.cli.console import flat
 from pbtxt.cli.flags import Arguments
 from pbtxt.cli.inputs import STDIN
-from pbtxt.cli.listing import files_below
 from pbtxt.diagnostics import CannotRun, plural
 from pbtxt.files import TEXT_SUFFIXES
 from pbtxt.kinds import model_file, model_files, shared_suffixes
+from pbtxt.listing import files_below
 from pbtxt.settings import TYPE
 from pbtxt.settings_file import NAMES as SETTINGS_NAMES
 
