@@ -12,6 +12,7 @@ from pbtxt.kinds.tensorflow.rules.examples import FLOAT, INT, X, function, libra
 from pbtxt.lsp.documents import TextDocument
 from pbtxt.syntax.parse import parse
 from pbtxt.syntax.view import SyntaxNode
+from pbtxt.tensorflow import loads
 from pbtxt.text import apply_edits
 from pbtxt.workspace import Workspace
 
@@ -316,9 +317,57 @@ def test_rename_rewrites_a_name_that_is_spelled_oddly():
     assert apply_edits(snapshot.text, navigation.rename(snapshot, offset, "z")) == relu("z").replace('"x"', '"z"')
 
 
-def applied_actions(marked):
+def actions_by_title(marked):
     snapshot, offset = at_cursor(marked)
-    return [apply_edits(snapshot.text, each.fix.edits) for each in actions.actions(snapshot, offset, offset)]
+    return {
+        each.fix.title: apply_edits(snapshot.text, each.fix.edits) for each in actions.actions(snapshot, offset, offset)
+    }
+
+
+def applied_actions(marked):
+    """But for the two that every node's name has."""
+    return [text for title, text in actions_by_title(marked).items() if not title.startswith(("Keep only", "Cut here"))]
+
+
+CHAIN = source("x", 2) + node("a", "Identity", "x", T=FLOAT, more=' device: "/cpu:0"') + node("b", "Neg", "a", T=FLOAT)
+
+
+@pytest.mark.parametrize(
+    ("before", "title", "step"),
+    [
+        ('a" op', "Keep only what `a` needs", lambda graph: graph.extract("a")),
+        ('a" op', "Cut here: make `a` a placeholder", lambda graph: graph.extract(inputs="a")),
+        ("/cpu", "Clear all devices", lambda graph: graph.clear_devices()),
+        ("dim", "Write the inferred shapes into all `_output_shapes`", lambda graph: graph.add_shapes()),
+    ],
+)
+def test_a_transform_is_an_action_on_the_field_that_it_is_about(before, title, step):
+    assert actions_by_title(CHAIN.replace(before, "‸" + before, 1))[title] == step(loads(CHAIN)).text != CHAIN
+
+
+def test_a_graph_that_is_held_to_a_target_can_be_lowered_to_it(tmp_path):
+    (tmp_path / "pbtxt.toml").write_text('target = "1.15"')
+    snapshot, offset = at_cursor(X + node("y", "‸CheckNumericsV2", "x", T=FLOAT, message='s: ""'), tmp_path)
+    edits = actions.deferred_edits(snapshot, offset, "Lower the graph to TensorFlow 1.15")
+    assert apply_edits(snapshot.text, edits) == snapshot.text.replace("V2", "")
+
+
+@pytest.mark.parametrize(
+    ("dtype", "size", "content", "readable"),
+    [
+        ("FLOAT", 2, r"\315\314\314=\000\000\200\377", "float_val: [0.1, -inf]"),
+        ("INT32", 1, r"\377\377\377\377", "int_val: -1"),
+        ("BOOL", 2, r"\001\000", "bool_val: [true, false]"),
+        ("FLOAT", 1, r"\001\000\300\177", None),
+        ("INT32", 2, r"\001\000\000\000", None),
+    ],
+)
+def test_tensor_content_is_rewritten_as_the_same_values(dtype, size, content, readable):
+    def constant(values):
+        value = f"tensor {{ dtype: DT_{dtype} tensor_shape {{ dim {{ size: {size} }} }} {values}  # why\n}}"
+        return node("k", "Const", dtype=f"type: DT_{dtype}", value=value)
+
+    assert applied_actions(constant(f'tensor_content: "‸{content}"')) == ([constant(readable)] if readable else [])
 
 
 ONE = "tensor { dtype: DT_INT32 int_val: 1 }"

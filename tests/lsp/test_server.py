@@ -321,3 +321,34 @@ def test_helix_formats_under_an_override(tmp_path):
     script = PROJECT / "scripts" / "editors" / "drive.sh"
     environment = {**os.environ, "PATH": os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]}
     assert "formatting work" in subprocess.check_output(["bash", script, "helix", tmp_path], env=environment, text=True)
+
+
+def test_a_transform_of_a_large_graph_is_worked_out_once_it_is_chosen(tmp_path):
+    uri, first = (tmp_path / "large.pbtxt").as_uri(), 'node { name: "first" op: "NoOp" }\n'
+    with Client(tmp_path) as large:
+        large.open(uri, first + "".join(f'node {{ name: "n{at}" op: "NoOp" }}\n' for at in range(4000)))
+        offered = large.ask("codeAction", uri, range=large.range(uri, 15, 15), context={"diagnostics": []})
+        (command,) = [each["command"] for each in offered if each["title"] == "Keep only what `first` needs"]
+        large.request("workspace/executeCommand", command=command["command"], arguments=command["arguments"])
+        edit = large.wait(lambda message: message.get("method") == "workspace/applyEdit")["params"]["edit"]
+        assert large.applied(uri, edit["changes"][uri]) == first
+
+
+@pytest.mark.parametrize("old", ["Scale", "factor"])
+def test_a_rename_in_an_op_list_reaches_the_graphs_that_use_it(tmp_path, write, old):
+    ops = 'op { name: "Scale" output_arg { name: "y" type: DT_FLOAT } attr { name: "factor" type: "int" } }\n'
+    graph = 'node { name: "a" op: "Scale" attr { key: "factor" value { i: 2 } } }\n'
+    write("pbtxt.toml", 'ops = ["ops.pbtxt"]')
+    write("unrelated/pbtxt.toml", "")
+    write("unrelated/graph.pbtxt", graph)
+    own, closed, unsaved = (
+        write(*each).as_uri() for each in [("ops.pbtxt", ops), ("a/b.pbtxt", graph), ("c.pbtxt", "")]
+    )
+    with Client(tmp_path) as editor:
+        editor.open(own, ops)
+        editor.open(unsaved, "# New\n" + graph)
+        changes = editor.ask("rename", own, ops.index(old), newName="Other")["changes"]
+        editor.texts[closed] = graph
+        assert changes.keys() == {own, closed, unsaved}
+        for uri, edits in changes.items():
+            assert editor.applied(uri, edits) == editor.texts[uri].replace(old, "Other")

@@ -12,13 +12,13 @@ from google.protobuf.message import Message
 from pbtxt.ide.cursor import Cursor
 from pbtxt.ide.items import Completion, best, string_at
 from pbtxt.ide.snapshot import Known, Snapshot
-from pbtxt.lint.rule import Repair
 from pbtxt.message.changes import Change
 from pbtxt.message.fields import FieldInfo
 from pbtxt.message.names import Mention, Symbol
 from pbtxt.message.place import Place
 from pbtxt.schema.bundle import Bundle
 from pbtxt.syntax.view import SyntaxNode
+from pbtxt.text import Edit
 
 
 class Label(NamedTuple):
@@ -36,6 +36,15 @@ class Elsewhere(NamedTuple):
 
     path: str
     find: Callable[[SyntaxNode], SyntaxNode | None]
+
+
+class Refactoring(NamedTuple):
+    """`edits` is called only when they are wanted, if it `is_costly`. It may raise Error, or give none."""
+
+    title: str
+    kind: str
+    edits: Callable[[], list[Edit]]
+    is_costly: bool = False
 
 
 class Editor(Snapshot):
@@ -81,6 +90,14 @@ class Editor(Snapshot):
     def hidden_renames(self, symbol: Symbol, name: str) -> Iterable[Change]:
         """What must change besides the text's mentions. Raises Error if it cannot."""
         return ()
+
+    def exported(self, symbol: Symbol) -> Symbol | None:
+        """What other files know a symbol of this one as, if they can use it."""
+        return None
+
+    def imported(self, path: str, symbol: Symbol) -> list[Mention]:
+        """Where this file names a symbol that the file at `path` has `exported`."""
+        return []
 
     def defined_elsewhere(self, node: SyntaxNode) -> Elsewhere | None:
         return None
@@ -131,5 +148,5 @@ class Editor(Snapshot):
         """The semantic token's type and modifier."""
         return "string", ""
 
-    def refactorings(self, node: SyntaxNode) -> Iterator[Repair]:
+    def refactorings(self, node: SyntaxNode) -> Iterator[Refactoring]:
         return iter(())

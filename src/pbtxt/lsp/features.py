@@ -18,8 +18,8 @@ from pbtxt.ide.editor import Editor, Elsewhere
 from pbtxt.ide.snapshot import Span
 from pbtxt.layout.line_edits import line_edits
 from pbtxt.layout.standard import range_edits
-from pbtxt.lsp import payloads
-from pbtxt.lsp.documents import Version
+from pbtxt.lsp import other_files, payloads
+from pbtxt.lsp.documents import TextDocument, Version
 from pbtxt.lsp.lines import Lines
 from pbtxt.lsp.payloads import Json
 from pbtxt.message.locate import headline
@@ -32,6 +32,7 @@ from pbtxt.text import Edit
 
 DRAW = "pbtxt/draw"
 APPLY = "pbtxt.applyEdit"
+REFACTOR = "pbtxt.refactor"
 _FIX_ALL = "source.fixAll.pbtxt"
 # For a longer text, clients get the tokens of what is on screen instead.
 _MOST_TOKENISED = 500_000
@@ -48,6 +49,7 @@ class Asked(NamedTuple):
     editor: Editor
     client: types.ClientCapabilities
     encoding: str
+    opened: list[TextDocument]
 
     @property
     def lines(self) -> Lines:
@@ -151,12 +153,19 @@ def _prepare_rename(asked: Asked, params: types.PrepareRenameParams) -> Json | N
 
 @_feature(types.TEXT_DOCUMENT_RENAME)
 def _rename(asked: Asked, params: types.RenameParams) -> Json:
-    return asked.workspace_edit(navigation.rename(asked.editor, asked.offset(params.position), params.new_name))
+    offset = asked.offset(params.position)
+    edits = navigation.rename(asked.editor, offset, params.new_name)
+    here = navigation.occurrence_at(asked.editor, offset)
+    exported = asked.editor.exported(here.mention.symbol) if here and edits else None
+    others = other_files.renames(asked.version, asked.opened, exported, params.new_name) if exported else {}
+    return {"changes": {asked.uri: payloads.edits(asked.lines, edits), **others}}
 
 
 @_feature(
     types.TEXT_DOCUMENT_CODE_ACTION,
-    types.CodeActionOptions(code_action_kinds=["quickfix", "refactor.inline", "refactor.rewrite", _FIX_ALL]),
+    types.CodeActionOptions(
+        code_action_kinds=["quickfix", "refactor.extract", "refactor.inline", "refactor.rewrite", _FIX_ALL]
+    ),
 )
 def _code_actions(asked: Asked, params: types.CodeActionParams) -> list[Json]:
     only = [getattr(kind, "value", kind) for kind in params.context.only or ()]
@@ -165,11 +174,17 @@ def _code_actions(asked: Asked, params: types.CodeActionParams) -> list[Json]:
         return not only or any(f"{kind}.".startswith(f"{each}.") for each in only)
 
     found = []
-    for fix, mended, kind in actions.actions(asked.editor, *asked.span(params.range)):
-        action: Json = {"title": fix.title, "edit": asked.workspace_edit(list(fix.edits)), "kind": kind}
+    start, end = asked.span(params.range)
+    target = [asked.uri, asked.version.number]
+    for fix, mended, kind, is_deferred in actions.actions(asked.editor, start, end):
+        action: Json = {"title": fix.title, "kind": kind}
+        if is_deferred:
+            action["command"] = {"title": fix.title, "command": REFACTOR, "arguments": [*target, start, fix.title]}
+        else:
+            action["edit"] = asked.workspace_edit(list(fix.edits))
         if mended:
             shown = payloads.diagnostic(asked.uri, asked.lines, mended)
-            action.update(kind="quickfix", diagnostics=[shown], isPreferred=fix.safe)
+            action.update(diagnostics=[shown], isPreferred=fix.safe)
         found.append(action)
     report = asked.editor.report
     # Unasked for, it is offered only where it costs no more than a keystroke does.
@@ -189,8 +204,10 @@ def _code_actions(asked: Asked, params: types.CodeActionParams) -> list[Json]:
     if get_capability(asked.client, "text_document.code_action.code_action_literal_support", None):
         return found
     # An older client takes only commands, and is sent the edit when it runs one.
-    target = [asked.uri, asked.version.number]
-    return [{"title": each["title"], "command": APPLY, "arguments": [*target, each["edit"]]} for each in found]
+    return [
+        each.get("command") or {"title": each["title"], "command": APPLY, "arguments": [*target, each["edit"]]}
+        for each in found
+    ]
 
 
 @_feature(types.TEXT_DOCUMENT_FORMATTING)

@@ -21,12 +21,13 @@ from pygls.uris import from_fs_path, to_fs_path
 from pbtxt import __version__
 from pbtxt.diagnostics import Error
 from pbtxt.ide import structure
+from pbtxt.ide.actions import deferred_edits
 from pbtxt.ide.editor import Editor
 from pbtxt.ide.items import match_rank
 from pbtxt.lint.engine import Report
 from pbtxt.lsp import payloads
 from pbtxt.lsp.documents import TextDocument, Version
-from pbtxt.lsp.features import APPLY, FEATURES, Asked, Handler
+from pbtxt.lsp.features import APPLY, FEATURES, REFACTOR, Asked, Handler
 from pbtxt.lsp.payloads import Json
 from pbtxt.lsp.protocol import Protocol
 from pbtxt.lsp.publishing import Publisher
@@ -74,9 +75,14 @@ class Server(LanguageServer):
 
         @self.command(APPLY)
         def apply(uri: str, version: int, edit: Json) -> None:
-            if uri not in self.documents or self.documents[uri].current.number != version:
-                raise JsonRpcContentModified
-            self.workspace_apply_edit(get_converter().structure({"edit": edit}, types.ApplyWorkspaceEditParams))
+            self._apply(uri, version, edit)
+
+        @self.command(REFACTOR)
+        async def refactor(uri: str, version: int, offset: int, title: str) -> None:
+            def edit(asked: Asked, _: None) -> Json:
+                return asked.workspace_edit(deferred_edits(asked.editor, offset, title))
+
+            self._apply(uri, version, await self._answer(edit, uri, None))
 
         @self.feature(types.INITIALIZED)
         def initialized(params: types.InitializedParams) -> None:
@@ -89,6 +95,11 @@ class Server(LanguageServer):
         @self.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
         def something_changed(params: Any) -> None:
             self._refresh()
+
+    def _apply(self, uri: str, version: int, edit: Json) -> None:
+        if uri not in self.documents or self.documents[uri].current.number != version:
+            raise JsonRpcContentModified
+        self.workspace_apply_edit(get_converter().structure({"edit": edit}, types.ApplyWorkspaceEditParams))
 
     @property
     def _encoding(self) -> str:
@@ -173,25 +184,28 @@ class Server(LanguageServer):
 
     def _answering(self, handler: Handler) -> Callable[[Any], Any]:
         async def answer(params: Any) -> Any:
-            uri = params.text_document.uri
-            if (document := self.documents.get(uri)) is None:
-                return None
-            version, client, encoding = document.current, self.client_capabilities, self._encoding
-
-            def work() -> Any:
-                if document.current.number == version.number:
-                    return handler(Asked(uri, version, document.analyse(version), client, encoding), params)
-                return None
-
-            try:
-                result = await self._in_worker(work)
-            except Error as error:
-                raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed.value) from None
-            if document.current.number != version.number:
-                raise JsonRpcContentModified
-            return result
+            return await self._answer(handler, params.text_document.uri, params)
 
         return answer
+
+    async def _answer(self, handler: Handler, uri: str, params: Any) -> Any:
+        if (document := self.documents.get(uri)) is None:
+            return None
+        version, client, encoding = document.current, self.client_capabilities, self._encoding
+        opened = list(self.documents.values())
+
+        def work() -> Any:
+            if document.current.number == version.number:
+                return handler(Asked(uri, version, document.analyse(version), client, encoding, opened), params)
+            return None
+
+        try:
+            result = await self._in_worker(work)
+        except Error as error:
+            raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed.value) from None
+        if document.current.number != version.number:
+            raise JsonRpcContentModified
+        return result
 
     async def _complete(self, params: types.CompletionParams) -> Json | None:
         if (document := self.documents.get(params.text_document.uri)) is None:

@@ -9,7 +9,7 @@ from google.protobuf.message import Message
 from pbtxt.kinds.tensorflow.functions import Function
 from pbtxt.kinds.tensorflow.node_lists import NodeList
 from pbtxt.kinds.tensorflow.nodes import split_input
-from pbtxt.kinds.tensorflow.protos import OpDef
+from pbtxt.kinds.tensorflow.protos import ApiDefs, OpDef
 from pbtxt.kinds.tensorflow.rules.ops import REFERENCES, arguments
 from pbtxt.message.names import Mention, Symbol
 from pbtxt.message.place import Place
@@ -123,3 +123,26 @@ def attr_mentions(op: OpDef, place: Place, symbol: Symbol) -> Iterator[Mention]:
             yield Mention(symbol, (*place, "attr", index, "name"), defines=True)
     for at, arg in arguments(op):
         yield from (Mention(symbol, (*place, *at, key)) for key in REFERENCES if getattr(arg, key) == symbol.name)
+
+
+def op_mentions(top: NodeList, symbol: Symbol) -> Iterator[Mention]:
+    """Of a custom op or one of its attrs, in a graph. The symbol's scope is the op's name."""
+    for nodes in top.with_functions():
+        for index, node in enumerate(nodes.nodes):
+            if (node.spec.op,) != symbol.scope:
+                continue
+            if symbol.kind == "op":
+                yield Mention(symbol, nodes.place_of(index, "op"))
+            elif symbol.name in node.spec.attrs:
+                yield Mention(symbol, nodes.place_of(index, "attr", symbol.name, "key"))
+
+
+def api_def_mentions(api_defs: ApiDefs, symbol: Symbol) -> Iterator[Mention]:
+    for index, op in enumerate(api_defs.op):
+        if (op.graph_op_name,) != symbol.scope:
+            continue
+        if symbol.kind == "op":
+            yield Mention(symbol, ("op", index, "graph_op_name"))
+        else:
+            positions = [at for at, attr in enumerate(op.attr) if attr.name == symbol.name]
+            yield from (Mention(symbol, ("op", index, "attr", at, "name")) for at in positions)

@@ -77,6 +77,11 @@ def element_width(dtype: int) -> int | None:
     return struct.calcsize("<" + _STORAGE[dtype][0]) or None if dtype in _STORAGE else None
 
 
+def value_field(dtype: int) -> str | None:
+    """Where the values are if they are not in `tensor_content`."""
+    return _STORAGE[dtype][1] if dtype in _STORAGE else None
+
+
 def stored_values(tensor: TensorProto, limit: int) -> list[Any] | None:
     """At most `limit` of the values that are spelled out, which may be fewer than the elements. None if unreadable."""
     if tensor.dtype not in _STORAGE:

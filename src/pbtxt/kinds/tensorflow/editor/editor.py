@@ -5,20 +5,20 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import partial
+from os.path import realpath
 
 from pbtxt.ide.cursor import Cursor
-from pbtxt.ide.editor import Elsewhere, Label
+from pbtxt.ide.editor import Elsewhere, Label, Refactoring
 from pbtxt.ide.items import Completion
 from pbtxt.kinds.tensorflow.editor import completion, hover
 from pbtxt.kinds.tensorflow.editor.refactorings import refactorings
 from pbtxt.kinds.tensorflow.editor.snapshot import GraphSnapshot
-from pbtxt.kinds.tensorflow.mentions import attr_mentions, mentions_in
+from pbtxt.kinds.tensorflow.mentions import api_def_mentions, attr_mentions, mentions_in, op_mentions
 from pbtxt.kinds.tensorflow.node_lists import NodeList
 from pbtxt.kinds.tensorflow.nodes import is_valid_body_name, is_valid_name, split_input
 from pbtxt.kinds.tensorflow.protos import OpDef
 from pbtxt.kinds.tensorflow.rules.ops import DTYPE_NAMES, is_valid_op_name
 from pbtxt.kinds.tensorflow.transform.rename import rename_in_collections
-from pbtxt.lint.rule import Repair
 from pbtxt.message.changes import Change
 from pbtxt.message.fields import FieldInfo
 from pbtxt.message.names import Mention, Symbol
@@ -84,6 +84,18 @@ class GraphEditor(GraphSnapshot):
             if symbol.kind == "node" and symbol.scope == held.place:
                 yield from rename_in_collections(NodeList(held, graph), {symbol.name: name})
 
+    def exported(self, symbol: Symbol) -> Symbol | None:
+        op = dict(self._ops()).get(symbol.scope)
+        return symbol._replace(scope=(op.name,)) if op else None
+
+    def imported(self, path: str, symbol: Symbol) -> list[Mention]:
+        signature = self.catalogue.get(str(symbol.scope[0])) if symbol.kind in ("op", "attr") else None
+        if signature is None or not signature.origin or realpath(signature.origin) != realpath(path):
+            return []
+        if self.type_name(self.root) == "ApiDefs":
+            return list(api_def_mentions(self.message_at(self.root), symbol))
+        return [each for held in self.graphs for each in op_mentions(NodeList(*held), symbol)]
+
     def defined_elsewhere(self, node: SyntaxNode) -> Elsewhere | None:
         where, user = (self.type_name(node.owner), node.name), self.enclosing(node, "NodeDef")
         if user is None or where not in (("NodeDef", "op"), ("NodeDef.AttrEntry", "key")):
@@ -134,7 +146,7 @@ class GraphEditor(GraphSnapshot):
         signature = self.catalogue.get(node.scalar()) if meaning == "function" else None
         return meaning, "deprecated" if signature and signature.op.HasField("deprecation") else ""
 
-    def refactorings(self, node: SyntaxNode) -> Iterator[Repair]:
+    def refactorings(self, node: SyntaxNode) -> Iterator[Refactoring]:
         return refactorings(self, node)
 
 

@@ -10,6 +10,7 @@ from google.protobuf.message import Message
 
 from pbtxt.kinds.tensorflow import dtypes
 from pbtxt.kinds.tensorflow.attrs import same_value
+from pbtxt.kinds.tensorflow.call import Call
 from pbtxt.kinds.tensorflow.catalogue import BUNDLED, Catalogue
 from pbtxt.kinds.tensorflow.evaluation import Evaluation
 from pbtxt.kinds.tensorflow.node_lists import NodeList
@@ -97,8 +98,11 @@ def lower(top: NodeList, target: Release) -> Iterator[Change]:
 def _lowered(evaluation: Evaluation, target: Catalogue) -> Iterator[Change]:
     """Places start from the node."""
     call = evaluation.call
-    if (newest := BUNDLED.get(call.op)) is None or call.signature is None or not call.signature.is_stock:
+    if (newest := BUNDLED.get(call.op)) is None or (call.signature and not call.signature.is_stock):
         return
+    if call.signature is None:
+        # The graph is already held to the target, which lacks the op.
+        evaluation = Evaluation(call := Call(call.spec, newest, call.budget), evaluation.ports, evaluation.producers)
     if call.op in _IDLE_OPS and target.get(call.op) is None:
         yield Replace(("op",), '"NoOp"')
         yield from (Remove(("input", position)) for position in evaluation.positions)
