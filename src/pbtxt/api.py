@@ -171,8 +171,9 @@ def parse(
 ) -> Document:
     """A lossless, editable view of any text: `str(parse(text)) == text`."""
     from pbtxt.document.document import Document
+    from pbtxt.message.weights import Weights
 
     source = source_of(text, path)
     assert source.tree
     choice = library_workspace().choose_type(source, settings_of(type, schema, import_paths))
-    return Document(source.tree, None if choice.rivals else choice.descriptor, takes_unknown=choice.is_doubtful)
+    return Document(source.tree, None if choice.rivals else choice.descriptor, choice.is_doubtful, Weights(source.path))

@@ -200,7 +200,7 @@ class Workspace:
         if choice.is_weak:
             problem = f"its type is only guessed to be {descriptor.full_name}, and the canonical form may change values"
             raise CannotRun(f"{problem}; name it in a header or with `--type`")
-        return format_canonical(source.tree, descriptor), choice
+        return format_canonical(source, descriptor), choice
 
 
 def _with_flags(by_key: dict[str, object], opened: list[str]) -> Workspace:

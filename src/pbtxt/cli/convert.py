@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
+
+from google.protobuf.descriptor import Descriptor
+from google.protobuf.message import Message
 
 from pbtxt.cli import console
 from pbtxt.cli.batch import progress
@@ -17,7 +21,7 @@ from pbtxt.diagnostics import CannotRun, Diagnostic, Error
 from pbtxt.files import naming
 from pbtxt.kinds import all_settings, model_file
 from pbtxt.message.bridge import from_binary, read_message, write_message
-from pbtxt.message.source import SUFFIXES, Format, format_of_name, open_source, require_type
+from pbtxt.message.source import SUFFIXES, Format, Source, format_of_name, open_source, require_type
 from pbtxt.settings import LAYOUT, Settings
 from pbtxt.text import encoded_chunks
 
@@ -31,6 +35,7 @@ def configure(parser: CommandLine) -> None:
     parser.add_argument("--from", dest="source_format", choices=SUFFIXES, help="by default the content tells")
     parser.add_argument("--to", choices=SUFFIXES, help="by default OUT's suffix tells; text for standard output")
     parser.flag("--proto-names", "in JSON, name fields as the .proto file does, and not in lowerCamelCase")
+    parser.flag("--weights-aside", "write small text, with the large tensors in a file beside it")
     default_attrs.configure(parser)
     parser.flag("--textconv", "for git: print any file as text, with unknown fields by number, and never fail")
     parser.setting_flags("convert", all_settings())
@@ -45,6 +50,9 @@ def run(arguments: Arguments) -> int:
     target = _target_format(arguments)
     if target == "binpb" and is_terminal(arguments.output):
         raise CannotRun("binary output does not go to a terminal; name a file, or redirect it")
+    is_stream = arguments.output == STDIN or (os.path.exists(arguments.output) and not os.path.isfile(arguments.output))
+    if arguments.weights_aside and (target != "txtpb" or is_stream):
+        raise CannotRun("`--weights-aside` writes two files, so OUT must name a text file")
     name = shown_path(arguments.input, arguments)
     settings = arguments.workspace.settings_for(real_path(arguments.input, arguments))
     in_place = is_same_file(arguments.output, arguments.input)
@@ -100,11 +108,35 @@ def _converted(
         refuse_to_overwrite(arguments.output, schema_files(choice), settings)
     explain(shown_path(arguments.input, arguments), choice, arguments)
     change = partial(default_attrs.change, arguments, settings)
+    if arguments.weights_aside:
+        return encoded_chunks(_with_weights_aside(source, descriptor, change, arguments.output))
     if source.tree and target == "txtpb":
-        from pbtxt.message.canonical import format_canonical
+        from pbtxt.message.canonical import canonical_text
 
-        return encoded_chunks(format_canonical(source.tree, descriptor, change))
+        return encoded_chunks(canonical_text(source, descriptor, change))
     message = read_message(source, descriptor, warnings)
     del source
     change(message)
     return write_message(message, target, bool(arguments.proto_names))
+
+
+def _with_weights_aside(source: Source, descriptor: Descriptor, change: Callable[[Message], None], output: str) -> str:
+    """The weights are written first, so that no text ever names a file that is not there."""
+    from pbtxt.message.aside import Aside
+    from pbtxt.message.canonical import canonical_text
+    from pbtxt.message.printer import print_chunks
+    from pbtxt.message.weights_writer import write_weights
+
+    aside = Aside()
+
+    def change_and_take(message: Message) -> None:
+        change(message)
+        aside.take(message)
+
+    if source.tree:
+        text = canonical_text(source, descriptor, change_and_take)
+    else:
+        change_and_take(message := read_message(source, descriptor))
+        text = "".join(print_chunks(message, unknown_fields=False))
+    name = write_weights(output, aside.values) if aside.values else ""
+    return aside.refer(text, descriptor, lambda _: name)

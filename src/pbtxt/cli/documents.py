@@ -16,6 +16,7 @@ from pbtxt.document.paths import parse_path
 from pbtxt.message.bridge import read_message, write_message
 from pbtxt.message.fields import MessageInfo, message_info
 from pbtxt.message.source import Format, content_in, open_as_named, require_type, text_source
+from pbtxt.message.weights import Weights
 from pbtxt.settings import LAYOUT, REQUIRE_SCHEMA
 from pbtxt.text import decode
 
@@ -58,4 +59,4 @@ def open_document(data: bytes, arguments: Arguments, typed: Sequence[str]) -> Op
     for fault in located(tree.text, choice.faults):
         say(one_line(fault._replace(path=shown_path(arguments.file, arguments))), sys.stderr)
     root = message_info(choice.descriptor) if choice.descriptor else None
-    return Opened(Document(tree, choice.descriptor), root, source.format)
+    return Opened(Document(tree, choice.descriptor, weights=Weights(path)), root, source.format)

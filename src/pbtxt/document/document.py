@@ -20,6 +20,7 @@ from pbtxt.message.binder import bind
 from pbtxt.message.doubt import may_be_a_forks
 from pbtxt.message.fields import MessageInfo, message_info
 from pbtxt.message.locate import Locator, inner_type
+from pbtxt.message.weights import Weights
 from pbtxt.syntax.literals import is_string
 from pbtxt.syntax.parse import collector_paused, reparse
 from pbtxt.syntax.tree import Scalar, Tree
@@ -208,7 +209,10 @@ class Document(_Message):
     `takes_unknown`: the schema is a guess, so a field that it lacks may be written, unless its name is a plain slip.
     """
 
-    def __init__(self, tree: Tree, descriptor: Descriptor | None, takes_unknown: bool = False) -> None:
+    def __init__(
+        self, tree: Tree, descriptor: Descriptor | None, takes_unknown: bool = False, weights: Weights | None = None
+    ) -> None:
+        self._weights = weights
         self._takes_unknown = takes_unknown
         self._document = self
         self._descriptor = descriptor
@@ -247,7 +251,7 @@ class Document(_Message):
         return located(text, self._faults(self._tree))
 
     def _faults(self, tree: Tree) -> list[Diagnostic]:
-        return tree.faults + (bind(tree, self._descriptor)[1] if self._descriptor else [])
+        return tree.faults + (bind(tree, self._descriptor, self._weights)[1] if self._descriptor else [])
 
     def _node(self) -> LiveNode:
         return self._root

@@ -40,6 +40,7 @@ class Snapshot:
         self.text = self.tree.text
         self.root = SyntaxNode(self.tree.root)
         self._bundle = bundle
+        self._weights = self.report.weights if self.report else None
 
     @cached_property
     def locator(self) -> Locator:
@@ -84,7 +85,7 @@ class Snapshot:
         """The message that a block of a known type spells, less whatever has a fault."""
         info, block = self.type_of(node), node.field
         assert info and isinstance(block, Block)
-        return class_of(info.descriptor).FromString(bind(Tree("", block, []), info.descriptor)[0])
+        return class_of(info.descriptor).FromString(bind(Tree("", block, []), info.descriptor, self._weights)[0])
 
     def bundled_message(self) -> Message | None:
         """The whole file as the kind's own class, if it is of one of the kind's types."""

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from pbtxt.lint.placing import Placer
     from pbtxt.lint.rule import Finding
     from pbtxt.message.json_text import JsonText
+    from pbtxt.message.weights import Weights
 
 # More findings than this in one file are only counted.
 LIMIT = 500
@@ -58,6 +59,7 @@ class Report:
         self.unread: list[str] = []
         # The message's bytes, less whatever has a fault.
         self.data = source.data
+        self.weights: Weights | None = earlier.weights if earlier else None
         faults = self._read()
         if self.judge and choice.descriptor:
             if not any(each.severity == "error" for each in faults):
@@ -101,8 +103,10 @@ class Report:
 
     def _bind(self, tree: Tree, descriptor: Descriptor) -> list[Diagnostic]:
         from pbtxt.message.binder import bind
+        from pbtxt.message.weights import Weights
 
-        data, faults = bind(tree, descriptor)
+        self.weights = self.weights or Weights(self.source.path)
+        data, faults = bind(tree, descriptor, self.weights)
         if faults and is_another_type(sketch := sketch_of_tree(tree.root), descriptor, self._bundles):
             start = len(tree.root.opener + tree.root.items[0].lead)
             other = bundled_type(sketch, self._bundles)

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from google.protobuf.descriptor import Descriptor
 
 from pbtxt import wire
-from pbtxt.diagnostics import Diagnostic
+from pbtxt.diagnostics import CannotRun, Diagnostic
 from pbtxt.message.anys import any_payload, is_type_url, pack
 from pbtxt.message.faults import Complaints
 from pbtxt.message.fields import FieldInfo, MessageInfo, message_info
 from pbtxt.message.scalars import encode_decimals, encode_scalar
 from pbtxt.message.templates import EncodedTemplates
+from pbtxt.message.weights import Weights, holds
 from pbtxt.syntax.fast import HOLE, Run, Variant
 from pbtxt.syntax.literals import LiteralError, is_string
+from pbtxt.syntax.notices import WEIGHTS_REFERENCE
 from pbtxt.syntax.parse import collector_paused, parse
 from pbtxt.syntax.tokens import bare_name
 from pbtxt.syntax.tree import NOT_ENCODED, WINDOW, Block, Garbled, Item, Scalar, Shorthand, Tree
@@ -27,9 +30,9 @@ Seen = dict[object, tuple[Item, int]]
 _FEW_FIELDS = 64
 
 
-def bind(tree: Tree, descriptor: Descriptor) -> tuple[bytes, list[Diagnostic]]:
+def bind(tree: Tree, descriptor: Descriptor, weights: Weights | None = None) -> tuple[bytes, list[Diagnostic]]:
     """Faulty fields are left out, or left empty where they repeat, so that indexes still match the tree."""
-    binder = _Binder(message_info(descriptor))
+    binder = _Binder(message_info(descriptor), weights)
     with collector_paused():
         return b"".join(binder.message(tree.root, message_info(descriptor), 0)), binder.complain.faults
 
@@ -42,8 +45,9 @@ def bind_field(text: str, info: MessageInfo) -> tuple[bytes, list[Diagnostic]]:
 
 
 class _Binder:
-    def __init__(self, root: MessageInfo | None) -> None:
+    def __init__(self, root: MessageInfo | None, weights: Weights | None = None) -> None:
         self.complain = Complaints(root)
+        self._weights = weights
         self._templates: EncodedTemplates | None = None
         self._keys: dict[tuple[Item, FieldInfo], list[bytes]] = {}
 
@@ -107,8 +111,24 @@ class _Binder:
         try:
             return encode_scalar(field, scalar)
         except LiteralError as error:
+            if (field.repeated or field.wire_type == wire.LENGTH) and re.fullmatch(WEIGHTS_REFERENCE, scalar.value):
+                return self._referred_to(scalar, field, at)
             self.complain.bad_literal(scalar, at, field, error)
             return _stand_in(field)
+
+    def _referred_to(self, reference: Scalar, field: FieldInfo, at: int) -> bytes:
+        try:
+            if self._weights is None:
+                raise CannotRun("weights files are not read here")
+            value = self._weights.value(reference.value)
+            if not holds(field, value):
+                raise CannotRun(f"these weights are no value for `{field.name}`")
+        except CannotRun as error:
+            self.complain.no_weights(reference, at, str(error))
+            return _stand_in(field)
+        # Like a fault, this keeps the bytes from being cached on the nodes: the file may change while they live.
+        self.complain.count += 1
+        return b"".join([wire.tag(field.number, wire.LENGTH), wire.varint(len(value)), value])
 
     def _misfit(self, item: Scalar | Block, field: FieldInfo, at: int, expected: str) -> bytes:
         self.complain.misfit(item, at, field, expected)

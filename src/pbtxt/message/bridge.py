@@ -12,6 +12,7 @@ from pbtxt import wire
 from pbtxt.diagnostics import Diagnostic, Error, located
 from pbtxt.message.binder import bind
 from pbtxt.message.source import Format, Source
+from pbtxt.message.weights import Weights
 from pbtxt.schema.bundle import Bundle, bundle_of
 from pbtxt.schema.pool import DECODE_ERRORS, class_of
 from pbtxt.syntax.tree import MAX_DEPTH, Tree
@@ -20,9 +21,11 @@ from pbtxt.text import encode, encoded_chunks
 _CHUNKS_PER_WRITE = 64
 
 
-def message_of(tree: Tree, descriptor: Descriptor, warnings: list[Diagnostic] | None = None) -> Message:
+def message_of(
+    tree: Tree, descriptor: Descriptor, warnings: list[Diagnostic] | None = None, weights: Weights | None = None
+) -> Message:
     """Raises Error with every fault that leaves the message in doubt. The others are added to `warnings`."""
-    data, faults = bind(tree, descriptor)
+    data, faults = bind(tree, descriptor, weights)
     faults = [fault for fault in tree.faults if fault.rule != "nonstandard-syntax"] + faults
     if errors := [fault for fault in faults if fault.severity == "error"]:
         raise Error(diagnostics=located(tree.text, errors))
@@ -76,7 +79,7 @@ def _refuse_another_type(data: bytes, descriptor: Descriptor, bundles: Sequence[
 
 def read_message(source: Source, descriptor: Descriptor, warnings: list[Diagnostic] | None = None) -> Message:
     if source.tree:
-        return message_of(source.tree, descriptor, warnings)
+        return message_of(source.tree, descriptor, warnings, Weights(source.path))
     if source.json is None:
         return from_binary(source.data, descriptor)
     from pbtxt.message.json_reader import bind_json

@@ -13,12 +13,15 @@ from pbtxt.diagnostics import Diagnostic, Error, located
 from pbtxt.layout.entries import OFF, comment_groups
 from pbtxt.layout.options import DIRECTIVE
 from pbtxt.layout.standard import UNSAFE, with_line_end
+from pbtxt.message.aside import Aside
 from pbtxt.message.binder import bind
-from pbtxt.message.bridge import from_binary, message_of
+from pbtxt.message.bridge import from_binary, read_message
 from pbtxt.message.fields import MessageInfo, message_info
 from pbtxt.message.locate import Locator, entry_key, inner_type
 from pbtxt.message.place import Place
 from pbtxt.message.printer import print_chunks
+from pbtxt.message.source import Source
+from pbtxt.message.weights import references_in
 from pbtxt.syntax.comments import all_comments, comments_in, has_comment, is_about_file
 from pbtxt.syntax.parse import parse
 from pbtxt.syntax.tokens import pieces
@@ -30,10 +33,20 @@ Side = Literal["above", "opener", "inside", "beside"]
 _STRETCH = 2**20
 
 
-def format_canonical(tree: Tree, descriptor: Descriptor, change: Callable[[Message], None] | None = None) -> str:
+def format_canonical(source: Source, descriptor: Descriptor) -> str:
+    """References to weights stay references."""
+    files = references_in(source.text or "")
+    if not files:
+        return canonical_text(source, descriptor)
+    aside = Aside(files.__contains__)
+    return aside.refer(canonical_text(source, descriptor, aside.take), descriptor, files.__getitem__)
+
+
+def canonical_text(source: Source, descriptor: Descriptor, change: Callable[[Message], None] | None = None) -> str:
     """Raises Error rather than lose a comment, a reserved field's value or the layout of an `off` region."""
     warnings: list[Diagnostic] = []
-    message = message_of(tree, descriptor, warnings)
+    message, tree = read_message(source, descriptor, warnings), source.tree
+    assert tree
     if dropped := [each._replace(severity="error") for each in warnings if each.rule == "reserved-field"]:
         raise Error(diagnostics=dropped)
     if change:

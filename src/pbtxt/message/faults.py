@@ -23,6 +23,7 @@ from pbtxt.message.rules import (
     UNKNOWN_FIELD,
     VALUE_RANGE,
     VALUE_TYPE,
+    WEIGHTS_FILE,
 )
 from pbtxt.message.scalars import NotUtf8, OutOfRange, UnknownEnumValue, encode_scalar
 from pbtxt.schema.bundle import bundle_of
@@ -70,11 +71,20 @@ class Complaints:
         self.count = 0
         self._nearest: dict[tuple[str, str], str | None] = {}
         self._root = root
+        self._weights_problems: set[str] = set()
 
     def _add(self, fault: Diagnostic) -> None:
         self.count += 1
         if self._root:
             self.faults.append(fault)
+
+    def no_weights(self, scalar: Scalar, at: int, problem: str) -> None:
+        """Once for each problem, since a missing file is missed by every reference."""
+        self.count += 1
+        if problem not in self._weights_problems:
+            self._weights_problems.add(problem)
+            node = SyntaxNode(scalar, at)
+            self._add(WEIGHTS_FILE.at(problem, node.value_start, node.value_end))
 
     def _suggesting(self, fault: Diagnostic, name: str, scope: str, candidates: Collection[str]) -> Diagnostic:
         if (name, scope) not in self._nearest and len(self._nearest) < _SUGGESTIONS and self._root:

@@ -85,3 +85,10 @@ MISSING_FIELD = Rule(
     good=_NAME_PART + 'name_part: "a"\nis_extension: false\n',
     fix="Set the field.",
 )
+WEIGHTS_FILE = Rule(
+    "weights-file",
+    reason="The text names a value in a [weights file](graphs.md#weights-aside) that is missing or has changed.",
+    bad="# proto-message: google.protobuf.BytesValue\nvalue: ${weights:gone.weights:" + "0" * 64 + "}\n",
+    good='# proto-message: google.protobuf.BytesValue\nvalue: "\\000"\n',
+    fix="Put the file that was written with the text in its folder.",
+)

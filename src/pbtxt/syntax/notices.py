@@ -9,6 +9,8 @@ from pbtxt.syntax.tokens import Token
 from pbtxt.text import Edit
 
 KINDS = frozenset(["STRING", "HEREDOC", "PLACEHOLDER", "TEMPLATE"])
+# A placeholder that pbtxt fills itself: the name of a file in the same folder, and a SHA-256.
+WEIGHTS_REFERENCE = r"\$\{weights:([A-Za-z0-9_][A-Za-z0-9_.-]*\.weights):([0-9a-f]{64})\}"
 _PATH_WITH_ESCAPES = r"""["'][A-Za-z]:(?:\\[abfnrtv][\w .-]++)+(?:\\\\[\w .-]*+)*["']"""
 
 BYTE_ORDER_MARK = Rule(
@@ -59,6 +61,8 @@ def for_token(text: str, token: Token) -> Diagnostic | None:
             hint = "double the backslashes, or use forward slashes"
             fix = double_backslashes(text, start, end)
             return WINDOWS_PATH.at(message, start, end, hint, fix)
+        return None
+    if kind == "PLACEHOLDER" and re.compile(WEIGHTS_REFERENCE).fullmatch(text, start, end):
         return None
     if kind == "HEREDOC":
         message = "a here-document is not standard text format; TensorFlow takes it only in api_def files"

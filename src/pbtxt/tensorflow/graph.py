@@ -23,12 +23,14 @@ from pbtxt.lint.engine import Report
 from pbtxt.message.bridge import from_binary, write_message
 from pbtxt.message.changes import Change
 from pbtxt.message.source import Format
+from pbtxt.message.weights_writer import carry_weights
 from pbtxt.settings import Settings
 from pbtxt.syntax.parse import collector_paused
 from pbtxt.tensorflow import parts
-from pbtxt.tensorflow.saving import save_model
+from pbtxt.tensorflow.saving import copy_companions, destination
 from pbtxt.text import decode, encoded_chunks
 from pbtxt.workspace import Workspace
+from pbtxt.writing import write_file
 
 Names = str | Iterable[str]
 
@@ -180,6 +182,15 @@ class Graph:
     def text(self) -> str:
         return decode(b"".join(self.content("txtpb")))
 
-    def save(self, path: Path) -> None:
-        """In the format that the suffix tells, whole or not at all. A SavedModel may be saved as a folder."""
-        save_model(os.fspath(path), self._first.source, self.content)
+    def save(self, path: Path, was: Iterable[bytes] | None = None) -> None:
+        """In the format that the suffix tells, whole or not at all. A SavedModel may be saved as a folder.
+
+        If the file no longer holds what it `was`, it is left as it is.
+        """
+        source, weights = self._report.source, self._report.weights
+        file, form = destination(os.fspath(path), source)
+        chunks = self.content(form)
+        copy_companions(source, file)
+        if source.tree and weights and form == "txtpb":
+            carry_weights(source.tree.text, weights, file)
+        write_file(file, chunks, was)

@@ -1,39 +1,36 @@
-"""Writing a changed model, with the files that belong beside it."""
+"""Where a changed model goes, with the files that belong beside it."""
 
 from __future__ import annotations
 
 import filecmp
 import os
 import shutil
-from collections.abc import Callable, Iterable
 from tempfile import TemporaryDirectory
 
 from pbtxt.diagnostics import CannotRun
 from pbtxt.kinds import model_file
 from pbtxt.kinds.tensorflow.bundled import SAVED_MODEL_NAMES
 from pbtxt.message.source import Format, Source, format_of_name
-from pbtxt.writing import write_file
 
 # `fingerprint.pb` is left behind, since it is that of the old graph.
 _COMPANIONS = ("variables", "assets", "assets.extra", "keras_metadata.pb")
 
 
-def save_model(
-    path: str, original: Source, content: Callable[[Format], Iterable[bytes]], was: Iterable[bytes] | None = None
-) -> None:
+def destination(path: str, original: Source) -> tuple[str, Format]:
+    """The file to write, which for a SavedModel may be inside the path."""
     file = model_file(path)
     if file == path and original.name in SAVED_MODEL_NAMES and (os.path.isdir(path) or not format_of_name(path)):
         file = os.path.join(path, original.name)
     if (form := format_of_name(file)) is None:
         raise CannotRun(f"cannot tell the format from the name `{path}`; end it with .pbtxt, .pb or .json")
-    chunks = content(form)
-    if original.path and original.name in SAVED_MODEL_NAMES and os.path.basename(file) in SAVED_MODEL_NAMES:
-        _copy_companions(os.path.dirname(original.path), os.path.dirname(file))
-    write_file(file, chunks, was)
+    return file, form
 
 
-def _copy_companions(source: str, target: str) -> None:
+def copy_companions(original: Source, file: str) -> None:
     """Each gets its name only once it is whole. A graph beside another model's variables would load, and be wrong."""
+    if original.name not in SAVED_MODEL_NAMES or os.path.basename(file) not in SAVED_MODEL_NAMES:
+        return
+    source, target = os.path.dirname(original.path or ""), os.path.dirname(file)
     pairs = [(os.path.join(source, name), os.path.join(target, name)) for name in _COMPANIONS]
     pairs = [(old, new) for old, new in pairs if os.path.exists(old)]
     try:

@@ -19,7 +19,6 @@ from pbtxt.kinds.tensorflow.tensors import Dims
 from pbtxt.message.source import format_of_name, open_source
 from pbtxt.settings import LAYOUT
 from pbtxt.tensorflow.graph import Graph
-from pbtxt.tensorflow.saving import save_model
 
 EXAMPLE = "pbtxt transform model.pb small.pb --inputs resized --outputs logits --set-shape resized=1,224,224,3"
 _MOST_FINDINGS = 5
@@ -83,7 +82,7 @@ def run(arguments: Arguments) -> int:
     if arguments.output == STDIN:
         console.write_content(graph.content("txtpb"))
     else:
-        save_model(arguments.output, source, graph.content, was)
+        graph.save(arguments.output, was)
     return console.CLEAN
 
 
