@@ -191,3 +191,24 @@ def test_a_picture_has_every_meta_graph_and_only_the_faults_that_check_reports(r
     fills = {lines[1]: fill for lines, fill, _ in boxes(run("draw", "-", stdin=text).out)}
     assert fills == {"mine": "#f4f6f8", "slip": "#ffd6d6"}
     assert [lines[1] for lines, _, _ in boxes(run("draw", "-", "--around", "slip", stdin=text).out)] == ["slip"]
+
+
+def test_a_saved_model_is_drawn_as_its_signature_with_the_calls_opened(run):
+    inner = function(name="inner")
+    outer = function(node("c", "inner", "a", field="node_def"), 'ret { key: "r" value: "c:r:0" }')
+    graph = library(outer, inner) + node("y", "Neg", "call", T=FLOAT) + node("saver", "NoOp")
+    signature = 'signature_def { key: "serving_default" value { outputs { key: "y" value { name: "y:0" } } } }'
+    text = f"meta_graphs {{ graph_def {{\n{graph}}}\n{signature} }}"
+    svg = run("draw", "-", stdin=text).out
+    assert (sorted(lines[0] for lines, _, _ in boxes(svg)), svg.count('class="edge"')) == (
+        ["Neg", "Placeholder", "Relu"],
+        2,
+    )
+    assert len(boxes(run("draw", "-", "--around", "saver", stdin=text).out)) == 1
+    assert "It has `serving_default`, `f`, `inner`" in run("draw", "-", "--function", "main", stdin=text).err
+
+
+def test_the_centre_is_drawn_and_a_hubs_consumers_are_folded(run):
+    text = X + "".join(node(f"block{at % 20}/n{at}", "Neg", "x", T=FLOAT) for at in range(500))
+    shown = [lines for lines, _, _ in boxes(run("draw", "-", "--around", "block7/n7", stdin=text).out)]
+    assert sorted(shown) == [["499 more consumers"], ["Neg", "block7/n7"], ["Placeholder", "x"]]

@@ -14,7 +14,7 @@ from messages import PROJECT, example
 from properties import spoil_graph
 
 import pbtxt
-from pbtxt.kinds.tensorflow.rules.examples import FLOAT, X, node, relu
+from pbtxt.kinds.tensorflow.rules.examples import FLOAT, X, function, library, node, relu
 
 URI = "untitled:one"
 OPTIONS = {"tabSize": 2, "insertSpaces": True}
@@ -352,3 +352,21 @@ def test_a_rename_in_an_op_list_reaches_the_graphs_that_use_it(tmp_path, write, 
         assert changes.keys() == {own, closed, unsaved}
         for uri, edits in changes.items():
             assert editor.applied(uri, edits) == editor.texts[uri].replace(old, "Other")
+
+
+def test_a_previews_boxes_lead_to_text_and_open(client):
+    text = library(function()) + "".join(node(f"block{at % 20}/n{at}", "Neg", "x", T=FLOAT) for at in range(500))
+    client.open(URI, text)
+
+    def boxes(at, **view):
+        position = client.position(URI, text.index(at))
+        return list(
+            client.request("pbtxt/draw", textDocument={"uri": URI}, position=position, **view)["boxes"].values()
+        )
+
+    targets = {each["name"]: client.offset(URI, each["position"]) for each in boxes('"call"') if "name" in each}
+    assert targets == {"x": text.index('"x"'), "call": text.index('"f"', text.index("signature"))}
+    closed = [each["key"] for each in boxes('"block7/n7"', whole=True) if "key" in each]
+    assert "block7/n7" in [each.get("name") for each in boxes('"block7/n7"', whole=True)]
+    assert closed[0] not in [each.get("key") for each in boxes('"block7/n7"', whole=True, opened=closed[:1])]
+    assert len(boxes('"call"', opened=["consumers of x"])) > len(boxes('"call"'))

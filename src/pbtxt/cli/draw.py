@@ -9,7 +9,7 @@ from pbtxt.cli.inputs import STDIN, explain, read_input, real_path, shown_path
 from pbtxt.cli.outputs import refuse_to_overwrite, schema_files, write_output
 from pbtxt.diagnostics import CannotRun
 from pbtxt.draw.diagram import Focus
-from pbtxt.draw.dot import draw, to_svg
+from pbtxt.draw.dot import View, draw, to_svg
 from pbtxt.files import naming
 from pbtxt.kinds import all_settings, model_file
 from pbtxt.message.source import open_source
@@ -25,7 +25,7 @@ def configure(parser: CommandLine) -> None:
     parser.add_argument("--to", choices=("svg", "dot"), help="by default FILE's suffix tells; SVG for standard output")
     parser.add_argument("--around", metavar="NODE", help="show only this node's neighbourhood")
     parser.add_argument("--radius", metavar="N", type=int, default=2, help="how many edges from it; default 2")
-    parser.add_argument("--function", metavar="NAME", help="draw the body of this function")
+    parser.add_argument("--function", metavar="NAME", help="draw this function or signature")
     parser.setting_flags("draw", all_settings())
 
 
@@ -42,8 +42,12 @@ def run(arguments: Arguments) -> int:
         explain(name, report.choice, arguments)
         report.require_whole()
         kind = arguments.workspace.kind_of(report.source, report.choice, settings)
-        diagrams = kind.diagrams(report.analysis, Focus(arguments.function)) if kind and report.analysis else []
-        picture = draw(report, diagrams, arguments.around, arguments.radius)
+        diagrams = (
+            kind.diagrams(report.analysis, Focus(arguments.function, None, arguments.around))
+            if kind and report.analysis
+            else []
+        )
+        picture = draw(report, diagrams, View(arguments.around, arguments.radius)).dot
     refuse_to_overwrite(arguments.output, [arguments.graph, *schema_files(report.choice)], settings)
     if (arguments.to or (named[0] if named else "svg")) == "svg":
         picture = to_svg(picture)

@@ -16,6 +16,8 @@ class Focus(NamedTuple):
 
     function: str | None = None
     place: Place | None = None
+    # A node that must be in it.
+    node: str | None = None
 
 
 class Diagram:
@@ -38,6 +40,13 @@ class Diagram:
     ) -> None:
         self.place, self.names, self.ops, self.edges = place, names, ops, edges
         self.constants, self.title = constants, title
+
+    def place_of(self, index: int) -> Place:
+        return (*self.place, index)
+
+    def opens(self, index: int) -> Place | None:
+        """The place of what a node calls, which has a diagram of its own."""
+        return None
 
     def index_at(self, place: Place) -> int | None:
         """Of the node that a place is in."""

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from pbtxt.diagnostics import CannotRun, shorten
-from pbtxt.draw.diagram import Diagram, Edge
+from pbtxt.draw.diagram import Diagram
+from pbtxt.draw.neighbourhood import Fold, Neighbourhood
 from pbtxt.draw.scopes import MOST_BOXES, Group, arrange
 from pbtxt.lint.engine import Report
 from pbtxt.slips import did_you_mean
@@ -18,32 +20,59 @@ _STYLE = """\
   node [fontname="Helvetica" fontsize=11 shape=box style="rounded,filled" fillcolor="#f4f6f8" color="#52606d"];
   edge [fontname="Helvetica" fontsize=9 color="#7b8794" fontcolor="#3e4c59" arrowsize=0.7];
 """
+_CLOSED = ' shape=box3d style=filled fillcolor="#dceefb"'
 _FAULTY = {"error": ' fillcolor="#ffd6d6" color="red"', "warning": ' fillcolor="#fff3c4" color="#cb6e17"'}
 # How many of each are named: a box's constants, a scope's ops, findings, and the edges between two boxes.
 _MOST_CONSTANTS, _MOST_OPS, _MOST_FINDINGS, _MOST_LABELS = 4, 5, 10, 8
 # In characters.
 _LONGEST_VALUE, _LONGEST_TITLE, _LONGEST_LINE, _LONGEST_TOOLTIP = 40, 60, 70, 400
-# A neighbourhood stops growing before it has this many nodes.
-_MOST_NEIGHBOURS = 20 * MOST_BOXES
 
 
-def draw(report: Report, diagrams: Sequence[Diagram], around: str | None = None, radius: int = 2) -> str:
-    """Of several diagrams, each that has the node is drawn in a frame of its own."""
+class View(NamedTuple):
+    """`centre` names a node that is always drawn. With a `radius`, only its neighbourhood is, of `most` nodes at most.
+
+    `opened` has the keys of the scopes and folds that a viewer has opened.
+    """
+
+    centre: str | None = None
+    radius: int | None = None
+    most: int = 20 * MOST_BOXES
+    opened: frozenset[str] = frozenset()
+
+
+class Box(NamedTuple):
+    """A box is one node of its diagram, or else something closed that has a `key`."""
+
+    diagram: Diagram
+    node: int | None
+    key: str = ""
+    severity: str = ""
+
+
+class Picture(NamedTuple):
+    dot: str
+    # By their ids, which the SVG has too.
+    boxes: dict[str, Box]
+
+
+def draw(report: Report, diagrams: Sequence[Diagram], view: View) -> Picture:
+    """Of several diagrams, each that has the centre is drawn in a frame of its own."""
     if not diagrams:
         raise CannotRun("there is no graph in this file")
-    if around is not None and not any(around in diagram.names for diagram in diagrams):
+    if view.centre is not None and not any(view.centre in diagram.names for diagram in diagrams):
         names = [name for diagram in diagrams for name in diagram.names]
-        raise CannotRun(f"there is no node `{around}`{did_you_mean(around, names)}")
+        raise CannotRun(f"there is no node `{view.centre}`{did_you_mean(view.centre, names)}")
     lines = []
+    boxes: dict[str, Box] = {}
     for number, diagram in enumerate(diagrams):
-        if around is None or around in diagram.names:
-            centre = None if around is None else diagram.names.index(around)
-            id_prefix = f"g{number}" if number else ""
-            picture = _Picture(diagram, _findings_in(report, diagram), centre, radius, id_prefix).lines()
+        if view.centre is None or view.centre in diagram.names:
+            frame = _Frame(diagram, _findings_in(report, diagram), view, f"g{number}" if number else "")
+            own = frame.lines()
             if len(diagrams) > 1:
-                picture = [f"  subgraph cluster_g{number} {{", f"  label={_text(diagram.title)};", *picture, "  }"]
-            lines += picture
-    return "digraph {\n" + _STYLE + "".join([line + "\n" for line in lines]) + "}\n"
+                own = [f"  subgraph cluster_g{number} {{", f"  label={_text(diagram.title)};", *own, "  }"]
+            lines += own
+            boxes |= frame.boxes
+    return Picture("digraph {\n" + _STYLE + "".join([line + "\n" for line in lines]) + "}\n", boxes)
 
 
 def _findings_in(report: Report, diagram: Diagram) -> dict[int, list[tuple[str, str]]]:
@@ -62,40 +91,54 @@ def _text(*lines: str, passes: int = 1) -> str:
     return '"' + "\\n".join(escaped).replace('"', '\\"') + '"'
 
 
-class _Picture:
+class _Frame:
+    """The picture of one diagram."""
+
     def __init__(
-        self,
-        diagram: Diagram,
-        findings: dict[int, list[tuple[str, str]]],
-        centre: int | None,
-        radius: int,
-        id_prefix: str,
+        self, diagram: Diagram, findings: dict[int, list[tuple[str, str]]], view: View, id_prefix: str
     ) -> None:
         self._id_prefix = id_prefix
-        self._diagram, self._findings, self._centre = diagram, findings, centre
+        self._diagram, self._findings, self._names = diagram, findings, diagram.names
+        self._centre = centre = None if view.centre is None else diagram.names.index(view.centre)
         edges = diagram.edges
         folded = {source for source, _, _ in edges if source in diagram.constants} - findings.keys() - {centre}
         self._constants: defaultdict[int, list[int]] = defaultdict(list)
-        for source, target, _ in edges:
-            if source in folded:
+        for source, target, position in edges:
+            if source in folded and not diagram.is_control((source, target, position)):
                 self._constants[target].append(source)
         edges = [edge for edge in edges if edge[0] not in folded]
-        shown = set(range(len(diagram.names))) - folded if centre is None else _neighbourhood(edges, centre, radius)
+        shown = set(range(len(diagram.names))) - folded
+        self._hubs: dict[Fold, int] = {}
+        if centre is not None and view.radius is not None:
+            around = Neighbourhood(self._names, edges, centre, view.radius, view.most, view.opened)
+            shown, self._hubs = around.shown, around.hubs()
         self._edges = [edge for edge in edges if edge[0] in shown and edge[1] in shown]
-        self._names = diagram.names
-        self._root, self._box_of = arrange(self._names, sorted(shown), [edge[:2] for edge in self._edges])
+
+        def must_open(group: Group) -> bool:
+            return centre in group.members or group.key(self._names) in view.opened
+
+        self._root, self._box_of = arrange(self._names, sorted(shown), [edge[:2] for edge in self._edges], must_open)
         self._ids: dict[Group, str] = {}
+        self.boxes: dict[str, Box] = {}
 
     def lines(self) -> list[str]:
         lines = [line for part in self._root.parts for line in self._group(part, "  ", 0)]
-        return [*lines, *self._arrows()]
+        return [*lines, *self._arrows(), *self._folds()]
+
+    def _folds(self) -> Iterator[str]:
+        for fold, count in self._hubs.items():
+            if len((group := self._box_of[fold.node]).members) == 1:
+                hub, name = self._ids[group], f"{self._ids[group]}{fold.side}"
+                self.boxes[name] = Box(self._diagram, None, fold.key(self._names))
+                yield f'  {name} [id={name} label="{count} more {fold.side}" tooltip=" "{_CLOSED}];'
+                yield f'  {f"{name} -> {hub}" if fold.side == "inputs" else f"{hub} -> {name}"} [tooltip=" "];'
 
     def _group(self, group: Group, indent: str, framed: int) -> Iterator[str]:
         """`framed` is how many steps of its name the frames around it show."""
         name = self._ids[group] = f"{self._id_prefix}n{len(self._ids)}"
         scope = "/".join(self._names[group.members[0]].split("/")[framed : group.depth])
         if not group.parts:
-            yield f"{indent}{name} [{self._box(group, scope, framed)}];"
+            yield f"{indent}{name} [{self._box(group, scope, framed)} id={name}];"
         elif not group.is_scope or len(group.parts) == 1:
             yield from (line for part in group.parts for line in self._group(part, indent, framed))
         else:
@@ -119,10 +162,12 @@ class _Picture:
             title = scope if group.is_scope else "/".join(filter(None, [scope, group.label]))
             counts = Counter(self._diagram.ops[index] for index in group.members).most_common(_MOST_OPS)
             label, tooltip = [title, f"{len(group.members)} nodes"], [f"{count} {op}" for op, count in counts]
-            look = ' shape=box3d style=filled fillcolor="#dceefb"'
+            look = _CLOSED
         found = sorted(each for index in group.members for each in self._findings.get(index, ()))
         if found:
             tooltip, look = [message for _, message in found[:_MOST_FINDINGS]], look + _FAULTY[found[0][0]]
+        index, key = (first, "") if len(group.members) == 1 else (None, group.key(self._names))
+        self.boxes[self._ids[group]] = Box(self._diagram, index, key, found[0][0] if found else "")
         if self._centre in group.members:
             look += " penwidth=3"
         label = [shorten(line, _LONGEST_LINE) for line in label]
@@ -160,20 +205,6 @@ class _Picture:
             if len(set(labels)) == 1 and labels[0]
             else f"{len(labels)} {self._diagram.cargo}"
         )
-
-
-def _neighbourhood(edges: Sequence[Edge], centre: int, radius: int) -> set[int]:
-    neighbours = defaultdict(list)
-    for source, target, _ in edges:
-        neighbours[source].append(target)
-        neighbours[target].append(source)
-    shown, rim = {centre}, {centre}
-    for step in range(radius):
-        rim = {other for index in rim for other in neighbours[index]} - shown
-        if not rim or (step and len(shown) + len(rim) > _MOST_NEIGHBOURS):
-            break
-        shown |= rim
-    return shown
 
 
 def to_svg(dot: str) -> str:

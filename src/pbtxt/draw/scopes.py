@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 # Graphviz lays this much out in a second or two. A graph that does not fit whole is shown with half as much.
 MOST_BOXES = 90
@@ -24,6 +24,11 @@ class Group:
         self.depth = depth
         self.is_scope = is_scope
         self.parts: list[Group] = []
+
+    def key(self, names: Sequence[str]) -> str:
+        """What a viewer asks for it to be opened by."""
+        scope = "/".join(names[self.members[0]].split("/")[: self.depth])
+        return scope if self.is_scope else f"{scope}/{self.label}"
 
     def splits(self, names: Sequence[str]) -> Iterator[list[Group]]:
         """Ways to open the group, from the finest."""
@@ -47,13 +52,15 @@ class Group:
         return Group(label, members, self.depth, is_scope=False) if len(run) > 1 else run[0]
 
 
-def arrange(names: Sequence[str], members: list[int], edges: Iterable[_Link]) -> tuple[Group, dict[int, Group]]:
+def arrange(
+    names: Sequence[str], members: list[int], edges: Iterable[_Link], must_open: Callable[[Group], bool]
+) -> tuple[Group, dict[int, Group]]:
     """The tree of open groups, and the box that shows each node. The largest groups are opened first."""
     arrangement = _Arrangement(names, members, edges)
     pending = [arrangement.root] if members else []
     while pending:
         group = pending.pop()
-        arrangement.open(group)
+        arrangement.open(group, group is arrangement.root or must_open(group))
         pending += [part for part in group.parts if len(part.members) > 1]
         pending.sort(key=lambda each: len(each.members))
     return arrangement.root, arrangement.box_of
@@ -72,21 +79,21 @@ class _Arrangement:
         self._boxes = 1
         self._arrows: set[tuple[Group, Group]] = set()
 
-    def open(self, group: Group) -> None:
-        """In the finest way that there is room for, if any."""
+    def open(self, group: Group, in_any_case: bool) -> None:
+        """In the finest way that there is room for."""
         box_of, share = self.box_of, 2 if self._is_large else 1
         near = [edge for index in group.members for edge in self._touching[index]]
         # Opening a crowd of nodes that have nothing to do with each other only makes the picture wider.
         if (
             self._is_large
+            and not in_any_case
             and not group.is_scope
             and not any(box_of[source] is box_of[target] for source, target in near)
         ):
             return
         options = list(group.splits(self._names))
         for parts in options:
-            # The outermost level is shown in any case.
-            must = group is self.root and parts is options[-1]
+            must = in_any_case and (parts is options[-1] or len(parts) <= _MOST_PARTS)
             if self._boxes + len(parts) - 1 > MOST_BOXES // share and not must:
                 continue
             moved = {index: part for part in parts for index in part.members}

@@ -10,8 +10,6 @@ from pygls.capabilities import get_capability
 from pygls.uris import from_fs_path
 
 from pbtxt.diagnostics import Error
-from pbtxt.draw.diagram import Focus
-from pbtxt.draw.dot import draw, to_svg
 from pbtxt.files import read_bytes
 from pbtxt.ide import actions, hover, navigation, structure
 from pbtxt.ide.editor import Editor, Elsewhere
@@ -22,6 +20,7 @@ from pbtxt.lsp import other_files, payloads
 from pbtxt.lsp.documents import TextDocument, Version
 from pbtxt.lsp.lines import Lines
 from pbtxt.lsp.payloads import Json
+from pbtxt.lsp.preview import DrawParams, preview
 from pbtxt.message.locate import headline
 from pbtxt.message.source import open_source
 from pbtxt.schema.compiler import character_column
@@ -37,7 +36,6 @@ _FIX_ALL = "source.fixAll.pbtxt"
 # For a longer text, clients get the tokens of what is on screen instead.
 _MOST_TOKENISED = 500_000
 _MOST_FOLDS = 5000
-_PREVIEW_RADIUS = 3
 _READ, _WRITE = types.DocumentHighlightKind.Read.value, types.DocumentHighlightKind.Write.value
 
 
@@ -276,12 +274,5 @@ def _range_tokens(asked: Asked, params: types.SemanticTokensRangeParams) -> Json
 
 
 @_feature(DRAW)
-def _draw(asked: Asked, params: types.TextDocumentPositionParams) -> Json:
-    """The picture around the node at a position, or else of the whole graph or function there."""
-    editor, kind = asked.editor, asked.version.surroundings().kind
-    path, report = editor.path_to(asked.offset(params.position)), editor.report
-    place = editor.place_of(path[-1]) if path else ()
-    assert report
-    diagrams = kind.diagrams(report.analysis, Focus(place=place)) if kind and report.analysis else []
-    name = next((each.names[index] for each in diagrams if (index := each.index_at(place)) is not None), None)
-    return {"svg": to_svg(draw(report, diagrams, name, _PREVIEW_RADIUS)), "node": name}
+def _draw(asked: Asked, params: DrawParams) -> Json:
+    return preview(asked.version, asked.editor, asked.offset(params.position), params)

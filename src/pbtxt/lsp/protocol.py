@@ -12,6 +12,7 @@ from pygls.protocol import LanguageServerProtocol, lsp_method
 
 from pbtxt.lsp.features import DRAW
 from pbtxt.lsp.payloads import Json
+from pbtxt.lsp.preview import DrawParams
 
 if TYPE_CHECKING:
     from pbtxt.lsp.server import Server
@@ -22,7 +23,7 @@ _STAGE_AFTER: dict[str, str] = {types.INITIALIZE: "running", types.SHUTDOWN: "sh
 @attrs.define
 class _DrawRequest:
     id: int | str
-    params: types.TextDocumentPositionParams
+    params: DrawParams
     method: str
     jsonrpc: str
 
