@@ -54,7 +54,7 @@ async function stop() {
 }
 
 async function activate(context) {
-  const preview = new Preview(LANGUAGES, () => client);
+  const preview = new Preview(LANGUAGES, () => client, context.extensionUri);
   context.subscriptions.push(
     vscode.commands.registerCommand("pbtxt.restart", start),
     vscode.commands.registerCommand("pbtxt.preview", () => preview.show()),

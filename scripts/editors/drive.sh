@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Opens examples/faulty.pbtxt in a real editor and checks that the server works there.
-# Usage: drive.sh helix|emacs|vscode [SCREENSHOT_FOLDER]
-# pbtxt and the editor must be on PATH. Helix needs tmux; VS Code needs code-server, chromium and `make vsix`.
+# Usage: drive.sh helix|emacs|vscode [SCREENSHOT_FOLDER [LARGE_GRAPH]]
+# pbtxt and the editor must be on PATH. Helix needs tmux; VS Code needs code-server, chromium and `make vsix`;
+# and for its preview, the absolute path of a graph with thousands of nodes and a padded Conv2D, such as a ResNet.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 project=$(cd "$here/../.." && pwd)
@@ -50,6 +51,11 @@ emacs)
   emacs -Q --batch -l "$project/editors/emacs/pbtxt-mode.el" -l "$here/emacs.el"
   ;;
 vscode)
+  cp "${3:?name a large graph in text}" large.pbtxt
+  pbtxt fmt - >calls.pbtxt <<'END'
+node { name: "call" op: "PartitionedCall" attr { key: "f" value { func { name: "f" } } } }
+library { function { signature { name: "f" } node_def { name: "n" op: "Relu" } } }
+END
   unzip -p "$project/editors/vscode/pbtxt.vsix" extension/dist/THIRD-PARTY-LICENSES.txt | grep ^vscode-languageclient
   NODE_PATH=$project/editors/vscode/node_modules node "$here/vscode.js" "$project/editors/vscode/pbtxt.vsix" "$screenshots"
   ;;

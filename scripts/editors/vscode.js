@@ -4,6 +4,7 @@ const fs = require("node:fs");
 const net = require("node:net");
 const path = require("node:path");
 const { chromium } = require("playwright-core");
+const { usePreview } = require("./vscode_preview");
 
 const [vsix, screenshots] = process.argv.slice(2);
 const home = process.env.HOME;
@@ -77,7 +78,7 @@ async function use(page, address) {
   const preview = page.frameLocator("iframe.webview").frameLocator("#active-frame");
   await preview.locator("svg text", { hasText: "MatMul" }).waitFor();
   await goTo("29:8");
-  await preview.locator("g.node:has([stroke-width='3'])", { hasText: "active" }).waitFor();
+  await preview.locator(".node.current", { hasText: "active" }).waitFor();
   for (const key of ["Delete", "Delete", "Delete", "Delete"]) await page.keyboard.press(key);
   await page.keyboard.type("Rel", { delay: 100 });
   await page.locator(".suggest-widget .monaco-list-row", { hasText: "Relu6" }).first().waitFor();
@@ -87,6 +88,19 @@ async function use(page, address) {
   await command("View: Close Editors in Other Groups");
   await typeNode(page);
   await shoot("vscode-snippet");
+
+  const open = async (name) => {
+    await page.keyboard.press("Control+p");
+    await page.keyboard.type(name);
+    await page.locator(".quick-input-list-entry", { hasText: name }).first().click();
+    await page.locator(".tab.active", { hasText: name }).first().waitFor();
+  };
+  const setTheme = async (theme) => {
+    await command("Preferences: Color Theme");
+    await page.keyboard.type(`${theme} Modern`);
+    await page.locator(".quick-input-list-entry", { hasText: `${theme} Modern` }).first().click();
+  };
+  await usePreview(page, { command, goTo, shoot, open, setTheme });
 }
 
 // With the keyboard alone, as a user would.

@@ -24,6 +24,8 @@ _CLOSED = ' shape=box3d style=filled fillcolor="#dceefb"'
 _FAULTY = {"error": ' fillcolor="#ffd6d6" color="red"', "warning": ' fillcolor="#fff3c4" color="#cb6e17"'}
 # How many of each are named: a box's constants, a scope's ops, findings, and the edges between two boxes.
 _MOST_CONSTANTS, _MOST_OPS, _MOST_FINDINGS, _MOST_LABELS = 4, 5, 10, 8
+# How much of its name a node shows where no frames show the rest.
+_STEPS_WITHOUT_FRAMES = 2
 # In characters.
 _LONGEST_VALUE, _LONGEST_TITLE, _LONGEST_LINE, _LONGEST_TOOLTIP = 40, 60, 70, 400
 
@@ -38,6 +40,8 @@ class View(NamedTuple):
     radius: int | None = None
     most: int = 20 * MOST_BOXES
     opened: frozenset[str] = frozenset()
+    # Frames pull a node's neighbours far apart, which a narrow pane has no room for.
+    frames_scopes: bool = True
 
 
 class Box(NamedTuple):
@@ -97,7 +101,7 @@ class _Frame:
     def __init__(
         self, diagram: Diagram, findings: dict[int, list[tuple[str, str]]], view: View, id_prefix: str
     ) -> None:
-        self._id_prefix = id_prefix
+        self._id_prefix, self._frames_scopes = id_prefix, view.frames_scopes
         self._diagram, self._findings, self._names = diagram, findings, diagram.names
         self._centre = centre = None if view.centre is None else diagram.names.index(view.centre)
         edges = diagram.edges
@@ -139,7 +143,7 @@ class _Frame:
         scope = "/".join(self._names[group.members[0]].split("/")[framed : group.depth])
         if not group.parts:
             yield f"{indent}{name} [{self._box(group, scope, framed)} id={name}];"
-        elif not group.is_scope or len(group.parts) == 1:
+        elif not group.is_scope or len(group.parts) == 1 or not self._frames_scopes:
             yield from (line for part in group.parts for line in self._group(part, indent, framed))
         else:
             yield f"{indent}subgraph cluster_{name} {{"
@@ -152,7 +156,8 @@ class _Frame:
         if len(group.members) == 1:
             name = self._names[first]
             constants = [self._constant(index) for index in self._constants[first][:_MOST_CONSTANTS]]
-            short = "/".join(name.split("/")[framed:]) or name.rpartition("/")[2]
+            steps = name.split("/")[framed if self._frames_scopes else -_STEPS_WITHOUT_FRAMES :]
+            short = "/".join(steps) or name.rpartition("/")[2]
             label, tooltip, look = (
                 [self._diagram.ops[first], short, *constants, *self._diagram.notes(first)],
                 [name],

@@ -12,7 +12,7 @@ from pbtxt.lsp import payloads
 from pbtxt.lsp.documents import Version
 from pbtxt.lsp.payloads import Json
 
-_RADIUS, _MOST_NODES = 3, 30
+_RADIUS, _MOST_NODES = 3, 20
 
 
 @attrs.define
@@ -31,9 +31,9 @@ def preview(version: Version, editor: Editor, offset: int, params: DrawParams) -
     assert report
     diagrams = kind.diagrams(report.analysis, Focus(place=place)) if kind and report.analysis else []
     name = next((each.names[index] for each in diagrams if (index := each.index_at(place)) is not None), None)
-    picture = draw(
-        report, diagrams, View(name, None if params.whole else _RADIUS, _MOST_NODES, frozenset(params.opened))
-    )
+    is_whole = params.whole or name is None
+    view = View(name, None if is_whole else _RADIUS, _MOST_NODES, frozenset(params.opened), frames_scopes=is_whole)
+    picture = draw(report, diagrams, view)
 
     def described(box: Box) -> Json:
         if box.node is None:
