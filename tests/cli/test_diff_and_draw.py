@@ -95,6 +95,18 @@ def test_the_numbers_of_an_export_are_no_difference(run, write):
     assert len(lines(export(10, swapped=True))) == 2
 
 
+def test_the_made_up_names_of_tables_are_no_difference_unless_their_sharing_changes(diff):
+    def tables(number, *names):
+        filler = f"key_value_init{number}/Import"
+        body = node(filler, "NoOp", field="node_def") + f'control_ret {{ key: "{filler}" value: "{filler}" }}'
+        nodes = [node(f"t{at}", "HashTableV2", shared_name=f's: "{name}"') for at, name in enumerate(names)]
+        return library(function(body, signature=f' control_output: "{filler}"')) + "".join(nodes)
+
+    assert diff(tables(1, "16", "table_7"), tables(20, "99", "table_8")) == []
+    assert len(diff(tables(1, "16", "17"), tables(1, "16", "16"))) == 1
+    assert len(diff(tables(1, "words"), tables(1, "letters"))) == 1
+
+
 def test_a_real_model_exported_twice(run, shared):
     result = run("diff", shared / "faults/graphs/export-first", shared / "faults/graphs/export-second")
     assert (result.returncode, result.out, result.err) == (0, "", "")

@@ -71,7 +71,7 @@ class GraphDiffer(Differ):
             yield Difference("changed", path, attrs.show(old), attrs.show(new))
         elif name != "AttrValue" or {attrs.kind_of(old), attrs.kind_of(new)} != {"nothing", "an empty list"}:
             if name in ("GraphDef", "MetaGraphDef"):
-                _even_function_names(old, new)
+                _even_names(old, new)
             if name == "FunctionDef":
                 numbering.even_function(old, new)
             if name == "GraphDef":
@@ -107,14 +107,15 @@ class GraphDiffer(Differ):
                         del node.attr[name]
 
 
-def _even_function_names(old: Any, new: Any) -> None:
-    """Gives the old side's functions the names that they have on the new side."""
+def _even_names(old: Any, new: Any) -> None:
+    """Gives the old side's functions and tables the names that they have on the new side."""
     is_meta = _type_name(old) == "MetaGraphDef"
     graphs = (old.graph_def, new.graph_def) if is_meta else (old, new)
     if names := numbering.counterparts(*graphs):
         numbering.rename_in_graph(graphs[0], names)
         if is_meta:
             numbering.rename_in_objects(old, names)
+    numbering.even_table_names(*graphs)
 
 
 def _wiring(node: NodeDef) -> tuple[list[str], set[str]]:

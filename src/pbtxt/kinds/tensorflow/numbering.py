@@ -18,11 +18,13 @@ _LABELS = {
     "_user_specified_name": re.compile(rb"^\d+$"),
     "api_implements": re.compile(rb"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$"),
 }
+# The names that TensorFlow makes up for a lookup table.
+_TABLE_NAME = re.compile(rb"(?:table_)?\d+(?:_load_\d+_\d+)*|hash_table_[0-9a-f-]{36}(?:_load_\d+_\d+)*")
 _DIGITS = b"0123456789"
 
 
 def _stem(name: str) -> str:
-    return re.sub(r"_\d+(?=_|$)", "", name)
+    return re.sub(r"_\d+(?=_|$)|(?<=key_value_init)\d+", "", name)
 
 
 def counterparts(old: GraphDef, new: GraphDef) -> dict[str, str]:
@@ -107,29 +109,57 @@ def rename_in_objects(meta_graph: MetaGraphDef, names: dict[str, str]) -> None:
 
 def even_function(old: FunctionDef, new: FunctionDef) -> None:
     """Changes the old function where it differs from the new one only by numbering."""
-    _even_arguments(old, new)
+    _even_names(old, new)
     _even_labels(old, new)
     _even_colocations(old, new)
 
 
-def _even_arguments(old: FunctionDef, new: FunctionDef) -> None:
-    """Arguments go by position, and their names hold the numbers of functions and of captured tensors."""
+def _even_names(old: FunctionDef, new: FunctionDef) -> None:
+    """Arguments go by position, and their names hold the numbers of functions, captured tensors and tables."""
     taken = {each.name for each in old.signature.input_arg} | {node.name for node in old.node_def}
+    pairs: list[tuple[Any, Any]] = list(zip(old.signature.input_arg, new.signature.input_arg, strict=False))
+    pairs += zip(
+        *[[node for node in each.node_def if "key_value_init" in node.name] for each in (old, new)], strict=False
+    )
     names = {}
-    for first, second in zip(old.signature.input_arg, new.signature.input_arg, strict=False):
+    for first, second in pairs:
         if second.name not in taken and _stem(first.name) == _stem(second.name):
             taken.add(second.name)
             names[first.name] = second.name
             first.name = second.name
+    if not names:
+        return
 
     def renamed(text: str) -> str:
         source = split_input(text, in_function=True)[0]
         return text.replace(source, names[source], 1) if source in names else text
 
-    for node in old.node_def if names else ():
+    for node in old.node_def:
         node.input[:] = list(map(renamed, node.input))
-    for key in old.ret if names else ():
+    for key in old.ret:
         old.ret[key] = renamed(old.ret[key])
+    old.signature.control_output[:] = list(map(renamed, old.signature.control_output))
+    control_ret = {renamed(key): renamed(value) for key, value in old.control_ret.items()}
+    old.control_ret.clear()
+    old.control_ret.update(control_ret)
+
+
+def even_table_names(old: GraphDef, new: GraphDef) -> None:
+    """Made-up names are taken from the new side, but for where that would change which nodes share a table."""
+    before, after = dict(_table_names(old)), dict(_table_names(new))
+    pairs = {(before[key].s, after[key].s) for key in before.keys() & after.keys()}
+    if len({first for first, _ in pairs}) == len({second for _, second in pairs}) == len(pairs):
+        for key in before.keys() & after.keys():
+            before[key].s = after[key].s
+
+
+def _table_names(graph: GraphDef) -> Iterator[tuple[tuple[str, str], AttrValue]]:
+    """Each after the names of its function and its node."""
+    for owner, nodes in [("", graph.node), *[(each.signature.name, each.node_def) for each in graph.library.function]]:
+        for node in nodes:
+            if "HashTable" in node.op and "shared_name" in node.attr:
+                if _TABLE_NAME.fullmatch(node.attr["shared_name"].s):
+                    yield (owner, node.name), node.attr["shared_name"]
 
 
 def _even_labels(old: FunctionDef, new: FunctionDef) -> None:
