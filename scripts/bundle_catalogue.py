@@ -16,6 +16,8 @@ from pbtxt.diagnostics import Error
 from pbtxt.schema.generated import descriptor_in
 
 CATALOGUE = Path(__file__).resolve().parent.parent / "src" / "pbtxt" / "kinds" / "catalogue"
+# These lie in the folders of their own kinds.
+OF_KINDS = ("triton", "mediapipe", "detection", "caffe")
 TENSORFLOW = "tensorflow-cpu==2.22.1"
 CAFFE = "caffe=1.0"
 
@@ -110,7 +112,8 @@ def main():
     for name, entry in ENTRIES.items():
         files = {key: file for package in reversed(entry.packages) for key, file in packages[package].items()}
         made = descriptor_set(entry.wanted, files)
-        (CATALOGUE / f"{name}.binpb").write_bytes(made.SerializeToString(deterministic=True))
+        folder = CATALOGUE.with_name(name) if name in OF_KINDS else CATALOGUE
+        (folder / f"{name}.binpb").write_bytes(made.SerializeToString(deterministic=True))
         print(f"{name}: {len(made.file)} files, {made.ByteSize()} bytes")
     releases = "".join(f'    "{name}": "{entry.release}",\n' for name, entry in ENTRIES.items())
     (CATALOGUE / "releases.py").write_text(

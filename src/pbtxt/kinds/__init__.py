@@ -19,6 +19,10 @@ if TYPE_CHECKING:
 # Each is a folder here and the class in its `kind.py`. Where a file fits two equally well, the first wins.
 KINDS = [
     ("tensorflow", "TensorFlow"),
+    ("triton", "Triton"),
+    ("mediapipe", "MediaPipe"),
+    ("detection", "Detection"),
+    ("caffe", "Caffe"),
 ]
 
 

@@ -1,0 +1,1 @@
+"""The label maps and pipelines of TensorFlow's object detection API."""

@@ -1,0 +1,1 @@
+"""The model configs of NVIDIA's Triton server."""
