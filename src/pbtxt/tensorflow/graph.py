@@ -32,7 +32,7 @@ from pbtxt.text import decode, encoded_chunks
 from pbtxt.workspace import Workspace
 from pbtxt.writing import write_file
 
-Names = str | Iterable[str]
+Names = str | parts.Tensor | Iterable[str | parts.Tensor]
 
 
 def load(path: Path, *, ops: Paths = ()) -> Graph:
@@ -46,11 +46,14 @@ def loads(text: str | bytes, *, ops: Paths = (), path: Path | None = None) -> Gr
     """Bytes may also be binary or JSON."""
     workspace, settings = api.library_workspace(), api.settings_of(None, (), (), ops=ops)
     with collector_paused():
-        return Graph(workspace, workspace.check(api.source_of(text, path), settings), settings)
+        return Graph(
+            workspace, workspace.check(api.source_of(text, path and os.path.abspath(path)), settings), settings
+        )
 
 
 def _listed(names: Names) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
+    listed = [names] if isinstance(names, str | parts.Tensor) else names
+    return [each if isinstance(each, str) else each.name for each in listed]
 
 
 class Graph:
@@ -62,6 +65,8 @@ class Graph:
         # The model as it was read, and the names there of the nodes that have been renamed since.
         self._first = report
         self._old_names: Mapping[str, str] = {}
+        # Right after a cut: the placeholder that stands for each tensor.
+        self._fed_as: Mapping[str, str] = {}
 
     @cached_property
     def _shown(self) -> NodeList:
@@ -114,12 +119,17 @@ class Graph:
 
     def extract(self, outputs: Names = (), inputs: Names = ()) -> Graph:
         """Keep what the outputs need. The inputs become placeholders of their inferred dtype and shape."""
-        return self._after(partial(extract.extract, outputs=_listed(outputs), inputs=_listed(inputs)))
+        fed_as: dict[str, str] = {}
+        graph = self._after(partial(extract.extract, outputs=_listed(outputs), inputs=_listed(inputs), fed_as=fed_as))
+        graph._fed_as = fed_as
+        return graph
 
     def set_shapes(self, shapes: Mapping[str, Sequence[int | None] | None]) -> Graph:
         """Of placeholders. None or -1 is a size that is unknown, and None in place of all is an unknown rank."""
         dims = {
-            name: None if shape is None else tuple([None if size == -1 else size for size in shape])
+            self._fed_as.get(str(tensor_name(name)), name): None
+            if shape is None
+            else tuple([None if size == -1 else size for size in shape])
             for name, shape in shapes.items()
         }
         for name, shape in dims.items():
@@ -152,8 +162,9 @@ class Graph:
         return self._after(recorded_shapes.strip_shapes)
 
     def add_shapes(self) -> Graph:
-        """Write the inferred shapes into `_output_shapes`."""
-        return self._after(recorded_shapes.add_shapes)
+        """Write the inferred shapes into `_output_shapes`. If one that is there has gone stale, none is trusted."""
+        is_stale = any(each.rule == "output-shapes" for each in self._report.findings)
+        return (self.strip_shapes() if is_stale else self)._after(recorded_shapes.add_shapes)
 
     def lower(self, target: str) -> Graph:
         """For a release such as "1.15", to which the result is held from here on."""

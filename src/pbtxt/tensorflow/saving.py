@@ -23,6 +23,9 @@ def destination(path: str, original: Source) -> tuple[str, Format]:
         file = os.path.join(path, original.name)
     if (form := format_of_name(file)) is None:
         raise CannotRun(f"cannot tell the format from the name `{path}`; end it with .pbtxt, .pb or .json")
+    binary, text = SAVED_MODEL_NAMES
+    if os.path.basename(file) == text and os.path.exists(os.path.join(os.path.dirname(file), binary)):
+        raise CannotRun(f"{file}: TensorFlow would load the {binary} beside it instead; name another folder")
     return file, form
 
 
@@ -32,15 +35,14 @@ def copy_companions(original: Source, file: str) -> None:
         return
     source, target = os.path.dirname(original.path or ""), os.path.dirname(file)
     pairs = [(os.path.join(source, name), os.path.join(target, name)) for name in _COMPANIONS]
-    pairs = [(old, new) for old, new in pairs if os.path.exists(old)]
     try:
         for old, new in pairs:
-            if os.path.lexists(new) and not os.path.samefile(old, new) and not _is_copy(old, new):
+            if os.path.lexists(new) and not _is_copy(old, new):
                 raise CannotRun(f"{new}: it is not that of this model, and is not overwritten; name another folder")
         os.makedirs(target or ".", exist_ok=True)
         with TemporaryDirectory(prefix=".pbtxt-", suffix=".tmp", dir=target or ".") as drafts:
             for old, new in pairs:
-                if not os.path.lexists(new):
+                if os.path.exists(old) and not os.path.lexists(new):
                     copy = shutil.copytree if os.path.isdir(old) else shutil.copyfile
                     os.rename(copy(old, os.path.join(drafts, "draft")), new)
     except OSError as error:
@@ -48,7 +50,17 @@ def copy_companions(original: Source, file: str) -> None:
 
 
 def _is_copy(old: str, new: str) -> bool:
+    if not os.path.exists(old):
+        return os.path.isdir(new) and not os.listdir(new)
+    if os.path.samefile(old, new):
+        return True
     if not os.path.isdir(old):
         return filecmp.cmp(old, new, shallow=False)
-    names = [os.path.relpath(os.path.join(folder, name), old) for folder, _, files in os.walk(old) for name in files]
-    return filecmp.cmpfiles(old, new, names, shallow=False)[0] == names
+    names = _files_in(old)
+    return names == _files_in(new) and filecmp.cmpfiles(old, new, names, shallow=False)[0] == names
+
+
+def _files_in(top: str) -> list[str]:
+    return sorted(
+        [os.path.relpath(os.path.join(folder, name), top) for folder, _, files in os.walk(top) for name in files]
+    )

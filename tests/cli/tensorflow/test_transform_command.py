@@ -69,3 +69,11 @@ def test_a_saved_model_takes_its_variables_along_but_never_another_models(run, w
     variables.write_text("two")
     assert "not that of this model" in run("transform", "model", "copy", "--rename", "x=z").err
     assert pbtxt.load("copy").meta_graphs[0].graph_def.node[0].name == "y"
+
+
+def test_a_model_is_not_written_where_it_would_be_shadowed_or_get_strange_variables(run, write):
+    write("model/saved_model.pbtxt", "meta_graphs { graph_def {\n" + source("x", 1) + "} }\n")
+    write("other/variables/variables.index", "")
+    assert "not that of this model" in run("transform", "model", "other").err
+    assert run("transform", "model", "binary/saved_model.pb").returncode == 0
+    assert "would load the saved_model.pb" in run("transform", "model", "binary/saved_model.pbtxt").err

@@ -292,3 +292,34 @@ def test_lowering_uses_an_older_op_only_where_it_is_the_same():
 def test_lowering_drops_the_fields_that_an_old_text_parser_refuses():
     text = X + unary("y", "x", more=" experimental_type { type_id: TFT_ANY }") + 'debug_info { files: "a.py" }\n'
     assert loads(text).lower("2.4").text == X + unary("y", "x")
+
+
+def test_a_table_keeps_the_saver_that_restores_it():
+    graph = node("t", "MutableHashTableV2", key_dtype=INT, value_dtype=INT) + node("y", "LookupTableSizeV2", "t")
+    text = meta_graph(graph + node("restore", "NoOp"), 'saver_def { restore_op_name: "restore" }')
+    assert loads(text).extract("y").text == text
+    with pytest.raises(pbtxt.Error, match="a handle"):
+        loads(text).extract(inputs="t")
+
+
+def test_a_tensor_that_was_cut_still_names_its_placeholder():
+    graph = loads(source("x", 5) + unary("u", "x", op="Unique") + node("index", "Neg", "u:1", T=INT))
+    cut = graph.extract(graph.nodes["index"].outputs, "u:1").set_shapes({"u:1": [2]})
+    assert cut.outputs == [Tensor("index:0", "int32", (2,))]
+
+
+def test_stale_shapes_are_written_anew():
+    text = node("x", "Placeholder", dtype=FLOAT, shape=f"shape {dims(4)}", **recorded(1)) + unary(
+        "y", "x", **recorded(1)
+    )
+    assert message(loads(text).add_shapes()) == pbtxt.loads(text.replace("size: 1", "size: 4"))
+
+
+def test_a_model_finds_its_variables_after_a_change_of_folder(tmp_path, write, monkeypatch):
+    write("model/saved_model.pbtxt", "meta_graphs {\n" + meta_graph(X) + "}\n")
+    write("model/variables/variables.index", "")
+    monkeypatch.chdir(tmp_path)
+    graph = load("model")
+    monkeypatch.chdir(write("elsewhere/empty", "").parent)
+    graph.save("copy")
+    assert (tmp_path / "elsewhere/copy/variables/variables.index").exists()

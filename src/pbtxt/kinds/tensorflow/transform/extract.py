@@ -18,8 +18,10 @@ from pbtxt.message.changes import Append, Change, Remove, Replace
 from pbtxt.syntax.literals import quote
 
 
-def extract(graph: NodeList, outputs: Sequence[str] = (), inputs: Sequence[str] = ()) -> Iterator[Change]:
-    """Without `outputs`, only what served the `inputs` alone goes."""
+def extract(
+    graph: NodeList, outputs: Sequence[str] = (), inputs: Sequence[str] = (), fed_as: dict[str, str] | None = None
+) -> Iterator[Change]:
+    """Without `outputs`, only what served the `inputs` alone goes. `fed_as` gets each input's placeholder."""
     wanted = [find_tensor(graph, each) for each in outputs]
     fed = list(dict.fromkeys([find_tensor(graph, each) for each in inputs]))
     needs = Needs(graph, set(fed))
@@ -32,6 +34,8 @@ def extract(graph: NodeList, outputs: Sequence[str] = (), inputs: Sequence[str] 
         needs.add(tensor_name(each.text) for each in outside_mentions(graph) if "outputs" in each.place)
     needs.add_upkeep()
     placeholders = _placeholder_names(graph, fed, needs.nodes)
+    if fed_as is not None:
+        fed_as.update({str(tensor): name for tensor, name in placeholders.items()})
     gone = graph.body.index.keys() - needs.nodes - set(placeholders.values())
     yield from (Remove(graph.place_of(index)) for index, node in enumerate(graph.nodes) if node.name in gone)
     for tensor, name in placeholders.items():
@@ -61,6 +65,8 @@ def _as_placeholder(graph: NodeList, tensor: TensorName, name: str) -> Iterator[
         return
     if not known.dtype:
         raise Error(f"cannot cut at `{tensor}`: it has no dtype that is known; for a custom op, give `--ops`")
+    if known.dtype == dtypes.RESOURCE:
+        raise Error(f"cannot cut at `{tensor}`: it is a handle, which cannot be fed; name the node that reads it")
     if graph.body.outputs[tensor.node].frame:
         raise Error(f"cannot cut at `{tensor}`: it is inside a loop, where nothing can be fed")
     attrs = {

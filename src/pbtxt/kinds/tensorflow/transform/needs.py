@@ -5,18 +5,25 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Set
 
+from pbtxt.kinds.tensorflow import dtypes
+from pbtxt.kinds.tensorflow.evaluation import Evaluation
 from pbtxt.kinds.tensorflow.functions import Function
 from pbtxt.kinds.tensorflow.mentions import outside_mentions
 from pbtxt.kinds.tensorflow.node_lists import NodeList
 from pbtxt.kinds.tensorflow.nodes import CONTROL
 from pbtxt.kinds.tensorflow.rules.meta_graphs import saved_functions
 from pbtxt.kinds.tensorflow.serialized import serialized_in
-from pbtxt.kinds.tensorflow.summary.ends import VARIABLE_OPS
 from pbtxt.kinds.tensorflow.transform.names import TensorName
 
 # The parts of a meta graph whose nodes a loader runs, feeds or reads, whichever outputs are wanted.
 _FOR_LOADERS = {"__saved_model_init_op", "saved_model_main_op", "legacy_init_op", "asset_file_def", "object_graph_def"}
 _FILLS_TABLE = re.compile(r"InitializeTable.*|LookupTableImport.*").fullmatch
+
+
+def _holds_state(evaluation: Evaluation) -> bool:
+    """Whether it is a variable, table or the like, which a checkpoint may restore. An unknown op may be one."""
+    tensors = evaluation.outputs.tensors
+    return tensors is None or any(dtypes.is_ref(each.dtype) or each.dtype == dtypes.RESOURCE for each in tensors)
 
 
 class Needs:
@@ -49,7 +56,7 @@ class Needs:
         self.add_nodes(each.symbol.name for each in named if not _FOR_LOADERS.isdisjoint(each.place))
         self.add_nodes(name for each in serialized if each.type_name == "AssetFileDef" for name in each.nodes)
         self._add_table_fillers()
-        if graph.held.meta_graph and any(n.spec.op in VARIABLE_OPS and n.name in self.nodes for n in graph.nodes):
+        if graph.held.meta_graph and any(node.name in self.nodes for _, node, _ in graph.body.where(_holds_state)):
             # A saver restores all of a checkpoint or nothing, so this keeps every variable.
             self.add_nodes(each.symbol.name for each in named if "saver_def" in each.place)
             for each in serialized:
