@@ -13,7 +13,7 @@ SOURCE = PROJECT / "src" / "pbtxt"
 # Each may import only those before it.
 LAYERS = """
     text diagnostics slips wire files writing git listing syntax layout settings schema message document lint draw ide
-    kinds settings_file workspace api __init__ tensorflow lsp cli __main__
+    kinds settings_file neighbours workspace api __init__ tensorflow lsp cli __main__
 """.split()  # noqa: SIM905
 FORBIDDEN = {
     "syntax": {"google"},

@@ -69,6 +69,9 @@ class Manual(TypedDict):
     old: NotRequired[str]
     # What the examples need that no comment can set. The reason says it in words.
     settings: NotRequired[dict[str, str]]
+    # For a rule that looks at other files: where the examples lie, and the content of the others by their paths.
+    path: NotRequired[str]
+    files: NotRequired[dict[str, str]]
     severity: NotRequired[Severity]
 
 

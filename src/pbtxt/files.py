@@ -72,7 +72,7 @@ def stamp(path: str) -> tuple[int, int, int] | None:
     """Changes when the file does."""
     try:
         status = os.stat(path)
-    except OSError:
+    except (OSError, ValueError):
         return None
     return status.st_mtime_ns, status.st_size, status.st_ino
 

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from pbtxt.lint.comments import Vocabulary
     from pbtxt.lint.engine import Criteria, Report
     from pbtxt.message.source import Source
+    from pbtxt.neighbours import Neighbours
     from pbtxt.schema.choice import Choice, Content
     from pbtxt.schema.search import Schemas, Search
 
@@ -76,10 +77,18 @@ class Workspace:
         indexes = BackgroundIndexes() if self._is_watching else Indexes()
         return Schemas(kinds.all_bundles(), self._cache, indexes, self.opened)
 
+    @cached_property
+    def neighbours(self) -> Neighbours:
+        from pbtxt.neighbours import Neighbours
+
+        return Neighbours(self.opened, self._is_watching)
+
     def expire(self) -> None:
         """A run looks for each schema once. What lives longer calls this whenever files may have changed."""
         if "schemas" in vars(self):
             self.schemas.expire()
+        if "neighbours" in vars(self):
+            self.neighbours.expire()
 
     @cached_property
     def vocabulary(self) -> Vocabulary:

@@ -12,16 +12,18 @@ from pbtxt.text import apply_edits
 def rules_in(rule, text):
     if "old" in rule.manual:
         return {each.rule for each in compare_op_lists(pbtxt.loads(rule.manual["old"]).op, pbtxt.loads(text).op)}
-    findings = pbtxt.check(text, **rule.manual.get("settings", {}))
+    findings = pbtxt.check(text, path=rule.manual.get("path"), **rule.manual.get("settings", {}))
     # A note only explains the errors beside it.
     return {each.rule for each in findings if each.severity == rule.severity or rule.severity != "note"}
 
 
 @pytest.mark.parametrize("rule", all_rules().values(), ids=lambda rule: rule.name)
-def test_the_examples_of_a_rule(rule):
+def test_the_examples_of_a_rule(rule, run, write):
+    for path, text in rule.manual.get("files", {}).items():
+        write(path, text)
     assert rules_in(rule, rule.manual["bad"]) == {rule.name}
     assert rules_in(rule, rule.manual["good"]) == set()
-    for finding in [] if "old" in rule.manual else pbtxt.check(rule.manual["bad"]):
+    for finding in [] if "old" in rule.manual else pbtxt.check(rule.manual["bad"], path=rule.manual.get("path")):
         if finding.fix and finding.rule == rule.name:
             assert rule.name not in rules_in(rule, apply_edits(rule.manual["bad"], finding.fix.edits))
 

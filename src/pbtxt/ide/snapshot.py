@@ -32,11 +32,12 @@ class Known(NamedTuple):
     settings: Settings
     report: Report | None
     search: Search
+    path: str | None
 
 
 class Snapshot:
     def __init__(self, known: Known, bundle: Bundle | None) -> None:
-        self.tree, self.choice, self.settings, self.report, self.search = known
+        self.tree, self.choice, self.settings, self.report, self.search, self.path = known
         self.text = self.tree.text
         self.root = SyntaxNode(self.tree.root)
         self._bundle = bundle
@@ -66,7 +67,11 @@ class Snapshot:
     def type_name(self, message: SyntaxNode | None) -> str:
         """Without its package, and "" for a type that is not the kind's."""
         info = self.type_of(message) if message else None
-        return self._bundle.short_name(info.descriptor) if info and self._bundle else ""
+        if info is None or self._bundle is None:
+            return ""
+        if not self._bundle.is_exact and self._bundle.has_package_of(info.descriptor):
+            return info.name.removeprefix(f"{self._bundle.package}.")
+        return self._bundle.short_name(info.descriptor)
 
     def enclosing(self, node: SyntaxNode | None, type_name: str) -> SyntaxNode | None:
         while node and (node.is_list or not node.is_block or self.type_name(node) != type_name):
@@ -89,10 +94,12 @@ class Snapshot:
 
     def bundled_message(self) -> Message | None:
         """The whole file as the kind's own class, if it is of one of the kind's types."""
-        if self._bundle is None or self.choice.descriptor is None or not (type_name := self.type_name(self.root)):
+        if self._bundle is None or not self._bundle.root_named(type_name := self.type_name(self.root)):
             return None
         with suppress(*DECODE_ERRORS):
-            return self._bundle.message_class(type_name).FromString(bind(self.tree, self.choice.descriptor)[0])
+            return self._bundle.message_class(type_name).FromString(
+                bind(self.tree, self._bundle.descriptor(type_name))[0]
+            )
         return None
 
 

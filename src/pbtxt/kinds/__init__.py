@@ -53,6 +53,7 @@ def all_rules() -> dict[str, Rule]:
     from pbtxt.lint.manual import COMMON_RULES
 
     rules = [*COMMON_RULES, *[rule for kind in all_kinds() for rule in kind.rules()]]
+    assert len({rule.name for rule in rules}) == len(rules), "two rules have one name"
     return {rule.name: rule for rule in sorted(rules, key=lambda rule: rule.name)}
 
 

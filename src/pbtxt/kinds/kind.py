@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from pbtxt.lint.judge import Analysis, Judge
@@ -19,8 +19,28 @@ if TYPE_CHECKING:
     from pbtxt.message.names import Mention
 
 
+class Neighbours(Protocol):
+    """The files near the one that is checked. What cannot be read is as good as absent."""
+
+    def message(self, path: str, descriptor: Descriptor) -> Any:
+        """Of a text file, less the fields that the schema lacks. None if it has any other fault."""
+
+    def text(self, path: str) -> str: ...
+
+    def names_in(self, folder: str) -> list[str]: ...
+
+    def folders_around(self, path: str) -> list[str]:
+        """From a file's own up to the top of its project."""
+
+    def search(self, path: str, pattern: str) -> Mapping[str, Sequence[str]]:
+        """For each string that the pattern's group matches in the text files of a file's project: which have it."""
+
+
 class Files(Protocol):
     """A kind's way to other files."""
+
+    @property
+    def neighbours(self) -> Neighbours: ...
 
     def message(self, path: str, descriptor: Descriptor) -> Any:
         """Raises CannotRun unless the file is of this type."""
@@ -42,6 +62,7 @@ class Kind(Judge):
 
     def __init__(self, settings: Settings, files: Files) -> None:
         """Read what the kind's own settings name. The object is kept while they and those files stay the same."""
+        self.files = files
 
     def mentions(self, message: Any) -> Iterable[Mention]:
         """Every string of a file that defines or mentions a name.
@@ -59,6 +80,10 @@ class Kind(Judge):
     def diagrams(self, analysis: Analysis, focus: Focus) -> list[Diagram]:
         """The nodes and edges to draw."""
         return []
+
+    def summary(self, analysis: Analysis) -> dict[str, Any]:
+        """What `info` says beyond the type: `inputs` and `outputs` as tensors, and how many there are of its `ops`."""
+        return {}
 
     def differ(self, new: Message) -> Differ:
         """How to compare two files, of which this is the second."""

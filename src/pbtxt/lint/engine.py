@@ -64,10 +64,13 @@ class Report:
         if self.judge and choice.descriptor:
             if not any(each.severity == "error" for each in faults):
                 faults += self.judge.name_faults(source, choice.descriptor, self.data)
-            self._analyse(self.judge, earlier)
-        self.findings: Sequence[Finding] = self.analysis.findings if self.analysis else ()
+            elif source.tree:
+                faults = self.judge.explained(faults, source.tree)
         self._faults = faults
         self._weighed_faults = self._weighed(faults)
+        if self.judge and choice.descriptor:
+            self._analyse(self.judge, earlier)
+        self.findings: Sequence[Finding] = self.analysis.findings if self.analysis else ()
         self.diagnostics = self._gathered(self._weighed_faults, limit)
 
     def require_whole(self) -> None:
@@ -149,14 +152,17 @@ class Report:
         return [MISSING_FIELD.at(f"`{name}` is required") for name in missing]
 
     def _analyse(self, judge: Judge, earlier: Report | None) -> None:
-        if self.data and (type_name := self._type_name(judge.bundle)):
+        type_name, data = self._as_bundled(judge.bundle) if self.data else ("", b"")
+        if type_name:
             is_alike = earlier is not None and earlier.judge is judge and earlier.settings == self.settings
-            subject = Subject(type_name, self.data, self.source.path, self.settings)
+            is_whole = not any(each.severity == "error" for each in self._weighed_faults)
+            subject = Subject(type_name, data, self.source.path, self.settings, is_whole)
             self.analysis = judge.analyse(subject, earlier.analysis if earlier and is_alike else None)
             self.unread += self.analysis.unread
 
-    def _type_name(self, bundle: Bundle) -> str:
-        """Empty unless the bytes can be read as the bundle's type."""
+    def _as_bundled(self, bundle: Bundle) -> tuple[str, bytes]:
+        """The name of the file's type in the bundle, which is empty if it has none there; and its bytes as that."""
+        from pbtxt.message.binder import bind
         from pbtxt.message.bridge import from_binary
 
         descriptor = self.choice.descriptor
@@ -168,9 +174,12 @@ class Report:
                 from_binary(self.data, bundle.descriptor(name))
             except Error:
                 name = ""
-        if not name and bundle.has_package_of(descriptor) and bundle.root_named(descriptor.full_name):
+        if not name and bundle.has_package_of(descriptor) and (root := bundle.root_named(descriptor.full_name)):
+            if self.source.tree and not bundle.is_exact:
+                # Forks number their own fields as they like. Text goes by names, and so reads the same.
+                return root.name, bind(self.source.tree, bundle.descriptor(root.name))[0]
             self.unread.append(_OTHER_SHAPE.format(bundle.title))
-        return name
+        return name, self.data
 
     def _is_wanted(self, diagnostic: Diagnostic) -> bool:
         if diagnostic.rule == "syntax":

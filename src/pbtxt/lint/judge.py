@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
     from pbtxt.lint.rule import Finding
     from pbtxt.message.source import Source
+    from pbtxt.syntax.tree import Tree
 
 
 class Subject(NamedTuple):
@@ -24,6 +25,8 @@ class Subject(NamedTuple):
     path: str | None
     # With those of the file's own comments.
     settings: Settings
+    # Whether nothing was left out for an error.
+    is_whole: bool = True
 
 
 class Analysis:
@@ -59,6 +62,10 @@ class Judge:
 
         rules = [rule for rule in self.rules() if isinstance(rule, MessageRule)]
         return Analysis(subject, findings_in(self.message_of(subject), rules, self.bundle) if rules else ())
+
+    def explained(self, faults: list[Diagnostic], tree: Tree) -> list[Diagnostic]:
+        """A text's faults of syntax and schema. A kind may put one that names their cause in the place of several."""
+        return faults
 
     def name_faults(self, source: Source, descriptor: Descriptor, data: bytes) -> list[Diagnostic]:
         """How a sound file, of any type, belies its name."""

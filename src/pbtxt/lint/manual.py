@@ -18,7 +18,9 @@ WIDTH = 120
 
 def page(rule: Rule) -> str:
     manual = rule.manual
-    examples = [("Before", manual.get("old")), ("Bad", manual["bad"]), ("Good", manual["good"])]
+    where = f", as `{manual['path']}`" if "path" in manual else ""
+    examples: list[tuple[str, str | None]] = [(f"In `{path}`", text) for path, text in manual.get("files", {}).items()]
+    examples += [("Before", manual.get("old")), (f"Bad{where}", manual["bad"]), ("Good", manual["good"])]
     # An invisible character would make an example say nothing.
     blocks = [
         f"{title}:\n\n```textproto\n{text.replace(BYTE_ORDER_MARK, '<U+FEFF>')}```" for title, text in examples if text

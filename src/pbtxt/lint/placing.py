@@ -101,9 +101,11 @@ class Placer:
             while node:
                 if node.is_block and len(node.items()) < _MOST_SEARCHED:
                     names.update(child.scalar() for child in node.children() if child.name not in self._mentioning)
+                elif node.owner and node.owner.parent is None and node.name not in self._mentioning:
+                    names.add(node.scalar())
                 node = node.child_at(offset)
-        # A string that lost its closing quote runs on past the name.
-        return names.union(*map(str.split, names)) - {""}
+        # A string that lost its closing quote runs on past the name, and a tag may stand before it.
+        return names.union(*[each.replace(":", " ").split() for each in names]) - {""}
 
     def with_fix(self, diagnostic: Diagnostic) -> Diagnostic:
         repair = self.repairs.get(diagnostic)

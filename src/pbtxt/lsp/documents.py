@@ -57,7 +57,7 @@ class Version:
     def _editor(self, choice: Choice, kind: Kind | None, report: Report | None) -> Editor:
         usable = self.surroundings().usable
         search = self.workspace.search(self.source.path, usable)
-        known = Known(self.tree, choice, report.settings if report else usable, report, search)
+        known = Known(self.tree, choice, report.settings if report else usable, report, search, self.source.path)
         return kind.editor(known) if kind else Editor(known)
 
     def complete(self, report: Report | None, offset: int) -> tuple[Cursor | None, list[Completion], bool]:

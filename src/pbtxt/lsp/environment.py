@@ -25,6 +25,8 @@ class Environment(NamedTuple):
     # One line for each thing that could not be read, and the faults in those files.
     problems: tuple[str, ...]
     faults: list[Diagnostic]
+    # It differs once a file has changed that a kind read beside a document.
+    neighbours_version: int
 
 
 def environment_for(workspace: Workspace, source: Source) -> Environment:
@@ -54,7 +56,8 @@ def environment_for(workspace: Workspace, source: Source) -> Environment:
         for error in by_message.values()
         for each in error.diagnostics[:LIMIT] or _in_settings(error, workspace, source)
     ]
-    return Environment(settings, usable, choice, workspace.kind_of(source, choice, usable), tuple(by_message), faults)
+    kind = workspace.kind_of(source, choice, usable)
+    return Environment(settings, usable, choice, kind, tuple(by_message), faults, workspace.neighbours.version)
 
 
 def _without_editors(settings: Settings) -> Settings:

@@ -37,6 +37,8 @@ class TensorFlow(Kind):
     heredoc_types = ("tensorflow.ApiDefs",)
 
     def __init__(self, settings: Settings, files: Files) -> None:
+        super().__init__(settings, files)
+
         def read(path: str, type_name: str) -> Any:
             return files.message(path, BUNDLE.descriptor(type_name))
 
@@ -44,7 +46,6 @@ class TensorFlow(Kind):
         self._bundled_ops, self._target = settings[BUNDLED_OPS], settings[TARGET]
         weights = settings[WEIGHTS]
         self._weights = {node.name: node for node in read(weights, "GraphDef").node} if weights else None
-        self._files = files
         paths = [file for path in settings[API_DEFS] for file in files.inside(path)]
         self._api_defs: list[ApiDef] = [op for path in paths for op in read(path, "ApiDefs").op]
 
@@ -52,7 +53,7 @@ class TensorFlow(Kind):
     def prose(self) -> Prose:
         from pbtxt.kinds.tensorflow.prose import GENERATED_MODULES, Prose
 
-        return Prose(self._api_defs, lambda: self._files.installed(GENERATED_MODULES))
+        return Prose(self._api_defs, lambda: self.files.installed(GENERATED_MODULES))
 
     @cached_property
     def catalogue(self) -> Catalogue:
