@@ -101,12 +101,12 @@ def random_sink(rng, ascii_only=False):
 @cache
 def graph_texts():
     """The examples and the rules' own examples, on few lines and on many."""
-    from pbtxt.kinds import all_rules
+    from pbtxt.kinds.tensorflow.kind import TensorFlow
 
     texts = [example(name) for name in ("graph.pbtxt", "faulty.pbtxt", "ops.pbtxt")]
     texts += [
         text
-        for rule in all_rules().values()
+        for rule in sorted(TensorFlow.rules(), key=lambda rule: rule.name)
         if hasattr(rule, "check")
         for text in (rule.manual["bad"], rule.manual["good"])
     ]

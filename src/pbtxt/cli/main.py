@@ -18,7 +18,7 @@ from pbtxt.diagnostics import Error
 # Each is a module here, with `configure(parser)`, `run(arguments)` and an EXAMPLE.
 COMMANDS = {
     "fmt": "format files",
-    "check": "report every fault of syntax, schema and TensorFlow's rules",
+    "check": "report every fault of syntax, of schema, and that the real loader would refuse",
     "convert": "convert between text, binary and JSON",
     "get": "print a value by its path",
     "set": "change or remove values by their paths, keeping comments",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence, Set
+from functools import cached_property
 from typing import NamedTuple
 
 from pbtxt.message.place import Place
@@ -28,6 +29,8 @@ class Diagram:
 
     # What edges carry, for a label on several at once.
     cargo = "edges"
+    # What a dashed edge is.
+    control_edge = "control edge"
 
     def __init__(
         self,
@@ -48,11 +51,14 @@ class Diagram:
         """The place of what a node calls, which has a diagram of its own."""
         return None
 
+    @cached_property
+    def _indexes(self) -> dict[Place, int]:
+        return {self.place_of(index): index for index in reversed(range(len(self.names)))}
+
     def index_at(self, place: Place) -> int | None:
         """Of the node that a place is in."""
-        depth = len(self.place)
-        index = place[depth] if len(place) > depth and place[:depth] == self.place else None
-        return index if isinstance(index, int) and index < len(self.names) else None
+        prefixes = (place[:depth] for depth in range(len(place) + 1))
+        return next((self._indexes[each] for each in prefixes if each in self._indexes), None)
 
     def notes(self, index: int) -> list[str]:
         """More lines for a node's box."""

@@ -200,7 +200,7 @@ class _Frame:
             if data:
                 yield f'{arrow} [label={_text(" " + self._bundle_label(data))} tooltip=" "];'
             if None in labels and (not data or len(tail.members) == len(head.members) == 1):
-                yield f'{arrow} [style=dashed tooltip="control edge"];'
+                yield f"{arrow} [style=dashed tooltip={_text(self._diagram.control_edge)}];"
 
     def _bundle_label(self, labels: list[str]) -> str:
         if len(labels) == 1:

@@ -34,6 +34,18 @@ class Difference(NamedTuple):
     detail: str = ""
 
 
+def numbered(names: list[str]) -> list[str]:
+    """Made distinct: the second `a` becomes `a #2`."""
+    if len(set(names)) == len(names):
+        return names
+    seen: Counter[str] = Counter()
+    found = []
+    for name in names:
+        seen[name] += 1
+        found.append(name if seen[name] == 1 else f"{name} #{seen[name]}")
+    return found
+
+
 def plain_data(node: SyntaxNode) -> Any:
     """A message of no known type, as a dict of lists, with each scalar in one spelling."""
     if node.is_block:
@@ -111,7 +123,8 @@ class Differ:
             yield from self._scalars(list(old), list(new), field, path)
 
     def _repeated_messages(self, old: Any, new: Any, field: FieldInfo | None, path: str) -> Iterator[Difference]:
-        if (before := self._keyed(old)) is not None and (after := self._keyed(new)) is not None:
+        if matched := self.matched(old, new):
+            before, after = matched
             yield from self._by_key(before, after, field, path)
             kept = [key for key in before if key in after]
             if kept and self.order_matters(before[kept[0]]) and kept != [key for key in after if key in before]:
@@ -121,19 +134,16 @@ class Differ:
         else:
             yield from self._aligned(old, new, field, path)
 
+    def matched(self, old: Sequence[Any], new: Sequence[Any]) -> tuple[dict[str, Any], dict[str, Any]] | None:
+        """Both sides' messages of a repeated field, where those under one key are the same thing."""
+        before, after = self._keyed(old), self._keyed(new)
+        return None if before is None or after is None else (before, after)
+
     def _keyed(self, values: Sequence[Any]) -> dict[str, Any] | None:
         keys = list(map(self.key, values))
         if None in keys:
             return None
-        keyed = dict(zip(map(str, keys), values, strict=True))
-        if len(keyed) == len(values):
-            return keyed
-        seen: Counter[str | None] = Counter()
-        keyed = {}
-        for key, value in zip(keys, values, strict=True):
-            seen[key] += 1
-            keyed[str(key) if seen[key] == 1 else f"{key} #{seen[key]}"] = value
-        return keyed
+        return dict(zip(numbered(list(map(str, keys))), values, strict=True))
 
     def _by_key(
         self, old: dict[Any, Any], new: dict[Any, Any], field: FieldInfo | None, path: str

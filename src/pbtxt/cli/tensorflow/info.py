@@ -48,12 +48,14 @@ def run(arguments: Arguments) -> int:
         if source.tree is None:
             require_type(source, report.choice)
         report.require_whole()
-        if report.unread:
+        if report.unread and graphs_of(report.analysis):
             raise CannotRun(report.unread[0])
         descriptor = report.choice.descriptor
         facts: Facts = {"type": descriptor and descriptor.full_name, "reason": report.choice.reason}
         if graphs_of(report.analysis):
             facts |= _of_model(report, arguments.workspace.kind(TensorFlow, settings))
+        elif report.analysis and (kind := arguments.workspace.kind_of(source, report.choice, settings)):
+            facts |= kind.summary(report.analysis)
     if arguments.output_format == "json":
         console.write(sys.stdout, json.dumps(facts, indent=2) + "\n")
     else:
@@ -100,7 +102,9 @@ def _tensor(tensor: NamedTensor) -> Facts:
 
 def _rows(facts: Facts) -> Iterable[tuple[str, list[str]]]:
     yield "type", [f"{facts['type'] or 'no schema'}, because {facts['reason']}"]
-    if "ops" not in facts:
+    if "tags" not in facts:
+        yield from _tensor_rows(facts) if "inputs" in facts else ()
+        yield "parts", _filled([f"{count:,} {op}" for op, count in facts.get("ops", {}).items()], "")
         return
     others = [f"not shown: the meta graph tagged {', '.join(tags)}" for tags in facts["other_meta_graphs"]]
     yield "tags", [", ".join(facts["tags"])] * bool(facts["tags"]) + _first(others, _MOST_NAMES)
@@ -112,7 +116,7 @@ def _rows(facts: Facts) -> Iterable[tuple[str, list[str]]]:
     yield "parameters", [f"{amount}, {holder}"]
     nodes = _counted(sum(facts["ops"].values()), "node")
     yield "size", [nodes + (f", {_counted(len(facts['functions']), 'function')}" if facts["functions"] else "")]
-    yield "ops", _filled([f"{count:,} {op}" for op, count in facts["ops"].items()])
+    yield "ops", _filled([f"{count:,} {op}" for op, count in facts["ops"].items()], ", which `pbtxt ops list` shows")
     yield "devices", _first([f"{name}: {_counted(n, 'node')}" for name, n in facts["devices"].items()], _MOST_NAMES)
     foreign = [f"{op}: {home or 'TensorFlow has no such op'}" for op, home in facts["foreign_ops"].items()]
     yield "other ops", _first(foreign, _MOST_NAMES)
@@ -124,7 +128,11 @@ def _rows(facts: Facts) -> Iterable[tuple[str, list[str]]]:
 
 def _tensor_rows(facts: Facts) -> Iterable[tuple[str, list[str]]]:
     for side in ("inputs", "outputs"):
-        yield side, _first([f"{each['name']}  {_typed(each)}" for each in facts[side]], _MOST_TENSORS) or ["none found"]
+        yield (
+            side,
+            _first([f"{each['name']}  {_typed(each)}".removesuffix("  ?") for each in facts[side]], _MOST_TENSORS)
+            or ["none found"],
+        )
 
 
 def _signature_rows(signatures: Facts) -> Iterable[tuple[str, list[str]]]:
@@ -137,14 +145,14 @@ def _signature_rows(signatures: Facts) -> Iterable[tuple[str, list[str]]]:
 
 
 def _typed(tensor: Facts) -> str:
-    return f"{tensor['dtype'] or '?'}{show_shape(tensor['shape'])}"
+    return f"{tensor['dtype'] or ('' if tensor['shape'] else '?')}{show_shape(tensor['shape'])}"
 
 
 def _first(lines: list[str], most: int) -> list[str]:
     return lines if len(lines) <= most + 1 else [*lines[:most], f"and {len(lines) - most:,} more"]
 
 
-def _filled(items: list[str]) -> list[str]:
+def _filled(items: list[str], where_more_are: str) -> list[str]:
     """As many as fit a few lines."""
     lines: list[str] = []
     for at, item in enumerate(items):
@@ -153,7 +161,7 @@ def _filled(items: list[str]) -> list[str]:
         elif len(lines) < _LINES_OF_OPS:
             lines.append(item)
         else:
-            return [*lines, f"and {len(items) - at:,} more, which `pbtxt ops list` shows"]
+            return [*lines, f"and {len(items) - at:,} more{where_more_are}"]
     return lines
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Set
-from functools import cached_property
 
 from pbtxt.diagnostics import CannotRun, shorten
 from pbtxt.draw.diagram import Diagram, Edge, Focus
@@ -127,14 +126,6 @@ class _GraphDiagram(Diagram):
     def place_of(self, index: int) -> Place:
         instance, at = self._members[index]
         return instance.nodes.place_of(at)
-
-    @cached_property
-    def _indexes(self) -> dict[Place, int]:
-        return {self.place_of(index): index for index in reversed(range(len(self._members)))}
-
-    def index_at(self, place: Place) -> int | None:
-        prefixes = (place[:depth] for depth in range(len(place) + 1))
-        return next((self._indexes[each] for each in prefixes if each in self._indexes), None)
 
     def opens(self, index: int) -> Place | None:
         """Of a loop its body, and of a condition one branch."""

@@ -1,0 +1,1 @@
+"""What all kinds share whose parts are joined by names: their faults, editor features, pictures and diffs."""
