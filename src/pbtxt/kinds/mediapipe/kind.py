@@ -2,12 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from pbtxt.diagnostics import Rule
 from pbtxt.kinds.catalogue import bundled, words
-from pbtxt.kinds.kind import Kind
+from pbtxt.kinds.wiring.kind import WiredKind
 from pbtxt.schema.bundle import Root
 
+if TYPE_CHECKING:
+    from pbtxt.ide.editor import Editor
+    from pbtxt.ide.snapshot import Known
+    from pbtxt.kinds.wiring.net import Net, Part
+    from pbtxt.message.names import Mention
 
-class MediaPipe(Kind):
+
+class MediaPipe(WiredKind):
     bundle = bundled(
         "mediapipe/mediapipe",
         "MediaPipe",
@@ -18,3 +28,39 @@ class MediaPipe(Kind):
             weak_marks=words("input_stream output_stream input_side_packet"),
         ),
     )
+    part_types = ("CalculatorGraphConfig.Node",)
+    op_field = "calculator"
+    mentioning_fields = ("input_stream", "input_side_packet")
+
+    @classmethod
+    def rules(cls) -> Sequence[Rule]:
+        from pbtxt.kinds.mediapipe import rules
+        from pbtxt.lint.rule import rules_in
+
+        return rules_in(rules, of_class=Rule)
+
+    def nets(self, message: Any) -> Sequence[Net]:
+        from pbtxt.kinds.mediapipe.ports import net_of
+
+        return [net_of(message)] if message.DESCRIPTOR.name == "CalculatorGraphConfig" else []
+
+    def part_of(self, message: Any) -> Part:
+        from pbtxt.kinds.mediapipe.ports import part_of
+
+        return part_of(message)
+
+    def mentions(self, message: Any) -> Iterator[Mention]:
+        from pbtxt.message.names import Mention, Symbol
+
+        yield from super().mentions(message)
+        yield Mention(Symbol("subgraph", message.type), ("type",), defines=True)
+        for index, each in enumerate(message.executor):
+            yield Mention(Symbol("executor", each.name), ("executor", index, "name"), defines=True)
+        for index, node in enumerate(message.node):
+            yield Mention(Symbol("subgraph", node.calculator), ("node", index, "calculator"))
+            yield Mention(Symbol("executor", node.executor), ("node", index, "executor"))
+
+    def editor(self, known: Known) -> Editor:
+        from pbtxt.kinds.mediapipe.editor import GraphEditor
+
+        return GraphEditor(known, self)
