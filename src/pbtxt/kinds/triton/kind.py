@@ -2,12 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from pbtxt.diagnostics import Rule
 from pbtxt.kinds.catalogue import bundled, words
-from pbtxt.kinds.kind import Kind
+from pbtxt.kinds.wiring.kind import WiredKind
 from pbtxt.schema.bundle import Root
 
+if TYPE_CHECKING:
+    from pbtxt.ide.editor import Editor
+    from pbtxt.ide.snapshot import Known
+    from pbtxt.kinds.wiring.net import Net, Part
 
-class Triton(Kind):
+
+class Triton(WiredKind):
     bundle = bundled(
         "triton/triton",
         "Triton",
@@ -23,3 +32,27 @@ class Triton(Kind):
             file_names=words("config.pbtxt"),
         ),
     )
+    part_types = ("ModelEnsembling.Step",)
+    op_field = "model_name"
+
+    @classmethod
+    def rules(cls) -> Sequence[Rule]:
+        from pbtxt.kinds.triton import ensemble_rules, model_rules, scheduler_rules
+        from pbtxt.lint.rule import rules_in
+
+        return rules_in(model_rules, scheduler_rules, ensemble_rules, of_class=Rule)
+
+    def nets(self, message: Any) -> Sequence[Net]:
+        from pbtxt.kinds.triton.ensemble import net_of
+
+        return [net_of(message)] if message.DESCRIPTOR.name == "ModelConfig" else []
+
+    def part_of(self, message: Any) -> Part:
+        from pbtxt.kinds.triton.ensemble import part_of
+
+        return part_of(message)
+
+    def editor(self, known: Known) -> Editor:
+        from pbtxt.kinds.triton.editor import ConfigEditor
+
+        return ConfigEditor(known, self)
