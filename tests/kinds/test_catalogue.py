@@ -2,11 +2,11 @@ import pytest
 
 import pbtxt
 
-CAFFE = 'layer { name: "a" type: "ReLU" bottom: "x" top: "x" %s }'
+CAFFE = 'input: "x" layer { name: "a" type: "ReLU" bottom: "x" top: "x" %s }'
 MEDIAPIPE = 'node { calculator: "A" %s }'
 OPTIONS = "options { [mediapipe.%s.ext] { %s } }"
 SAMPLES = {
-    "inference.ModelConfig": 'name: "m" backend: "onnxruntime" input [ { name: "x" dims: [ 3 ] } ]',
+    "inference.ModelConfig": 'name: "m" backend: "onnxruntime" input { name: "x" data_type: TYPE_FP32 dims: 3 }',
     "mediapipe.CalculatorGraphConfig": MEDIAPIPE % (OPTIONS % ("GateCalculatorOptions", "allow: true")),
     "object_detection.protos.TrainEvalPipelineConfig": "model { center_net { num_classes: 3 } }",
     "object_detection.protos.StringIntLabelMap": "item { id: 1 name: 'cat' } item { id: 2 name: 'dog' }",
@@ -88,7 +88,7 @@ def test_a_look_alike_stays_syntax_only(text):
     ],
 )
 def test_only_a_slip_or_a_wrong_value_is_an_error(text, severities):
-    assert [each.severity for each in pbtxt.check(text)] == severities
+    assert [each.severity for each in pbtxt.check(text, ignore="duplicate-blob")] == severities
 
 
 def test_own_options_extend_the_bundled_schema(run, write):

@@ -2,12 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from pbtxt.diagnostics import Diagnostic, Rule
 from pbtxt.kinds.catalogue import bundled, words
-from pbtxt.kinds.kind import Kind
+from pbtxt.kinds.wiring.kind import WiredKind
 from pbtxt.schema.bundle import Root
 
+if TYPE_CHECKING:
+    from pbtxt.kinds.wiring.net import Net, Part
+    from pbtxt.syntax.tree import Tree
 
-class Caffe(Kind):
+
+class Caffe(WiredKind):
     bundle = bundled(
         "caffe/caffe",
         "Caffe",
@@ -25,3 +33,31 @@ class Caffe(Kind):
             file_names=words("*solver*.prototxt"),
         ),
     )
+    part_types = ("LayerParameter", "V1LayerParameter")
+    op_field = "type"
+    is_ordered = True
+    mentioning_fields = ("bottom",)
+
+    @classmethod
+    def rules(cls) -> Sequence[Rule]:
+        from pbtxt.kinds.caffe import rules
+        from pbtxt.lint.rule import rules_in
+
+        return rules_in(rules, of_class=Rule)
+
+    def nets(self, message: Any) -> Sequence[Net]:
+        from pbtxt.kinds.caffe.layers import nets_of
+
+        return nets_of(message) if message.DESCRIPTOR.name == "NetParameter" else []
+
+    def part_of(self, message: Any) -> Part:
+        from pbtxt.kinds.caffe.layers import part_of
+
+        return part_of(message)
+
+    def explained(self, faults: list[Diagnostic], tree: Tree) -> list[Diagnostic]:
+        from pbtxt.kinds.caffe.rules import with_old_layers
+        from pbtxt.message.fields import message_info
+
+        new, old = (message_info(self.bundle.descriptor(name)) for name in self.part_types)
+        return with_old_layers(faults, tree, old, new)
