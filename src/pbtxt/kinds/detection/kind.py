@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from pbtxt.diagnostics import Rule
 from pbtxt.kinds.catalogue import bundled, words
-from pbtxt.kinds.kind import Kind
+from pbtxt.kinds.wiring.kind import WiredKind
 from pbtxt.schema.bundle import Root
 
+if TYPE_CHECKING:
+    pass
 
-class Detection(Kind):
+
+class Detection(WiredKind):
     bundle = bundled(
         "detection/detection",
         "TensorFlow's object detection API",
@@ -28,3 +35,10 @@ class Detection(Kind):
             file_names=words("*label*.pbtxt"),
         ),
     )
+
+    @classmethod
+    def rules(cls) -> Sequence[Rule]:
+        from pbtxt.kinds.detection import rules
+        from pbtxt.lint.rule import rules_in
+
+        return rules_in(rules, of_class=Rule)
