@@ -4,20 +4,30 @@ import re
 from pathlib import Path
 from textwrap import fill
 
-from pbtxt.kinds import all_rules, all_settings
-from pbtxt.lint.manual import WIDTH, page
+from pbtxt.kinds import all_kinds, all_settings
+from pbtxt.lint.manual import COMMON_RULES, WIDTH, page
 
 DOCS = Path(__file__).parent.parent / "docs"
+TITLES = {"Detection": "Object detection"}
 
 
 def rules_page():
     introduction = (
-        "An error means that TensorFlow or protobuf refuses the file, on import or when it first runs. What they only "
-        "tolerate is at most a warning, and so is any fault in a function that nothing calls. "
-        "[Settings](settings.md) says how to turn a rule off. `make docs` generates this page from the rules."
+        "An error means that the real loader refuses the file: protobuf, TensorFlow on import or when it first runs, "
+        "Triton, and so on. What it only tolerates is at most a warning, and so is any fault in a function that "
+        "nothing calls. [Settings](settings.md) says how to turn a rule off. `make docs` generates this page."
     )
-    index = fill(" · ".join([f"[{name}](#{name})" for name in all_rules()]), WIDTH, break_on_hyphens=False)
-    return "\n".join(["# Rules\n", fill(introduction, WIDTH) + "\n", index + "\n", *map(page, all_rules().values())])
+    groups = {"Every file": COMMON_RULES} | {
+        TITLES.get(kind.__name__, kind.__name__): kind.rules() for kind in all_kinds()
+    }
+    groups = {title: sorted(rules, key=lambda rule: rule.name) for title, rules in groups.items()}
+    lines = ["# Rules\n", fill(introduction, WIDTH) + "\n"]
+    for title, rules in groups.items():
+        links = " · ".join([f"[{rule.name}](#{rule.name})" for rule in rules])
+        lines.append(fill(f"**{title}:** {links}", WIDTH, break_on_hyphens=False) + "\n")
+    for title, rules in groups.items():
+        lines += [f"## {title}\n", *[f"#{page(rule)}" for rule in rules]]
+    return "\n".join(lines)
 
 
 def settings_page():
