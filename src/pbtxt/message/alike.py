@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from pbtxt.message.changes import Append, Change, Reorder
 from pbtxt.message.locate import Locator
 from pbtxt.syntax.fast import HOLE, Variant
-from pbtxt.syntax.tree import Block, spell
+from pbtxt.syntax.tree import Item, spell
 from pbtxt.syntax.view import SyntaxNode
 from pbtxt.text import Edit
 
@@ -22,7 +22,7 @@ class Alike:
 
     def __init__(self, locator: Locator, changes: list[Change]) -> None:
         self._locator = locator
-        self._has_fixed_keys: dict[Block, bool] = {}
+        self._has_fixed_keys: dict[Item, bool] = {}
         # By each variant and the length of its place.
         self._inside: defaultdict[tuple[SyntaxNode, int], list[Change]] = defaultdict(list)
         self.others: list[Change] = []

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from pbtxt.diagnostics import Diagnostic
@@ -26,15 +24,17 @@ _SHARED_TEXT = 2**19
 _shared: dict[bool, tuple[Shortcuts | None, int]] = {}
 
 
-@contextmanager
-def collector_paused() -> Iterator[None]:
+class collector_paused:
     """Trees hold no cycles, and looking for them among so many new objects would double the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
+
+    def __init__(self) -> None:
+        self._was_enabled = gc.isenabled()
+
+    def __enter__(self) -> None:
+        gc.disable()
+
+    def __exit__(self, *_: object) -> None:
+        if self._was_enabled:
             gc.enable()
 
 

@@ -195,11 +195,13 @@ class Parser:
             if end > self.begin:
                 self.position = self.begin = end
 
-    def _add_item(self, is_field: bool, name: tuple[int, int], value: tuple[int, int], end: int) -> None:
+    def _add_item(self, is_field: bool, first: tuple[int, int], value: tuple[int, int], end: int) -> None:
+        """`first` is the span of the item's first symbol, which is its value if it has no name."""
         text, begin = self.text, self.begin
-        start, name_end = name
+        start, name_end = first
         value_start, value_end = value
-        if name is value:
+        is_unnamed = first == value
+        if is_unnamed:
             name_end = start
         if end >= self.position:
             end = end_of(REST_OF_LINE if is_field else ITEM_TRAIL, text, end)
@@ -211,7 +213,7 @@ class Parser:
                 end = value_end
             item = Block(*parts, text[value_start : bracket.body], bracket.items, gap, closer, text[value_end:end])
             self._closed = (self.brackets[0], "", "")
-            if is_field and name is value:
+            if is_field and is_unnamed:
                 self.note(notices.unnamed_message(start))
         else:
             item = self.scalar_class(*parts, text[value_start:value_end], text[value_end:end], end - begin)

@@ -132,8 +132,8 @@ class Recovering(Parser):
             del self.states[-1], self.spans[-1]
         end = end_of(REST_OF_LINE, text, rest.end())
         value, trail = last.value + rest[0], text[rest.end() : end]
-        items[-1] = Garbled(last.lead, last.name, last.joint, value, trail, last.width + end - after)
-        items[-1].flawed = True
+        items[-1] = joined = Garbled(last.lead, last.name, last.joint, value, trail, last.width + end - after)
+        joined.flawed = True
         self.position = self.begin = self._last_error = end
         self.scalar_class = Scalar
         return True

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import accumulate
+from typing import ClassVar, Final
 
 from pbtxt.diagnostics import Diagnostic
 
 # As deep as protobuf's own binary reader goes.
-MAX_DEPTH = 100
+MAX_DEPTH: Final = 100
 # In characters: the longest field that is shared, and so the furthest that a shortcut looks ahead for a field's end.
-WINDOW = 8192
+WINDOW: Final = 8192
 
 # A node's cached wire bytes: what they are valid for, and then the bytes. The first is the FieldInfo that the binder
 # took the node for, or the type `bytes` where the parser has already unescaped a long string.
 Encoded = tuple[object, bytes]
-NOT_ENCODED: Encoded = (None, b"")
+NOT_ENCODED: Final[Encoded] = (None, b"")
 
 
 class Element:
@@ -41,7 +42,7 @@ class Scalar(Element):
     """`value` is the literal as written, and empty where it is missing."""
 
     __slots__ = ("value",)
-    height = 0
+    height: ClassVar[int] = 0
 
     def __init__(self, lead: str, name: str, joint: str, value: str, trail: str, width: int) -> None:
         self.lead = lead
@@ -128,14 +129,14 @@ class Shorthand:
     Work that is done once for the template holds for them all: `fill` puts the values into its result.
     """
 
-    __slots__ = ("encoded", "height", "name", "template", "width")
+    __slots__ = ("count", "encoded", "height", "name", "template", "width")
     template: Scalar | Block
     name: str
     width: int
     height: int
     encoded: Encoded
     count: int
-    flawed = False
+    flawed: ClassVar[bool] = False
 
     @property
     def lead(self) -> str:

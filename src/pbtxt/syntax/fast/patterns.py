@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import cache
 
 from pbtxt.syntax.tables import COMMENT, COMMENT_MARKS, LITERALS, SEPARATORS, TERMINALS
 from pbtxt.syntax.tokens import GAP, LINE_REST, SEPARATOR, part
@@ -22,6 +23,7 @@ HEAD = re.compile(
     f"|{_BLANKS}{_COLON}?{_BLANKS}(?:({_LBRACE}){_LINE_END}|({_LBRACE})))"
 )
 PLAIN_SCALAR, ESCAPED_STRING, BLOCK_ON_LINES, BLOCK_IN_LINE = 5, 6, 7, 8
+CLOSING = re.compile(f"({GAP}){_RBRACE}({FIELD_TRAIL.pattern})")
 # What shows that the field before it is finished: neither a separator nor another string follows.
 NEXT_FIELD = re.compile(rf"{GAP}(?:{_NAME}|{_RBRACE}|{part('RANGLE')}|{part('LSQUARE')}|\Z)")
 
@@ -53,6 +55,7 @@ def value_and_comment_holes() -> re.Pattern[str]:
     return re.compile(rf"({start})((?<= ){_VALUE}|(?:{after_mark}){text})")
 
 
+@cache
 def rest_of_block(depth: int = 10) -> re.Pattern[str]:
     """A guess at a block's end by counting braces, blind to strings and comments."""
     other = f"[^{TERMINALS['LBRACE']}{TERMINALS['RBRACE']}]*+"

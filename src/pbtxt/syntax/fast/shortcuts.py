@@ -1,27 +1,27 @@
-"""Taking whole fields at once: by looking their text up, as a variant of a template, or as a run of numbers."""
+"""Taking whole fields at once: by their text, as a variant of a template, field by field, or as a run of numbers."""
 
 from __future__ import annotations
 
 import re
-from functools import cached_property
+from typing import Final
 
 from pbtxt.syntax.comments import has_comment
 from pbtxt.syntax.fast import patterns
 from pbtxt.syntax.fast.patterns import BLOCK_ON_LINES, ESCAPED_STRING, FIELD_TRAIL, PLAIN_SCALAR, RBRACE, SHORTEST_RUN
-from pbtxt.syntax.fast.shorthands import HOLE, Run
+from pbtxt.syntax.fast.shorthands import HOLE, Run, Variant
 from pbtxt.syntax.fast.templates import Templates
 from pbtxt.syntax.literals import unescape_in_c
-from pbtxt.syntax.tokens import end_of, token_at
-from pbtxt.syntax.tree import WINDOW, Item, Scalar
+from pbtxt.syntax.tokens import REST_OF_LINE, end_of, token_at
+from pbtxt.syntax.tree import WINDOW, Block, Item, Scalar
 
 # A run is tried after this many like fields, and again every SHORTEST_RUN, so that failing costs little.
-_LIKE_BEFORE_RUN = 2
+_LIKE_BEFORE_RUN: Final = 2
 # After this many blocks of one name, those that follow are matched with templates many at a time.
-_LIKE_BEFORE_BULK = 4
+_LIKE_BEFORE_BULK: Final = 4
 # A variant this short is likely to come again just as it is.
-_SHORT_VARIANT = 200
+_SHORT_VARIANT: Final = 200
 # Beyond this length, Python's own escape decoder checks a string sooner than the grammar's regular expression does.
-_LONG_STRING = 1000
+_LONG_STRING: Final = 1000
 
 
 class Shortcuts:
@@ -33,6 +33,9 @@ class Shortcuts:
 
     def take_fields(self, text: str, start: int, stop: int, room: int, items: list[Item]) -> int:
         """Append the fields from `start` that end by `stop` and are at most `room` high. Returns where they end."""
+        return self._take(text, start, stop, room, items, self._templates)
+
+    def _take(self, text: str, start: int, stop: int, room: int, items: list[Item], templates: Templates | None) -> int:
         known, head_at = self.known, patterns.HEAD.match
         position = start
         item: Item | None
@@ -50,7 +53,7 @@ class Shortcuts:
                     if run := _run(patterns.FIELD_RUN, text, position, item):
                         item, end, repeats = run, position + run.width, _LIKE_BEFORE_RUN - 1
             else:
-                item = self._string(text, head) if form == ESCAPED_STRING else self._block(text, head)
+                item = self._string(text, head) if form == ESCAPED_STRING else self._block(text, head, room, templates)
                 if item is None or item.height > room:
                     break
                 end = position + item.width
@@ -58,9 +61,9 @@ class Shortcuts:
                 break
             items.append(item)
             position = end
-            if form == BLOCK_ON_LINES and self._templates and len(items) >= _LIKE_BEFORE_BULK:
+            if form == BLOCK_ON_LINES and templates and len(items) >= _LIKE_BEFORE_BULK:
                 if items[-_LIKE_BEFORE_BULK].name == item.name:
-                    position = self._templates.take_variants(text, position, stop, room, items)
+                    position = templates.take_variants(text, position, stop, room, items)
         else:
             # A separator or another string may yet belong to the last field, so let the tables have it.
             if position > start and not patterns.NEXT_FIELD.match(text, position):
@@ -89,7 +92,7 @@ class Shortcuts:
         scalar.encoded = (bytes, value)
         return scalar
 
-    def _block(self, text: str, head: re.Match[str]) -> Item | None:
+    def _block(self, text: str, head: re.Match[str], room: int, templates: Templates | None) -> Item | None:
         start, inside = head.span()
         end = -1
         indent = head[1].rpartition("\n")[2]
@@ -99,7 +102,7 @@ class Shortcuts:
             end = text.find(closing, inside, start + WINDOW)
         if end >= 0:
             end += len(closing)
-        elif body := self._rest_of_block.match(text, inside, start + WINDOW):
+        elif body := patterns.rest_of_block().match(text, inside, start + WINDOW):
             end = body.end()
         else:
             return None
@@ -108,15 +111,26 @@ class Shortcuts:
         # The brace may have been in a comment, which the key would then cut short.
         if key[-1] != "\n" and has_comment(key.rpartition("\n")[2]):
             return None
-        if (item := self.known.get(key)) is not None or self._templates is None:
+        if (item := self.known.get(key)) is not None:
             return item
-        if (item := self._templates.variant(key)) and len(key) < _SHORT_VARIANT:
+        item = (templates and templates.variant(key)) or self._field_by_field(text, head, end, room)
+        if item and len(key) < (_SHORT_VARIANT if isinstance(item, Variant) else WINDOW):
             self.known[key] = item
         return item
 
-    @cached_property
-    def _rest_of_block(self) -> re.Pattern[str]:
-        return patterns.rest_of_block()
+    def _field_by_field(self, text: str, head: re.Match[str], end: int, room: int) -> Block | None:
+        """A new block whose fields can all be taken. Any other is left to the tables."""
+        if room < 1:
+            return None
+        opener = head.start(head.lastindex or 0)
+        body = head.end() if head.lastindex == BLOCK_ON_LINES else end_of(REST_OF_LINE, text, opener + 1)
+        items: list[Item] = []
+        closing = patterns.CLOSING.match(text, self._take(text, body, end, room - 1, items, None))
+        if closing is None or closing.end() != end:
+            return None
+        return Block(
+            head[1], head[2], text[head.end(2) : opener], text[opener:body], items, closing[1], RBRACE, closing[2]
+        )
 
 
 def _run(pattern: str, text: str, start: int, like: Item) -> Run | None:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Final
 
 from pbtxt.syntax.tree import NOT_ENCODED, Block, Item, Scalar, Shorthand, spell
 
 # In a template, this name stands for what varies. Text that holds it already gets no shorthand.
-HOLE = "_0hole0_"
+HOLE: Final = "_0hole0_"
 
 
 def pattern_of(text: str) -> str:
@@ -21,12 +22,12 @@ class Variant(Shorthand):
     A hole is a whole number or double-quoted string, or the text of a comment. `comment_holes` indexes the latter.
     """
 
-    __slots__ = ("comment_holes", "holes")
-    template: Block
-    count = 1
+    __slots__ = ("comment_holes", "holes", "template_block")
 
     def __init__(self, template: Block, comment_holes: frozenset[int], holes: tuple[str, ...], width: int) -> None:
-        self.template = template
+        # Under a second name, since compiled code cannot narrow the type of an attribute.
+        self.template = self.template_block = template
+        self.count = 1
         self.comment_holes = comment_holes
         self.holes = holes
         self.width = width
@@ -36,7 +37,7 @@ class Variant(Shorthand):
 
     @property
     def lead(self) -> str:
-        lead = self.template.lead
+        lead = self.template_block.lead
         return _filled(lead, iter(self.holes)) if self.comment_holes else lead
 
     @property
@@ -47,7 +48,7 @@ class Variant(Shorthand):
 
     def fill(self, pattern: str) -> str:
         # The comments above the block are no part of the pattern.
-        return pattern % (self.holes[self.template.lead.count(HOLE) :] if self.comment_holes else self.holes)
+        return pattern % (self.holes[self.template_block.lead.count(HOLE) :] if self.comment_holes else self.holes)
 
     def fill_comments(self, comments: list[str]) -> list[str]:
         texts = iter([self.holes[at] for at in sorted(self.comment_holes)])
@@ -57,15 +58,15 @@ class Variant(Shorthand):
         return [self.block()]
 
     def block(self) -> Block:
-        return _filled_block(self.template, iter(self.holes))
+        return _filled_block(self.template_block, iter(self.holes))
 
     def text(self) -> str:
-        return _filled(spell(self.template), iter(self.holes))
+        return _filled(spell(self.template_block), iter(self.holes))
 
     def anchor(self, offset: int) -> tuple[int, int]:
         """For an offset from its start, in no hole: how many holes, and how many other characters, come before it."""
         count = reached = 0
-        for piece, hole in zip(spell(self.template).split(HOLE), self.holes, strict=False):
+        for piece, hole in zip(spell(self.template_block).split(HOLE), self.holes, strict=False):
             if (reached := reached + len(piece) + len(hole)) > offset:
                 break
             count += 1
@@ -77,7 +78,7 @@ class Variant(Shorthand):
 
     def leading_string(self, name: str) -> tuple[int, str] | None:
         """The offset and literal of a plain string among the values that open the block, such as a node's name."""
-        block = self.template
+        block = self.template_block
         offset = len(block.lead) + len(block.name) + len(block.joint) + len(block.opener)
         for item, value in zip(() if self.comment_holes else block.items, self.holes, strict=False):
             if not isinstance(item, Scalar) or item.value != HOLE:
@@ -91,20 +92,16 @@ class Variant(Shorthand):
 class Run(Shorthand):
     """Scalars in a row that are spelled alike but for their decimal numbers, as the values of a tensor are."""
 
-    __slots__ = ("_numbers",)
-    template: Scalar
+    __slots__ = ("_numbers", "template_scalar")
 
     def __init__(self, like: Scalar, numbers: list[str], width: int) -> None:
-        self.template = like.with_value(HOLE)
+        self.template = self.template_scalar = like.with_value(HOLE)
+        self.count = len(numbers)
         self._numbers = numbers
         self.width = width
         self.name = like.name
         self.height = 0
         self.encoded = NOT_ENCODED
-
-    @property
-    def count(self) -> int:  # type: ignore[override]
-        return len(self._numbers)
 
     @property
     def lead(self) -> str:
@@ -125,7 +122,7 @@ class Run(Shorthand):
         return [*self.scalars()]
 
     def scalars(self) -> list[Scalar]:
-        return [self.template.with_value(number) for number in self._numbers]
+        return [self.template_scalar.with_value(number) for number in self._numbers]
 
     def text(self) -> str:
         return self.fill(pattern_of(spell(self.template)))

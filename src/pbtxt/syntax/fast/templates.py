@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
 
 from pbtxt.syntax.comments import has_comment
 from pbtxt.syntax.fast import patterns
@@ -13,16 +12,17 @@ from pbtxt.syntax.tables import COMMENT_MARKS, SEPARATORS
 from pbtxt.syntax.tree import WINDOW, Block, Item, Scalar
 
 _LONGEST_STRETCH = 8 * WINDOW
+# Where blocks have seldom been alike for so many characters, only one in so many is tried.
+_FIRST_CREDIT, _ONE_TRY_IN = 2**16, 16
 _NO_COMMENTS: frozenset[int] = frozenset()
 _VALUE_HOLE = f"{patterns.COLON} {HOLE}"
 _value_and_comment_holes = cache(patterns.value_and_comment_holes)
 
 
-class _Template(NamedTuple):
-    block: Block
-    comment_holes: frozenset[int]
-    hole_count: int
-    width_without_holes: int
+class _Template:
+    def __init__(self, block: Block, comment_holes: frozenset[int], hole_count: int, width_without_holes: int) -> None:
+        self.block, self.comment_holes = block, comment_holes
+        self.hole_count, self.width_without_holes = hole_count, width_without_holes
 
 
 def _cut(text: str) -> tuple[str, tuple[str, ...]]:
@@ -46,14 +46,27 @@ class Templates:
         self._value_holes: dict[Block, int] = {}
         # How much text may still be parsed as a template in vain, which keeps the time linear.
         self._allowance = text_length
+        # The hashes of the skeletons that have come once. A template pays only if its skeleton comes again.
+        self._sighted: set[int] = set()
+        # How many more characters have been matched with a template than were cut in vain.
+        self._credit, self._passed_over = _FIRST_CREDIT, 0
 
     def variant(self, text: str) -> Variant | None:
         """The block that is just this text."""
+        if self._credit < 0:
+            self._passed_over += 1
+            if self._passed_over % _ONE_TRY_IN:
+                return None
         if HOLE in text:
             return None
         skeleton, holes = _cut(text)
         entry = self._template(skeleton) if holes else None
-        return entry and Variant(entry.block, entry.comment_holes, holes, len(text))
+        if entry is None:
+            self._sighted.add(hash(skeleton))
+            self._credit = max(self._credit - len(text), -1)
+            return None
+        self._credit += 2 * len(text)
+        return Variant(entry.block, entry.comment_holes, holes, len(text))
 
     def take_variants(self, text: str, start: int, stop: int, room: int, items: list[Item]) -> int:
         """Append the blocks from `start` whose closing line is that of the last item. Returns where they end.
@@ -79,13 +92,14 @@ class Templates:
                     if len(skeleton) > WINDOW or (entry := self._template(skeleton + closing)) is None:
                         return start
                     entries[skeleton] = entry
-                template, comments, count, width = entry
-                if template.height > room:
+                if entry.block.height > room:
                     return start
-                own = holes[done : (done := done + count)]
-                width += len("".join(own))
-                items.append(Variant(template, comments, own, width))
+                own = holes[done : done + entry.hole_count]
+                done += entry.hole_count
+                width = entry.width_without_holes + len("".join(own))
+                items.append(Variant(entry.block, entry.comment_holes, own, width))
                 start += width
+                self._credit += width
             # A closing line with a value in it has a hole by now, and was not found.
             if start < end:
                 break
@@ -93,7 +107,7 @@ class Templates:
         return start
 
     def _template(self, skeleton: str) -> _Template | None:
-        if skeleton not in self._by_skeleton and self._allowance >= 0:
+        if skeleton not in self._by_skeleton and self._allowance >= 0 and hash(skeleton) in self._sighted:
             block = self._parse_block(skeleton)
             self._by_skeleton[skeleton] = entry = self._checked(block, skeleton) if block else None
             self._allowance -= 0 if entry else len(skeleton)
