@@ -6,12 +6,13 @@ import os
 import sys
 from collections.abc import Callable
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from pbtxt import kinds
 from pbtxt.diagnostics import CannotRun, Error
 from pbtxt.files import FileCache, folders_upward, naming, read_bytes
-from pbtxt.layout.options import with_directives
+from pbtxt.layout.options import DEFAULTS, LayoutOptions, with_directives
 from pbtxt.settings import CANONICAL, IMPORT_PATHS, LAYOUT, SCHEMAS, TYPE, Given, Settings
 from pbtxt.settings_file import NAMES, SettingsFile, read_settings_file
 from pbtxt.text import decode
@@ -48,10 +49,18 @@ class Workspace:
 
     def settings_file(self, path: str | None) -> SettingsFile | None:
         """The nearest one. Without a path, as for standard input, from the current folder."""
-        folder = os.path.dirname(os.path.abspath(path or "-"))
+        # It is asked twice for each of thousands of files, so a folder goes by the name that it was given.
+        folder = path[: max(path.rfind(os.sep), path.rfind("/")) + 1] if path else ""
         if self._is_watching or folder not in self._nearest:
-            paths = (os.path.join(each, name) for each in folders_upward(folder) for name in NAMES)
-            self._nearest[folder] = next(filter(None, map(self._read_settings, filter(os.path.isfile, paths))), None)
+            self._nearest[folder] = self._nearest_from(os.path.abspath(folder))
+        return self._nearest[folder]
+
+    def _nearest_from(self, folder: str) -> SettingsFile | None:
+        if self._is_watching or folder not in self._nearest:
+            paths = filter(os.path.isfile, [os.path.join(folder, name) for name in NAMES])
+            found = next(filter(None, map(self._read_settings, paths)), None)
+            parent = None if found else next(islice(folders_upward(folder), 1, None), None)
+            self._nearest[folder] = self._nearest_from(parent) if parent else found
         return self._nearest[folder]
 
     def _read_settings(self, path: str) -> SettingsFile | None:
@@ -59,7 +68,11 @@ class Workspace:
 
     def settings_for(self, path: str | None) -> Settings:
         file = self.settings_file(path)
-        return (file.for_path(os.path.abspath(path or "-")) if file else Settings()).merged(self._flags, fix=True)
+        return file.for_path(os.path.abspath(path or "-")).merged(self._flags, fix=True) if file else self._only_flags
+
+    @cached_property
+    def _only_flags(self) -> Settings:
+        return Settings().merged(self._flags, fix=True)
 
     def excludes(self, path: str | None) -> bool:
         file = self.settings_file(path)
@@ -191,19 +204,26 @@ class Workspace:
         report, count = fixed(check(source), lambda text: check(text_source(text, source.path, settings[LAYOUT])))
         return report.source, count
 
-    def format(self, text: str, path: str | None, settings: Settings) -> tuple[str, Choice | None]:
-        """Also gives the type, if one was needed."""
+    @cached_property
+    def _format_standard(self) -> Callable[[str, LayoutOptions, bool], str]:
+        """An import in `format` itself would run again for each of thousands of files."""
         from pbtxt.layout.standard import format_standard
 
+        return format_standard
+
+    def format(
+        self, text: str, path: str | None, settings: Settings, is_kept: bool = True
+    ) -> tuple[str, Choice | None]:
+        """Also gives the type, if one was needed. `is_kept` is false if it only matters whether the text changes."""
         if not settings[CANONICAL] or with_directives(text, settings[LAYOUT])[0].disable:
-            return format_standard(text, settings[LAYOUT]), None
+            return self._format_standard(text, settings[LAYOUT], is_kept), None
         from pbtxt.message.canonical import format_canonical
         from pbtxt.message.source import require_type, text_source
 
         source = text_source(text, path, settings[LAYOUT])
         assert source.tree
         if not source.tree.root.items:
-            return format_standard(text), None
+            return self._format_standard(text, DEFAULTS, is_kept), None
         choice = self.choose_type(source, settings)
         descriptor = require_type(source, choice)
         if choice.is_weak:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Final
 
 from pbtxt.syntax.comments import comments_in, has_comment, lines_of
 from pbtxt.syntax.tables import COMMENT, SEPARATORS
@@ -23,11 +25,16 @@ class Verbatim:
 
 # The lines above, where "" is a blank one, and what they stand above.
 Entry = tuple[Sequence[str], Item | Verbatim | None]
-_PLAIN_TRAILS = ("\n", "")
+_PLAIN_TRAILS: Final = ("\n", "")
 
 
 def holds_messages(block: Block) -> bool:
     return not block.is_list or (bool(block.items) and isinstance(exterior(block.items[0]), Block))
+
+
+@cache
+def _trail_parts() -> re.Pattern[str]:
+    return re.compile(rf"[ \t\r\v\f]*+({COMMENT})?(?:({GAP}){SEPARATOR})?(.*)", re.DOTALL)
 
 
 def split_trail(field: Scalar | Block) -> tuple[str, str, str]:
@@ -35,7 +42,9 @@ def split_trail(field: Scalar | Block) -> tuple[str, str, str]:
     trail = field.trail
     if trail.startswith(SEPARATORS) and isinstance(field, Block) and holds_messages(field):
         trail = trail[1:]
-    parts = re.match(rf"[ \t\r\v\f]*+({COMMENT})?(?:({GAP}){SEPARATOR})?(.*)", trail, re.DOTALL)
+    if trail in _PLAIN_TRAILS:
+        return "", "", trail
+    parts = _trail_parts().match(trail)
     assert parts
     return parts[1] or "", parts[2] or "", parts[3]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Final
 
 from pbtxt.layout.arrange import arranged
 from pbtxt.layout.entries import Entry, Verbatim, entries_of, holds_messages, opening_comments, split_trail
@@ -14,9 +15,9 @@ from pbtxt.syntax.fast import pattern_of
 from pbtxt.syntax.tokens import bare_name
 from pbtxt.syntax.tree import WINDOW, Block, Compound, Item, Scalar, Shorthand, exterior
 
-INDENT = "  "
+INDENT: Final = "  "
 # The depth of a field inside a block that stays on one line.
-_INLINE = -1
+_INLINE: Final = -1
 
 
 def lay_out(root: Block, options: LayoutOptions) -> str:
@@ -62,6 +63,7 @@ class _Writer:
     def fields(self, block: Block, depth: int) -> None:
         """The inside of a message, or of a list of messages."""
         out, written, patterns = self.out, self._written[depth], self._patterns[depth]
+        indent, line_end = (" ", "") if depth == _INLINE else (INDENT * depth, "\n")
         entries = entries_of(block, self._items(block))
         commas = _value_count(entries) - 1 if block.is_list else 0
         if self._rearranges and not (block.is_list and any(isinstance(held, Verbatim) for _, held in entries)):
@@ -69,7 +71,9 @@ class _Writer:
         for above, item in entries:
             if above:
                 self._lines_above(above, depth)
-            if isinstance(item, Shorthand):
+            if type(item) is Scalar and self._is_plain(item):
+                out.append(f"{indent}{item.name}: {item.value}{line_end}")
+            elif isinstance(item, Shorthand):
                 template = item.template
                 if (pattern := patterns.get(template)) is None:
                     pattern = patterns[template] = pattern_of(self._capture(template, depth))
@@ -87,6 +91,12 @@ class _Writer:
             else:
                 text = written[item] = self._capture(item, depth)
                 out.append(text)
+
+    def _is_plain(self, scalar: Scalar) -> bool:
+        """Most are: they have no comment, and no quote or name to write anew."""
+        if self._spell_out or scalar.joint != ": " or (scalar.trail != "\n" and has_comment(scalar.trail)):
+            return False
+        return not (scalar.value.startswith("'") or scalar.name.startswith("["))
 
     def _lines_above(self, lines: Sequence[str], depth: int) -> None:
         """Blank lines in a row become one."""
@@ -108,9 +118,10 @@ class _Writer:
     def _field(self, field: Scalar | Block, depth: int, comma: str) -> None:
         out, name = self.out, field.name
         indent, line_end = (" ", "") if depth == _INLINE else (INDENT * depth, "\n")
-        beside = split_trail(field)[0] if has_comment(field.trail) else ""
+        beside = split_trail(field)[0] if field.trail != "\n" and has_comment(field.trail) else ""
         is_message = isinstance(field, Block) and not field.is_list
-        if name[:1] == "[" or has_comment(field.joint):
+        is_simple_joint = field.joint == " " or field.joint == ": "
+        if name.startswith("[") or (not is_simple_joint and has_comment(field.joint)):
             misplaced = comments_in(name) + comments_in(field.joint if is_message else "")
             out += [f"{indent}{comment}\n" for comment in misplaced]
             name = bare_name(name)
@@ -118,7 +129,7 @@ class _Writer:
             self._scalar(field, f"{indent}{name}:", beside, depth)
             out.append(line_end)
             return
-        has_colon = ":" in blanked(field.joint)
+        has_colon = ":" in (field.joint if is_simple_joint else blanked(field.joint))
         if has_colon and not (is_message and self.options.skip_all_colons):
             name += ":"
         out.append(f"{indent}{name} " if name else indent)

@@ -59,7 +59,8 @@ DIRECTIVE = Rule(
 def with_directives(text: str, options: LayoutOptions) -> tuple[LayoutOptions, list[Diagnostic]]:
     """Apply the `# txtpbfmt:` lines among the comments that open the file. Also returns those that make no sense."""
     faults: list[Diagnostic] = []
-    header = _header(text)
+    # Searching a short text is quicker than finding the end of its header.
+    header = _header(text) if len(text) > _LONG_HEADER or "txtpbfmt" in text else ""
     if "txtpbfmt" not in header:
         return options, faults
     for line in re.finditer(r"^\ufeff?#[ \t]*txtpbfmt[ \t]*:([^\r\n]*)", header, re.MULTILINE):

@@ -17,7 +17,8 @@ UNSAFE = "formatting would change a value or a comment, so nothing was written; 
 _ROUNDS = 5
 
 
-def format_standard(text: str, settings: LayoutOptions = DEFAULTS) -> str:
+def format_standard(text: str, settings: LayoutOptions = DEFAULTS, is_kept: bool = True) -> str:
+    """A result that is not kept, but only compared with the text, needs no proof."""
     options, faults = with_directives(text, settings)
     if options.disable:
         return text
@@ -33,6 +34,8 @@ def format_standard(text: str, settings: LayoutOptions = DEFAULTS) -> str:
             if clean is not text:
                 errors = _refusals(parse(text, options.allow_triple_quoted_strings), options) or errors
             raise Error(diagnostics=located(text, errors))
+        if not (is_kept or options.rearranges or options.wraps):
+            return with_line_end(lay_out(tree.root, options), line_end_of(text))
         result = _settled(tree, options)
         if options.rearranges and options != (left := with_directives(result.text, settings)[0]):
             result = _with_header_in_place(tree, result, options, left)
