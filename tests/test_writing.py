@@ -177,13 +177,37 @@ def test_a_signal_stops_the_workers_too(run, write, number):
     assert len(os.listdir()) == len(paths) + 1
 
 
-def test_workers_stay_within_what_windows_allows_and_need_no_server(monkeypatch):
-    def record(count, context, *_):
-        raise LookupError(count, context.get_start_method())
+def test_workers_stay_within_what_windows_allows(monkeypatch):
+    def record(count, *_):
+        raise LookupError(count)
 
     monkeypatch.setattr(workers, "ProcessPoolExecutor", record)
-    with pytest.raises(LookupError, match=r"61, '(fork|spawn)'"), workers.in_workers(str, ["a"] * 200, 128):
+    with pytest.raises(LookupError, match="61"), workers.in_workers(str, [["a"]] * 200, 128):
         pass
+
+
+WORKERS = """
+import os, sys
+from pbtxt.cli import forks, workers
+
+def work(path):
+    return os._exit(1) if path == "die" else int(path)
+
+if __name__ == "__main__":
+    start = forks.in_forks if sys.argv[1] == "forks" else workers.in_workers
+    try:
+        with start(work, [each.split(",") for each in sys.argv[2:]], 3) as results:
+            print(*results)
+    except Exception as error:
+        print(error)
+"""
+
+
+@pytest.mark.parametrize("sort", ["forks", "pool"] if sys.platform == "linux" else ["pool"])
+@pytest.mark.parametrize(("third", "printed"), [("4", "1 2 3 4 5"), ("die", "was killed"), ("x", "invalid literal")])
+def test_workers_keep_the_order_and_pass_on_failures(write, sort, third, printed):
+    command = [sys.executable, write("script.py", WORKERS), sort, "1,2", "3", third, "5"]
+    assert printed in subprocess.run(command, capture_output=True, text=True, timeout=60).stdout
 
 
 def test_the_schema_that_a_header_names_is_not_overwritten(run, write):

@@ -23,15 +23,18 @@ def naming(path: str) -> Iterator[None]:
     try:
         yield
     except Error as error:
-        if error.diagnostics:
-            faults = [each._replace(path=each.path or path) for each in error.diagnostics]
-            raise type(error)(diagnostics=faults) from None
-        raise error if str(error).startswith(path) else type(error)(f"{path}: {error}") from None
+        raise named(error, path) from None
+
+
+def named(error: Error, path: str) -> Error:
+    if error.diagnostics:
+        return type(error)(diagnostics=[each._replace(path=each.path or path) for each in error.diagnostics])
+    return error if str(error).startswith(path) else type(error)(f"{path}: {error}")
 
 
 def read_bytes(path: str) -> bytes:
     try:
-        with open(path, "rb") as file:
+        with open(path, "rb", buffering=0) as file:
             status = os.fstat(file.fileno())
             size, is_device = status.st_size, stat.S_ISCHR(status.st_mode) or stat.S_ISBLK(status.st_mode)
             if is_device and not file.isatty() and not os.path.samestat(status, os.stat(os.devnull)):

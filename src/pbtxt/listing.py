@@ -21,10 +21,7 @@ Ignores = list[tuple[str, "GitIgnoreSpec"]]
 def files_below(folder: str, is_wanted: Callable[[str], bool]) -> set[str]:
     """Those with a wanted name, and the folders that cannot be read."""
     listed = _ask_git(folder, is_wanted) if repository_of(os.path.realpath(folder)) else None
-    return {
-        os.path.normpath(path)
-        for path in (_walk(folder, _outer_ignores(folder), is_wanted) if listed is None else listed)
-    }
+    return set(map(os.path.normpath, _walk(folder, _outer_ignores(folder), is_wanted)) if listed is None else listed)
 
 
 def _ask_git(folder: str, is_wanted: Callable[[str], bool]) -> list[str] | None:
@@ -44,8 +41,11 @@ def _ask_git(folder: str, is_wanted: Callable[[str], bool]) -> list[str] | None:
         """Git still lists the tracked files of a folder that has become a link."""
         return bool(inner) and (os.path.islink(os.path.join(folder, inner)) or is_behind_link(os.path.dirname(inner)))
 
-    wanted = [name for name in names if is_wanted(name) and not is_behind_link(os.path.dirname(name))]
-    return [os.path.join(folder, name) for name in wanted + unreadable] + ignored
+    wanted = [name for name in names if is_wanted(name) and not is_behind_link(name.rpartition("/")[0])]
+    # Git's names need no tidying, which would be a fair part of the time for each small file.
+    start = os.path.normpath(os.path.join(folder, "-"))[:-1]
+    others = [os.path.join(folder, name) for name in unreadable] + ignored
+    return [start + name.replace("/", os.sep).rstrip(os.sep) for name in wanted] + list(map(os.path.normpath, others))
 
 
 def _walk(top: str, outer: Ignores, is_wanted: Callable[[str], bool]) -> Iterator[str]:

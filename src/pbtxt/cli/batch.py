@@ -6,9 +6,11 @@ import gc
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from bisect import bisect
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
+from itertools import accumulate, chain
 from typing import TypeVar
 
 from pbtxt.cli.console import write
@@ -17,8 +19,11 @@ from pbtxt.text import printable
 
 _R = TypeVar("_R")
 # Starting workers costs as much as reading about this many bytes; each file counts for some, however small.
-_WORTH_WORKERS = 1_500_000
-_BYTES_PER_FILE = 10_000
+_WORTH_FORKS, _WORTH_WORKERS = 200_000, 1_000_000
+_BYTES_PER_FILE = 1_500
+_CAN_FORK = sys.platform == "linux"
+_WARM_UP = 12_000
+_BATCHES_PER_CORE, _MOST_BATCHES = 32, 2000
 _QUIET_SECONDS = 1.0
 _CLEAR_LINE = "\r\x1b[K"
 _TICK_SECONDS = 0.2
@@ -58,23 +63,47 @@ def progress(describe: Callable[[], str]) -> Iterator[Callable[[], None]]:
         clear()
 
 
-def each_file(work: Callable[[str], _R], paths: Sequence[str]) -> Iterator[_R]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    sizes = [_BYTES_PER_FILE + (stamp(path) or (0, 0))[1] for path in paths]
-    work = partial(_collecting, work) if len(paths) > 1 else work
-    with ExitStack() as stack:
-        if cores > 1 and "-" not in paths and sum(sizes) - max(sizes, default=0) > _WORTH_WORKERS:
-            from pbtxt.cli.workers import in_workers
-
-            results = stack.enter_context(in_workers(work, paths, cores))
-        else:
-            results = map(work, paths)
-        done = 0
-        clear = stack.enter_context(progress(lambda: f"{done}/{len(paths)} {paths[min(done, len(paths) - 1)]}"))
+def each_file(work: Callable[[str], _R], paths: Sequence[str], sizes: Mapping[str, int]) -> Iterator[_R]:
+    """`sizes` has those that are known already."""
+    done = 0
+    # No thread may run while we fork, so the one that shows progress starts second.
+    with (
+        _started(work, paths, sizes) as results,
+        progress(lambda: f"{done}/{len(paths)} {paths[min(done, len(paths) - 1)]}") as clear,
+    ):
         for result in results:
             clear()
             done += 1
             yield result
+
+
+@contextmanager
+def _started(work: Callable[[str], _R], paths: Sequence[str], known: Mapping[str, int]) -> Iterator[Iterator[_R]]:
+    work = partial(_collecting, work) if len(paths) > 1 else work
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    sizes = [_BYTES_PER_FILE + (known.get(path) or (stamp(path) or (0, 0))[1]) for path in paths]
+    if cores == 1 or sum(sizes) - max(sizes, default=0) < (_WORTH_FORKS if _CAN_FORK else _WORTH_WORKERS):
+        yield map(work, paths)
+        return
+    # What the first small files load, the forks need not load again.
+    first = bisect(list(accumulate(sizes)), _WARM_UP) if _CAN_FORK else 0
+    early = list(map(work, paths[:first]))
+    batches = _batches(paths[first:], sizes[first:], min(_BATCHES_PER_CORE * cores, _MOST_BATCHES))
+    if _CAN_FORK:
+        from pbtxt.cli.forks import in_forks as start
+    else:
+        from pbtxt.cli.workers import in_workers as start
+    with start(work, batches, min(cores, len(batches))) as results:
+        yield chain(early, results)
+
+
+def _batches(paths: Sequence[str], sizes: Sequence[int], most: int) -> list[list[str]]:
+    """Of about one size, in order."""
+    batches: dict[int, list[str]] = {}
+    total = sum(sizes)
+    for path, size, reached in zip(paths, sizes, accumulate(sizes), strict=True):
+        batches.setdefault((reached - size // 2) * most // total, []).append(path)
+    return list(batches.values())
 
 
 def _collecting(work: Callable[[str], _R], path: str) -> _R:

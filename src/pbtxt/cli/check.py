@@ -39,7 +39,10 @@ def run(arguments: Arguments) -> int:
     # The fixed text of standard input goes to standard output.
     stream = sys.stderr if arguments.fix and found.paths == [STDIN] else sys.stdout
     return report(
-        each_file(partial(_check_file, arguments), found.paths), arguments.output_format, stream, found.remark
+        each_file(partial(_check_file, arguments), found.paths, found.sizes),
+        arguments.output_format,
+        stream,
+        found.remark,
     )
 
 

@@ -13,7 +13,7 @@ from pbtxt.cli.flags import Arguments, CommandLine
 from pbtxt.cli.inputs import STDIN, explanation, read_input, real_path, shown_path
 from pbtxt.cli.search import find_files
 from pbtxt.diagnostics import Error, plural
-from pbtxt.files import naming
+from pbtxt.files import named
 from pbtxt.settings import COMMON_SETTINGS
 from pbtxt.text import decode, encoded_chunks
 
@@ -40,11 +40,14 @@ def run(arguments: Arguments) -> int:
     only_look = arguments.check or arguments.diff
     status = changed = failed = 0
     remarks = set()
-    for path, result in zip(paths, each_file(partial(_format_file, arguments), paths), strict=True):
+    for path, result in zip(paths, each_file(partial(_format_file, arguments), paths, found.sizes), strict=True):
+        if result is None:
+            continue
         if result.remark and result.remark not in remarks:
             remarks.add(result.remark)
             say(result.remark, sys.stderr)
-        console.write_content(encoded_chunks(result.output))
+        if result.output:
+            console.write_content(encoded_chunks(result.output))
         if result.changed and arguments.check and not arguments.diff:
             say(console.flat(f"would reformat {shown_path(path, arguments)}"))
         status, changed, failed = max(status, result.status), changed + result.changed, failed + bool(result.status)
@@ -56,14 +59,21 @@ def run(arguments: Arguments) -> int:
     return max(status, FINDINGS if changed and only_look else CLEAN)
 
 
-def _format_file(arguments: Arguments, path: str) -> Formatted:
-    name, choice = shown_path(path, arguments), None
+def _format_file(arguments: Arguments, path: str) -> Formatted | None:
+    """None for a file that is as it should be. Most are, and that is the quickest answer for a worker to send."""
+    name, real, choice = shown_path(path, arguments), real_path(path, arguments), None
     try:
-        settings = arguments.workspace.settings_for(real_path(path, arguments))
-        with naming(name):
+        settings = arguments.workspace.settings_for(real)
+        try:
             text = new = decode(read_input(path))
-            if not (arguments.force_exclude and arguments.workspace.excludes(real_path(path, arguments))):
-                new, choice = arguments.workspace.format(text, real_path(path, arguments), settings)
+            if not (arguments.force_exclude and arguments.workspace.excludes(real)):
+                new, choice = arguments.workspace.format(
+                    text, real, settings, bool(arguments.diff or not arguments.check)
+                )
+        except Error as error:
+            raise named(error, name) from None
+        if new == text and path != STDIN and choice is None:
+            return None
         remark = explanation(name, choice) if choice and arguments.verbose else ""
         if arguments.diff:
             return Formatted(CLEAN, new != text, _diff(text, new, name), remark)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -23,6 +24,8 @@ class Found(NamedTuple):
     # The links in folders that lead to none of `paths`. They are not followed, since they may lead anywhere.
     links: list[str]
     searched: bool
+    # In bytes, of those that were found in a folder.
+    sizes: dict[str, int]
 
     @property
     def remark(self) -> str:
@@ -47,25 +50,31 @@ def given_paths(arguments: Arguments) -> list[str]:
 def find_files(arguments: Arguments, with_models: bool = False) -> Found:
     """`with_models` adds the files of models, such as `saved_model.pb` and `pipeline.config`, to the text files."""
     found: dict[str, str] = {}
-    links, searched = [], False
-    for path in given_paths(arguments):
+    links, searched, sizes = [], False, {}
+    given = given_paths(arguments)
+    # One folder cannot list a file twice.
+    identity: Callable[[str], str] = os.path.abspath if len(given) > 1 else os.fspath
+    for path in given:
         if path == STDIN or not os.path.isdir(path):
             if path == STDIN or not (arguments.force_exclude and _is_passed_over(path, arguments, with_models)):
-                found.setdefault(os.path.abspath(path), path)
+                found.setdefault(identity(path), path)
             continue
         searched = True
         if with_models and (model := model_file(path)) != path:
-            found.setdefault(os.path.abspath(model), model)
+            found.setdefault(identity(model), model)
         for file in sorted(_wanted_in(path, arguments, with_models), key=_files_before_folders):
-            if (mode := _mode(file)) is None or is_excluded(file, arguments):
+            mode, sizes[file] = _mode_and_size(file)
+            if mode is None or is_excluded(file, arguments):
                 continue
             if stat.S_ISLNK(mode):
                 links.append(file)
             # A folder is among them only if it cannot be read, which is reported in its turn.
             elif stat.S_ISREG(mode) or (stat.S_ISDIR(mode) and not os.access(file, os.R_OK | os.X_OK)):
-                found.setdefault(os.path.abspath(file), file)
+                found.setdefault(identity(file), file)
     reached = set(map(os.path.realpath, found)) if links else set()
-    return Found(list(found.values()), [link for link in links if os.path.realpath(link) not in reached], searched)
+    return Found(
+        list(found.values()), [link for link in links if os.path.realpath(link) not in reached], searched, sizes
+    )
 
 
 def _wanted_in(folder: str, arguments: Arguments, with_models: bool) -> set[str]:
@@ -127,17 +136,18 @@ def is_excluded(path: str | None, arguments: Arguments) -> bool:
         return False
 
 
-def _files_before_folders(path: str) -> tuple[list[str], str]:
-    *folders, name = path.split(os.sep)
-    return folders, name
+def _files_before_folders(path: str) -> tuple[str, str]:
+    folder, _, name = path.rpartition(os.sep)
+    return folder.replace(os.sep, "\0"), name
 
 
-def _mode(path: str) -> int | None:
-    """None for a tracked file that is gone."""
+def _mode_and_size(path: str) -> tuple[int | None, int]:
+    """The mode is None for a tracked file that is gone."""
     try:
-        return os.lstat(path).st_mode
+        status = os.lstat(path)
+        return status.st_mode, status.st_size
     except (FileNotFoundError, NotADirectoryError):
-        return None
+        return None, 0
     except OSError:
         # Reading it will say what is wrong.
-        return stat.S_IFREG
+        return stat.S_IFREG, 0

@@ -64,7 +64,7 @@ def _comma_list(words: str) -> tuple[str, ...]:
 
 def run(arguments: Arguments) -> int:
     status = console.CLEAN
-    for output, complaint in each_file(partial(_format_file, arguments), arguments.paths or [STDIN]):
+    for output, complaint in each_file(partial(_format_file, arguments), arguments.paths or [STDIN], {}):
         console.write_content(encoded_chunks(output))
         if complaint:
             console.say(complaint, sys.stderr)

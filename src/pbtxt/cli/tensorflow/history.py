@@ -49,7 +49,7 @@ class History:
         self._files: dict[Revision, dict[str, str]] = {}
         self._given: dict[Revision, list[str]] = {}
         only_deleted = arguments.deleted and not arguments.paths
-        self.found = Found([], [], searched=False) if only_deleted else find_files(arguments)
+        self.found = Found([], [], searched=False, sizes={}) if only_deleted else find_files(arguments)
         for path in [*arguments.paths, *(["."] if arguments.deleted or not arguments.paths else [])]:
             revision, name = self._place(path)
             self._given.setdefault(revision, []).append(name)
