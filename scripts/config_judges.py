@@ -42,7 +42,7 @@ class ServerFailed(Exception):
 def log_of_start(command):
     """Up to the table of options, which comes once every model has been tried. Its shutdown can hang."""
     lines = []
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, errors="replace") as server:
         deadline = threading.Timer(PATIENCE_SECONDS, server.kill)
         deadline.start()
         for line in server.stderr:

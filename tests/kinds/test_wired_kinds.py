@@ -127,12 +127,32 @@ def test_what_the_server_fills_in_is_no_fault_and_what_was_not_resolved_is_said(
         ),
         (PHASES.replace(PHASES.splitlines()[1], ""), None),
         (PHASES.replace('phase: TEST } }\nlayer { name: "conv', 'stage: "val" } }\nlayer { name: "conv'), None),
-        (PHASES.replace('bottom: "data"', 'bottom: "conv"'), "`conv` takes the blob `conv` before it is produced"),
+        (PHASES.replace('bottom: "data"', 'bottom: "conv"'), "`conv` takes the blob `conv`, which nothing produces"),
+        (
+            PHASES.replace('bottom: "data"', 'bottom: "loss"')
+            .replace(" exclude { phase: TEST }", "")
+            .replace(' bottom: "label"', ""),
+            "`conv` takes the blob `loss` before it is produced",
+        ),
         (PHASES.replace(" include { phase: TEST }", ""), "in the phase TRAIN, the blob `data` is produced twice"),
     ],
 )
 def test_caffes_phases(text, message):
     assert [each.message for each in pbtxt.check(text)] == [message] * bool(message)
+
+
+def test_a_layer_that_a_stage_may_leave_out_gets_no_error():
+    assert found(PHASES.replace("exclude { phase: TEST }", 'include { stage: "train" }')) == [
+        ("warning", "unknown-blob")
+    ]
+
+
+def test_a_slip_before_a_layer_that_works_in_place_is_suggested():
+    first = pbtxt.check(PHASES.replace('bottom: "data" top: "conv"', 'bottom: "data" top: "cnov"'))[0]
+    assert (first.message, first.hint) == (
+        "`relu` takes the blob `conv`, which nothing produces",
+        "did you mean `cnov`?",
+    )
 
 
 def test_a_forks_own_caffe_schema_keeps_the_rules(project, write):
@@ -151,6 +171,30 @@ def test_a_net_in_the_new_style_under_the_old_name_gets_one_error_for_each_layer
 
 def test_the_background_may_have_the_id_0():
     assert found('item { id: 0 name: "background" } item { id: 1 name: "otter" }') == []
+
+
+@pytest.mark.parametrize(
+    ("slip", "findings"),
+    [
+        ('name: "a\\lb"', [("warning", "python-only-syntax")]),
+        ('\xa0name: "a"', [("warning", "python-only-syntax")]),
+        ('name: "C:\\Users"', [("error", "syntax")]),
+    ],
+)
+def test_what_the_detection_apis_parser_takes_is_no_error(run, write, slip, findings):
+    text = f"item {{ id: 1 {slip} }}"
+    assert found(text, "labels.pbtxt") == findings
+    path = write("labels.pbtxt", text)
+    assert [run(*command).returncode for command in [("convert", path, "--to", "json"), ("get", path, "item")]] == [
+        1,
+        1,
+    ]
+
+
+def test_a_step_with_no_version_asks_for_0(project, write):
+    write("models/classify/1/model.onnx", "")
+    text = ENSEMBLE.replace("model_version: -1", "")
+    assert found(text, "models/recognise/config.pbtxt") == [("warning", "ensemble-model")]
 
 
 def editing(marked, path):
@@ -191,6 +235,12 @@ def test_completion(project, marked, path, first):
 def test_rename_reaches_every_tag_step_and_phase(project, text, path, old):
     _, editor, offset = editing(text.replace(f'{old}"', f'‸{old}"', 1), path)
     assert apply_edits(text, navigation.rename(editor, offset, "new")) == text.replace(f'{old}"', 'new"')
+
+
+def test_a_subgraph_is_not_renamed_to_another_ones_name(project):
+    _, editor, offset = editing(PAIR.replace("Pair", "‸Twin"), "twin.pbtxt")
+    with pytest.raises(pbtxt.Error, match="is taken"):
+        navigation.rename(editor, offset, "Pair")
 
 
 def test_definition_and_the_outline(project):

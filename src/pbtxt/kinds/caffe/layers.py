@@ -23,7 +23,7 @@ def part_of(layer: Any, place: Place = ()) -> Part:
             Symbol("blob", name),
             (*place, "top", at),
             # A layer works in place if a top has the name of the bottom at the same position.
-            is_optional=layer.bottom[at : at + 1] == [name] or _has_stages(layer),
+            is_optional=layer.bottom[at : at + 1] == [name] or has_stages(layer),
             shape=shapes[min(at, len(shapes) - 1)] if shapes else None,
         )
         for at, name in enumerate(layer.top)
@@ -33,7 +33,7 @@ def part_of(layer: Any, place: Place = ()) -> Part:
     return Part(place, types.values_by_number[layer.type].name if types else layer.type, layer.name, bottoms, tops)
 
 
-def _has_stages(layer: Any) -> bool:
+def has_stages(layer: Any) -> bool:
     """Whether it also depends on stages or levels, which whoever loads the net chooses."""
     return any(field.name != "phase" for rule in [*layer.include, *layer.exclude] for field, _ in rule.ListFields())
 
@@ -41,7 +41,7 @@ def _has_stages(layer: Any) -> bool:
 def _may_be_in(layer: Any, phase: int) -> bool:
     if layer.include:
         return any(not rule.HasField("phase") or rule.phase == phase for rule in layer.include)
-    return _has_stages(layer) or not any(not rule.HasField("phase") or rule.phase == phase for rule in layer.exclude)
+    return has_stages(layer) or not any(not rule.HasField("phase") or rule.phase == phase for rule in layer.exclude)
 
 
 def nets_of(net: Any) -> list[Net]:

@@ -6,7 +6,7 @@ from bisect import bisect_left
 from functools import partial
 
 from pbtxt.diagnostics import Diagnostic, plural
-from pbtxt.kinds.caffe.layers import PHASES, layers_of
+from pbtxt.kinds.caffe.layers import PHASES, has_stages, layers_of
 from pbtxt.kinds.wiring import faults
 from pbtxt.kinds.wiring.rules import Config, FileRule
 from pbtxt.lint.rule import Finding, Findings
@@ -36,15 +36,20 @@ def _in_phases(found: list[list[Finding]]) -> Findings:
 
 @_rule(
     "unknown-blob",
-    reason="A layer's `bottom` is an input of the net, or a `top` of a layer above it that is in the same phase.",
+    reason="A layer's `bottom` is an input of the net, or a `top` of a layer above it that is in the same phase. "
+    "For a layer with stages or levels it is a warning, since whoever loads the net may leave that layer out.",
     bad=_net(bottom="date"),
     good=_net(),
     fix="Name a blob from above, or leave the layer out of that phase with `include`.",
 )
 def unknown_blob(config: Config) -> Findings:
     # The weights in a `.caffemodel` are matched to a net by their layers' names alone.
-    if not any(layer.blobs for _, layer in layers_of(config.message)):
-        yield from _in_phases([[finding for _, finding in faults.unproduced(net)] for net in config.nets])
+    layers = layers_of(config.message)
+    if any(layer.blobs for _, layer in layers):
+        return
+    staged = {place for place, layer in layers if has_stages(layer)}
+    for found in _in_phases([[finding for _, finding in faults.unproduced(net)] for net in config.nets]):
+        yield found._replace(severity="warning") if found.place[:2] in staged else found
 
 
 @_rule(
@@ -77,6 +82,23 @@ def layer_settings(config: Config) -> Findings:
             given, count = len(getattr(layer, field, ())), len(getattr(layer, blobs))
             if given and count and given != count:
                 yield Finding((*place, field, 0), f"there are {given} of `{field}` for {plural(count, blobs)}")
+
+
+@_rule(
+    "input-sizes",
+    needs_all=True,
+    severity="warning",
+    reason="A net that gives sizes has an `input_shape` for each `input`, or else four of `input_dim`. Caffe does not "
+    "count them, and reads past the end of too few.",
+    bad='input: "data"\ninput_dim: [1, 3, 224]\n',
+    good='input: "data"\ninput_dim: [1, 3, 224, 224]\n',
+    fix="Give the sizes of each input.",
+)
+def input_sizes(config: Config) -> Findings:
+    net = config.message
+    field, per_input = ("input_shape", 1) if net.input_shape else ("input_dim", 4)
+    if (given := len(getattr(net, field))) and given != per_input * len(net.input):
+        yield Finding((field, 0), f"there are {given} of `{field}` for {plural(len(net.input), 'input')}")
 
 
 _OLD = 'layers { name: "data" type: DATA top: "data" }\n'

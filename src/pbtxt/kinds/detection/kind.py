@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from pbtxt.diagnostics import Rule
+from pbtxt.diagnostics import Diagnostic, Rule
 from pbtxt.kinds.catalogue import bundled, words
 from pbtxt.kinds.wiring.kind import WiredKind
 from pbtxt.schema.bundle import Root
 
 if TYPE_CHECKING:
-    pass
+    from pbtxt.syntax.tree import Tree
 
 
 class Detection(WiredKind):
@@ -42,3 +42,8 @@ class Detection(WiredKind):
         from pbtxt.lint.rule import rules_in
 
         return rules_in(rules, of_class=Rule)
+
+    def explained(self, faults: list[Diagnostic], tree: Tree) -> list[Diagnostic]:
+        from pbtxt.kinds.detection.rules import as_python_reads
+
+        return [as_python_reads(each, tree.text) for each in faults]

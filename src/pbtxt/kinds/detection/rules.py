@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
+import re
 from typing import Any
 
-from pbtxt.diagnostics import shorten
+from pbtxt.diagnostics import Diagnostic, Rule, shorten
 from pbtxt.kinds.wiring.rules import Config, FileRule
 from pbtxt.lint.rule import Finding, Findings, Repair
 from pbtxt.message.changes import Replace
@@ -112,3 +113,22 @@ def _label_map(config: Config, name: str) -> Any:
         for each in folders
     )
     return next(filter(None, found), None)
+
+
+PYTHON_ONLY = Rule(
+    "python-only-syntax",
+    severity="warning",
+    reason="The API reads its files with Python's protobuf, which keeps an unknown escape as it is written and takes "
+    "any Unicode space. Other parsers refuse both, and so do `fmt` and `convert`.",
+    path="pipeline.config",
+    bad=_pipeline(path="data\\labels.pbtxt"),
+    good=_pipeline(path="data/labels.pbtxt"),
+    fix="Write `/` or two backslashes in a path, and plain spaces between fields.",
+)
+_TAKEN_BY_PYTHON = re.compile(r"\\[^xuUN0-7]|\s+")
+
+
+def as_python_reads(fault: Diagnostic, text: str) -> Diagnostic:
+    if fault.rule == "syntax" and _TAKEN_BY_PYTHON.fullmatch(text, fault.start, fault.end):
+        return fault._replace(rule=PYTHON_ONLY.name, severity=PYTHON_ONLY.severity)
+    return fault

@@ -35,6 +35,10 @@ class GraphEditor(NetEditor):
     def is_valid_name(self, symbol: Symbol, name: str) -> bool:
         return re.fullmatch(NAME if symbol.kind in (STREAM, SIDE_PACKET) else r"[A-Za-z_][\w.]*", name) is not None
 
+    def is_taken(self, symbol: Symbol, name: str, definition: SyntaxNode) -> bool:
+        is_elsewhere = symbol.kind == "subgraph" and bool(self._subgraphs.named(name))
+        return is_elsewhere or super().is_taken(symbol, name, definition)
+
     def complete_value(self, cursor: Cursor, field: FieldInfo) -> list[Completion] | None:
         if cursor.node is None:
             return None

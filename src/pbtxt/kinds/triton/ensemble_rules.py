@@ -123,9 +123,10 @@ def ensemble_model(config: Config) -> Findings:
         if name and (name == (own or config.message.name) or own in repository.used_by(name)):
             yield Finding(place, f"the model `{shorten(name)}` leads back to this ensemble")
         elif repository.has(name):
-            if wanted > 0 and (versions := repository.versions(name)) and str(wanted) not in versions:
+            if wanted >= 0 and (versions := repository.versions(name)) and str(wanted) not in versions:
                 message = f"the model `{shorten(name)}` has no folder for the version {wanted}"
-                yield Finding((*STEPS, index, "model_version"), message, severity="warning")
+                hint = "" if wanted else "a step with no `model_version` asks for 0; write -1 for the latest"
+                yield Finding((*STEPS, index, "model_version"), message, hint, severity="warning")
         elif name and "${" not in name and (models := repository.models()):
             # A numbered name is more likely a copy that a script makes.
             near = did_you_mean(name, set(models) - {*names, name.rstrip("0123456789_")})

@@ -29,7 +29,9 @@ def unproduced(net: Net) -> Iterator[tuple[Link, Finding]]:
         port, part = link.port, net.parts[link.part] if link.part is not None else None
         about = f"`{shorten(part.title)}` takes the" if part else "the output is the"
         finding = Finding(port.place, f"{about} {called(port)}, which nothing produces", absent=port.name)
-        if later := net.sources.get(port.symbol):
+        # A part that works in place needs the name from elsewhere.
+        later = [each for each in net.sources.get(port.symbol, ()) if not each.port.is_optional]
+        if later:
             related = ((later[0].port.place, "it is produced here"),)
             yield link, finding._replace(message=f"{about} {called(port)} before it is produced", related=related)
             continue
