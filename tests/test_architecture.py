@@ -59,7 +59,10 @@ def test_only_its_own_folders_import_a_kind(folder):
 
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
-    [(["fmt", "--check"], {"google", "lark", "pygls"}), (["check"], {"lark", "pygls", "grpc_tools", "tensorflow"})],
+    [
+        (["fmt", "--check"], {"google", "lark", "pygls", "shtab"}),
+        (["check"], {"lark", "pygls", "grpc_tools", "tensorflow"}),
+    ],
 )
 def test_a_command_loads_only_what_it_needs(arguments, unwanted):
     script = "import sys; from pbtxt.cli.main import main; main(sys.argv[1:]); print(*sys.modules)"

@@ -7,7 +7,7 @@ import pytest
 from messages import EXAMPLES, PROTOS, example
 
 import pbtxt
-from pbtxt.cli.main import COMMANDS
+from pbtxt.cli.commands import COMMANDS
 from pbtxt.files import relative
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, X, node
 

@@ -7,39 +7,24 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 
 from pbtxt import __version__
+from pbtxt.cli.commands import COMMANDS, GROUPS, module_of
 from pbtxt.cli.console import CANNOT_RUN, complain, status_of
 from pbtxt.cli.environment import BACK_END_VARIABLE, defer_pure_python_protobuf
 from pbtxt.cli.flags import CommandLine
 from pbtxt.diagnostics import Error
 
-# Each is a module here, with `configure(parser)`, `run(arguments)` and an EXAMPLE.
-COMMANDS = {
-    "fmt": "format files",
-    "check": "report every fault of syntax, of schema, and that the real loader would refuse",
-    "convert": "convert between text, binary and JSON",
-    "get": "print a value by its path",
-    "set": "change or remove values by their paths, keeping comments",
-    "compat": "report changes to an op list that break existing graphs",
-    "diff": "compare what two files mean",
-    "info": "summarise a model: inputs, outputs, parameters, ops and the oldest TensorFlow that runs it",
-    "transform": "cut, reshape, rename, simplify or lower a graph, keeping comments",
-    "draw": "draw a graph as SVG or DOT",
-    "ops": "list, show or export ops",
-    "rule": "explain a rule",
-    "txtpbfmt": "format, with txtpbfmt's flags and exit status",
-    "lsp": "run the language server",
-}
-_FOR_TENSORFLOW = ("compat", "info", "ops", "transform")
 # As a shell reports an end by SIGINT and by SIGPIPE.
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
 def _top_parser() -> CommandLine:
-    lines = [f"  {name:11}{summary}" for name, summary in COMMANDS.items()]
-    epilog = "\n".join(["commands:", *lines, "", "example:", "  pbtxt check graph.pbtxt"])
+    groups = [
+        "\n".join([f"{title}:", *[f"  {name:12}{summary}" for name, summary in group.items()]])
+        for title, group in GROUPS.items()
+    ]
+    epilog = "\n\n".join([*groups, "example:\n  pbtxt check graph.pbtxt"])
     parser = CommandLine("pbtxt", "Format, check, convert and edit protobuf text format and TensorFlow graphs.", epilog)
     parser.add_argument("--version", action="version", version=f"pbtxt {__version__}")
     parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="`pbtxt COMMAND --help` says more")
@@ -49,8 +34,7 @@ def _top_parser() -> CommandLine:
 def main(arguments: Sequence[str]) -> int:
     # Only the command that is asked for is loaded, since start-up is most of a small file's time.
     name = arguments[0] if arguments and arguments[0] in COMMANDS else _top_parser().parse_args(arguments[:1]).command
-    command = import_module(f"pbtxt.cli.tensorflow.{name}" if name in _FOR_TENSORFLOW else f"pbtxt.cli.{name}")
-    summary = COMMANDS[name]
+    command, summary = module_of(name), COMMANDS[name]
     parser = CommandLine(f"pbtxt {name}", f"{summary[0].upper()}{summary[1:]}.", f"example:\n  {command.EXAMPLE}")
     command.configure(parser)
     try:
