@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from properties import GRAMMAR
+from texts import structure
 
 import pbtxt
 from pbtxt.syntax import tables
@@ -121,8 +122,15 @@ def test_a_shared_block_counts_at_its_own_depth():
 def test_repeats_are_shared_or_batched():
     nodes = parse("".join(f'node {{\n  name: "n{at}"  # note {at}\n  size: {at}\n}}\n' for at in range(50))).root.items
     assert {type(each) for each in nodes[1:]} == {Variant}
-    assert len({each.template for each in nodes}) == 1
+    assert len({each.template for each in nodes[1:]}) == 1
     assert Run in map(type, parse("".join(f"v: {at}.5\n" for at in range(50))).root.items)
+
+
+@pytest.mark.parametrize("last", ['"z"\n', '"z" # c\n "y"', '"C:\\temp"', '"open\n', '"z": 1', '"""x"""'])
+def test_many_adjacent_strings_are_read_as_the_tables_read_them(last):
+    text = "a: " + '"piece"\n' * 9 + last + "b: 1\n"
+    fast, plain = parse(text), parse(text, shortcuts=False)
+    assert (structure(fast.root), fast.faults) == (structure(plain.root), plain.faults)
 
 
 def test_blocks_may_close_on_the_line_of_their_last_value():

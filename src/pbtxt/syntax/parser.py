@@ -158,6 +158,9 @@ class Parser:
 
     def _shift(self, token: Token) -> None:
         kind, start, end = token
+        if self.scalar_class is Compound and kind == "STRING" and self.shortcuts and not self.triple_quotes:
+            # Strings that follow the second of a value are shifted as one.
+            end = self.shortcuts.end_of_strings(self.text, end)
         self.states.append(SHIFTS[self.states[-1]][kind])
         self.spans.append((start, end))
         if end > self.position:

@@ -27,6 +27,9 @@ CLOSING = re.compile(f"({GAP}){_RBRACE}({FIELD_TRAIL.pattern})")
 # What shows that the field before it is finished: neither a separator nor another string follows.
 NEXT_FIELD = re.compile(rf"{GAP}(?:{_NAME}|{_RBRACE}|{part('RANGLE')}|{part('LSQUARE')}|\Z)")
 
+# Adjacent strings but for the last, which is left to the tables with whatever follows it.
+STRING_RUN = f"(?:{part('SPACE')}?{_PLAIN_STRING}(?={part('SPACE')}?{_PLAIN_STRING})|(?!))*+"
+
 # Numbers in a row. Group 1 is what stands before each, and group 2 what stands after it.
 SHORTEST_RUN, _LONGEST_RUN = 8, 4096
 _MORE = rf"(?:\1{_DECIMAL}\2){{{SHORTEST_RUN},{_LONGEST_RUN}}}"

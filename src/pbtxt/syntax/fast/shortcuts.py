@@ -79,6 +79,10 @@ class Shortcuts:
                 start += run.width
         return start
 
+    def end_of_strings(self, text: str, start: int) -> int:
+        """Where the plain strings end that follow another at `start`."""
+        return end_of(re.compile(patterns.STRING_RUN), text, start)
+
     def _string(self, text: str, head: re.Match[str]) -> Item | None:
         start, quote = head.start(), head.end() - 1
         value_end, value = _string_end(text, quote)
