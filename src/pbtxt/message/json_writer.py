@@ -18,6 +18,8 @@ from pbtxt.message.scalars import Unprintable
 from pbtxt.syntax.tree import MAX_DEPTH
 
 _INDENT = "  "
+# Longer values are not worth hashing.
+_REMEMBERED = 2048
 
 
 def json_text(message: Message, proto_names: bool = False) -> str:
@@ -33,6 +35,7 @@ def json_text(message: Message, proto_names: bool = False) -> str:
 class _Writer:
     def __init__(self, proto_names: bool) -> None:
         self._proto_names = proto_names
+        self._known: dict[tuple[FieldInfo, str, bytes], str] = {}
 
     def message(self, message: Message, margin: str) -> str:
         name = message.DESCRIPTOR.full_name
@@ -58,9 +61,16 @@ class _Writer:
         key_field, held = field.message.declared
         keys = [(_key(key_field, key), key) for key in value]
         entries = [
-            f"{text}: {self._value(held, value[key], inner)}" for text, key in sorted(keys, key=lambda pair: pair[1])
+            f"{text}: {self._entry(held, value[key], inner)}" for text, key in sorted(keys, key=lambda pair: pair[1])
         ]
         return _bracketed("{}", entries, margin)
+
+    def _entry(self, field: FieldInfo, value: Any, margin: str) -> str:
+        """A map's values, such as attrs, are often the same as in another message."""
+        if not field.is_message or len(data := value.SerializePartialToString()) > _REMEMBERED:
+            return self._value(field, value, margin)
+        key = (field, margin, data)
+        return self._known.get(key) or self._known.setdefault(key, self.message(value, margin))
 
     def _value(self, field: FieldInfo, value: Any, margin: str) -> str:
         return self.message(value, margin) if field.is_message else json_scalar(field, value)
