@@ -36,7 +36,7 @@ class Protocol(LanguageServerProtocol):
 
     def send(self, **message: Any) -> None:
         """Plain JSON, which goes ten times as fast as lsprotocol's classes."""
-        body = json.dumps({"jsonrpc": "2.0", **message}).encode()
+        body = json.dumps({"jsonrpc": "2.0", **message}, separators=(",", ":"), check_circular=False).encode()
         if self.writer:
             self.writer.write(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
 

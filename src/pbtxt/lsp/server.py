@@ -31,6 +31,7 @@ from pbtxt.lsp.features import APPLY, FEATURES, REFACTOR, Asked, Handler
 from pbtxt.lsp.payloads import Json
 from pbtxt.lsp.protocol import Protocol
 from pbtxt.lsp.publishing import Publisher
+from pbtxt.syntax.parse import collector_paused
 from pbtxt.workspace import Workspace
 
 _R = TypeVar("_R")
@@ -195,9 +196,11 @@ class Server(LanguageServer):
         opened = list(self.documents.values())
 
         def work() -> Any:
-            if document.current.number == version.number:
+            if document.current.number != version.number:
+                return None
+            # An outline is a million objects, none of them garbage.
+            with collector_paused():
                 return handler(Asked(uri, version, document.analyse(version), client, encoding, opened), params)
-            return None
 
         try:
             result = await self._in_worker(work)
