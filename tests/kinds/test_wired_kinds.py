@@ -280,3 +280,8 @@ def test_info_and_draw_of_a_caffe_net(run):
     facts = json.loads(run("info", "-", "--output-format", "json", stdin=PHASES).out)
     assert ([each["name"] for each in facts["inputs"]], facts["ops"]["Data"]) == (["data", "label"], 2)
     assert run("draw", "-", "--to", "dot", stdin=PHASES).out.count(" -> ") == 5
+
+
+def test_a_name_that_is_not_utf_8_is_a_name_like_any_other():
+    assert found(PHASES.replace('bottom: "data"', r'bottom: "\377"'))[-1] == ("error", "unknown-blob")
+    assert found(r'item { id: 0 name: "\377" }', "labels.pbtxt")[-1] == ("error", "label-id")

@@ -9,6 +9,7 @@ from google.protobuf.message import Message
 
 from pbtxt.message.place import Place
 from pbtxt.schema.pool import is_repeated
+from pbtxt.text import decode
 
 
 class String(NamedTuple):
@@ -17,6 +18,11 @@ class String(NamedTuple):
     place: Place
     field: str
     text: str | bytes
+
+
+def as_text(value: str | bytes) -> str:
+    """Protobuf gives bytes for a proto2 string that is not UTF-8."""
+    return value if isinstance(value, str) else decode(value)
 
 
 def strings_in(message: Message, place: Place = (), skipped_types: Container[str] = ()) -> Iterator[String]:

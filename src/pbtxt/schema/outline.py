@@ -89,8 +89,11 @@ def _of_descriptor(path: str, serialized: bytes) -> Outline:
     outline = Outline(path, str(file.name), {}, {})
     scopes: list[tuple[str, Any, Any]] = [(str(file.package), file.message_type, file.extension)]
     for scope, messages, extensions in scopes:
-        outline.extensions.update({_inside(scope, each.name): each.extendee.rpartition(".")[2] for each in extensions})
+        # A damaged name comes as bytes.
+        for each in extensions:
+            outline.extensions[_inside(scope, str(each.name))] = str(each.extendee).rpartition(".")[2]
         for message in [each for each in messages if not each.options.map_entry]:
-            outline.messages[name := _inside(scope, message.name)] = _spaced([each.name for each in message.field])
+            name = _inside(scope, str(message.name))
+            outline.messages[name] = _spaced([str(each.name) for each in message.field])
             scopes.append((name, message.nested_type, message.extension))
     return outline

@@ -7,6 +7,7 @@ from typing import Any
 from pbtxt.kinds.wiring.net import Net, Part, Port
 from pbtxt.message.names import Symbol
 from pbtxt.message.place import Place
+from pbtxt.message.strings import as_text
 
 PHASES = ("TRAIN", "TEST")
 
@@ -15,12 +16,16 @@ def layers_of(net: Any) -> list[tuple[Place, Any]]:
     return [((field, index), each) for field in ("layer", "layers") for index, each in enumerate(getattr(net, field))]
 
 
+def _blob(name: str | bytes) -> Symbol:
+    return Symbol("blob", as_text(name))
+
+
 def part_of(layer: Any, place: Place = ()) -> Part:
-    bottoms = [Port(Symbol("blob", name), (*place, "bottom", at)) for at, name in enumerate(layer.bottom)]
+    bottoms = [Port(_blob(name), (*place, "bottom", at)) for at, name in enumerate(layer.bottom)]
     shapes = [tuple(each.dim) for each in layer.input_param.shape] if hasattr(layer, "input_param") else []
     tops = [
         Port(
-            Symbol("blob", name),
+            _blob(name),
             (*place, "top", at),
             # A layer works in place if a top has the name of the bottom at the same position.
             is_optional=layer.bottom[at : at + 1] == [name] or has_stages(layer),
@@ -30,7 +35,8 @@ def part_of(layer: Any, place: Place = ()) -> Part:
     ]
     # The old `layers` has an enum for the type.
     types = layer.DESCRIPTOR.fields_by_name["type"].enum_type
-    return Part(place, types.values_by_number[layer.type].name if types else layer.type, layer.name, bottoms, tops)
+    op = types.values_by_number[layer.type].name if types else as_text(layer.type)
+    return Part(place, op, as_text(layer.name), bottoms, tops)
 
 
 def has_stages(layer: Any) -> bool:
@@ -50,7 +56,7 @@ def nets_of(net: Any) -> list[Net]:
         tuple(net.input_dim[at : at + 4]) for at in range(0, len(net.input_dim), 4)
     ]
     inputs = [
-        Port(Symbol("blob", name), ("input", at), shape=shapes[at] if at < len(shapes) else None)
+        Port(_blob(name), ("input", at), shape=shapes[at] if at < len(shapes) else None)
         for at, name in enumerate(net.input)
     ]
     layers = [(part_of(layer, place), layer) for place, layer in layers_of(net)]

@@ -10,7 +10,7 @@ from pbtxt.diagnostics import Diagnostic, Rule, shorten
 from pbtxt.kinds.wiring.rules import Config, FileRule
 from pbtxt.lint.rule import Finding, Findings, Repair
 from pbtxt.message.changes import Replace
-from pbtxt.message.strings import strings_in
+from pbtxt.message.strings import as_text, strings_in
 
 _LABEL_MAP, _PIPELINE = "StringIntLabelMap", "TrainEvalPipelineConfig"
 _UNSET = "PATH_TO_BE_CONFIGURED"
@@ -39,7 +39,7 @@ def label_id(config: Config) -> Findings:
     for index, item in enumerate(config.message.item):
         if item.id < 0 or (item.id == 0 and "background" not in (item.name, item.display_name)):
             has = f"has the id {item.id}" if item.HasField("id") else "has no `id`"
-            message = f"the label `{shorten(item.name or item.display_name)}` {has}"
+            message = f"the label `{shorten(as_text(item.name or item.display_name))}` {has}"
             yield Finding(("item", index, "id"), message, "ids count from 1, and 0 is for `background`")
 
 
@@ -95,7 +95,7 @@ def class_count(config: Config) -> Findings:
     architecture = pipeline.model.WhichOneof("model")
     count = getattr(getattr(pipeline.model, architecture or "", None), "num_classes", 0)
     readers = [pipeline.train_input_reader, *pipeline.eval_input_reader]
-    for name in dict.fromkeys([each.label_map_path for each in readers if each.label_map_path and count]):
+    for name in dict.fromkeys([as_text(each.label_map_path) for each in readers if each.label_map_path and count]):
         labels = _label_map(config, name)
         if labels and labels.item and (highest := max([item.id for item in labels.item])) != count:
             place = ("model", architecture, "num_classes")
