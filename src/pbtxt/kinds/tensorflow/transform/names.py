@@ -35,7 +35,7 @@ def find_tensor(nodes: NodeList, text: str) -> TensorName:
     index, name = nodes.body.index, tensor_name(text.removeprefix("^"))
     if name.node not in index:
         name = tensor_name(_signature_keys(nodes).get(text, text))
-    if name.node not in index:
+    if name.node not in index or not name.node:
         raise NoSuchName(f"there is no node `{shorten(name.node, LONGEST)}`{_where_else(nodes, name.node)}")
     tensors = nodes.body.outputs[name.node].tensors
     if tensors is not None and name.port >= max(len(tensors), 1):
