@@ -1,4 +1,4 @@
-"""Try the properties of tests/properties.py on new seeds. Usage: fuzz.py SECONDS [FIRST_SEED [NAME]]"""
+"""Try the properties of tests/ on new seeds. Usage: fuzz.py SECONDS [FIRST_SEED [NAME]]"""
 
 import random
 import signal
@@ -10,6 +10,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 from properties import QUICK, WITH_PROTOC
+from reader_properties import READERS
 
 
 def hung(*_):
@@ -17,7 +18,7 @@ def hung(*_):
 
 
 def main(seconds, first_seed="1000", name=""):
-    chosen = [each for each in QUICK + WITH_PROTOC if name in each.__name__]
+    chosen = [each for each in QUICK + WITH_PROTOC + READERS if name in each.__name__]
     failures = Counter()
     signal.signal(signal.SIGALRM, hung)
     for each in chosen:

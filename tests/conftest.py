@@ -7,7 +7,7 @@ import pytest
 
 from pbtxt.syntax.parse import parse
 
-pytest.register_assert_rewrite("properties")
+pytest.register_assert_rewrite("properties", "reader_properties")
 
 
 @pytest.fixture(scope="session")

@@ -3,15 +3,17 @@ import sys
 
 import properties
 import pytest
+from reader_properties import READERS
 
 SEEDS = {
     properties.edited_document_equals_a_fresh_one: 80,
     properties.server_and_command_agree_across_calls: 30,
     **dict.fromkeys(properties.WITH_PROTOC, 40),
+    **dict.fromkeys(READERS, 150),
 }
 
 
-@pytest.mark.parametrize("holds", properties.QUICK + properties.WITH_PROTOC, ids=lambda each: each.__name__)
+@pytest.mark.parametrize("holds", properties.QUICK + properties.WITH_PROTOC + READERS, ids=lambda each: each.__name__)
 def test_property(holds):
     if "lark" in holds.__name__ and sys.version_info < (3, 11, 5):
         pytest.skip("stock Lark runs into this Python's fault in possessive groups")
