@@ -22,12 +22,12 @@ class RequestFailed(Exception):
 
 
 class Client:
-    def __init__(self, root=None, encoding="utf-16", capabilities=CAPABLE, initialize=True):
+    def __init__(self, root=None, encoding="utf-16", capabilities=CAPABLE, initialize=True, log=subprocess.DEVNULL):
         self.process = subprocess.Popen(
             [sys.executable, "-m", "pbtxt", "lsp", "--stdio"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
+            stderr=log,
         )
         self.encoding, self.count = encoding, 0
         self.texts, self.versions, self.seen = {}, {}, []

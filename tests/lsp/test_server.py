@@ -370,3 +370,11 @@ def test_a_previews_boxes_lead_to_text_and_open(client):
     assert "block7/n7" in [each.get("name") for each in boxes('"block7/n7"', whole=True)]
     assert closed[0] not in [each.get("key") for each in boxes('"block7/n7"', whole=True, opened=closed[:1])]
     assert len(boxes('"call"', opened=["consumers of x"])) > len(boxes('"call"'))
+
+
+def test_a_refusal_puts_no_traceback_in_the_log(tmp_path):
+    with (tmp_path / "log").open("w") as log, Client(log=log) as editor:
+        editor.open("untitled:a", "a: 1")
+        with pytest.raises(RequestFailed, match="nothing here"):
+            editor.ask("rename", "untitled:a", 0, newName="b")
+    assert (tmp_path / "log").read_text() == ""

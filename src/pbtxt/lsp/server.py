@@ -260,7 +260,13 @@ def _symbols(versions: list[tuple[TextDocument, Version]], query: str) -> list[J
     return [payloads.symbol(*each[1:]) for each in found[:_MOST_SYMBOLS]]
 
 
+def _is_no_refusal(record: logging.LogRecord) -> bool:
+    return not (record.exc_info and isinstance(record.exc_info[1], JsonRpcException))
+
+
 def serve() -> int:
+    # A refused request is answered with its reason, and pygls would also log it with a traceback.
+    logging.getLogger("pygls.protocol.json_rpc").addFilter(_is_no_refusal)
     # What was loaded so far lives for ever, so the collector need not look at it again.
     gc.freeze()
     gc.set_threshold(*_COLLECTOR_THRESHOLDS)
