@@ -6,15 +6,15 @@ import os
 import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any, Final, TypeVar
 
 from pbtxt.diagnostics import CannotRun, Error
 from pbtxt.text import MAX_BYTES, decode
 
-TEXT_SUFFIXES = (".pbtxt", ".txtpb", ".textproto", ".textpb", ".prototxt")
+TEXT_SUFFIXES: Final = (".pbtxt", ".txtpb", ".textproto", ".textpb", ".prototxt")
 _T = TypeVar("_T")
-_MOST_CACHED = 4096
-TOO_LARGE = "the input is larger than 2 GiB, which is protobuf's limit"
+_MOST_CACHED: Final = 4096
+TOO_LARGE: Final = "the input is larger than 2 GiB, which is protobuf's limit"
 
 
 @contextmanager

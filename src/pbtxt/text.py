@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
-BYTE_ORDER_MARK = "\ufeff"
-MAX_BYTES = 2**31 - 1
+BYTE_ORDER_MARK: Final = "\ufeff"
+MAX_BYTES: Final = 2**31 - 1
 
 
 class Edit(NamedTuple):

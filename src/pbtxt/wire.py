@@ -3,14 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Final
 
-VARINT, FIXED64, LENGTH, START_GROUP, END_GROUP, FIXED32 = range(6)
-_MAX_GROUP_DEPTH = 100
+VARINT: Final = 0
+FIXED64: Final = 1
+LENGTH: Final = 2
+START_GROUP: Final = 3
+END_GROUP: Final = 4
+FIXED32: Final = 5
+_MAX_GROUP_DEPTH: Final = 100
 # Each byte of a varint holds seven bits, and its top bit says that more follow.
-_BITS, _LOW_BITS, _MORE = 7, 0x7F, 0x80
-_LONGEST_VARINT = 10
+_BITS: Final = 7
+_LOW_BITS: Final = 0x7F
+_MORE: Final = 0x80
+_LONGEST_VARINT: Final = 10
 # A key is the field's number, and below it the wire type.
-TYPE_BITS, TYPE_MASK = 3, 0b111
+TYPE_BITS: Final = 3
+TYPE_MASK: Final = 0b111
 
 
 class Malformed(Exception):
@@ -84,7 +93,7 @@ def records(data: bytes, offset: int = 0, end: int | None = None, depth: int = 0
         yield key, start, stop
 
 
-_FIXED = {FIXED64: 8, FIXED32: 4}
+_FIXED: Final = {FIXED64: 8, FIXED32: 4}
 
 
 def values(data: bytes, number: int) -> list[bytes]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from typing import Final
 
 from pbtxt.layout.options import LayoutOptions
 from pbtxt.syntax.comments import all_comments
@@ -12,7 +13,7 @@ from pbtxt.syntax.tokens import bare_name, pieces
 from pbtxt.syntax.tree import WINDOW, Block, Item, Scalar, Shorthand
 from pbtxt.text import decode
 
-_NEEDS_ESCAPE = re.compile(rb'["\\\n\0]|' + HOLE.encode())
+_NEEDS_ESCAPE: Final = re.compile(rb'["\\\n\0]|' + HOLE.encode())
 
 
 def same_comments(before: Block, after: Block, *, ordered: bool) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from typing import Final
 
 from pbtxt.layout.options import LayoutOptions
 from pbtxt.syntax.comments import comments_in
@@ -11,9 +12,9 @@ from pbtxt.syntax.tokens import TRIPLE_QUOTES, pieces
 from pbtxt.syntax.tree import Compound, Scalar
 from pbtxt.text import encode
 
-_CHARACTER = r"""\\[0-7]{1,3}|\\x[0-9a-fA-F]{1,2}|\\u[0-9a-fA-F]{4}|\\U[0-9a-fA-F]{8}|\\.|."""
+_CHARACTER: Final = r"""\\[0-7]{1,3}|\\x[0-9a-fA-F]{1,2}|\\u[0-9a-fA-F]{4}|\\U[0-9a-fA-F]{8}|\\.|."""
 # As in txtpbfmt, a string with more than one hex escape in so many bytes is taken for binary data.
-_BYTES_PER_ESCAPE = 10
+_BYTES_PER_ESCAPE: Final = 10
 
 
 class Value:

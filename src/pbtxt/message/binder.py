@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from typing import Final
 
 from google.protobuf.descriptor import Descriptor
 
@@ -27,7 +28,7 @@ from pbtxt.text import encode
 # By which item, and where, each singular field, oneof and map key of a message was set.
 Seen = dict[object, tuple[Item, int]]
 # A large message with more fields than this keeps their bytes, so that an edit encodes only one again.
-_FEW_FIELDS = 64
+_FEW_FIELDS: Final = 64
 
 
 def bind(tree: Tree, descriptor: Descriptor, weights: Weights | None = None) -> tuple[bytes, list[Diagnostic]]:

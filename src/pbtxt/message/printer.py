@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from itertools import takewhile
 from operator import itemgetter
+from typing import Final
 
 from google.protobuf.message import Message
 
@@ -17,10 +18,10 @@ from pbtxt.syntax.parse import collector_paused
 from pbtxt.syntax.tree import MAX_DEPTH
 
 # Longer values are not worth hashing.
-_REMEMBERED = 2048
-_UNKNOWN_LAST = 2**32
+_REMEMBERED: Final = 2048
+_UNKNOWN_LAST: Final = 2**32
 # How deep protoc looks for messages inside a field that the schema lacks.
-_UNKNOWN_DEPTH = 10
+_UNKNOWN_DEPTH: Final = 10
 
 
 def print_chunks(message: Message, *, unknown_fields: bool) -> list[str]:

@@ -7,6 +7,7 @@ import struct
 import sys
 from array import array
 from collections.abc import Sequence
+from typing import Final
 
 from pbtxt import wire
 from pbtxt.message import fields as field_types
@@ -15,7 +16,7 @@ from pbtxt.schema.pool import DECODE_ERRORS, class_of
 from pbtxt.syntax.literals import LiteralError, floating, integer, is_string, quote, quote_bytes, string_bytes, word
 from pbtxt.syntax.tree import Scalar
 
-_RANGES = {
+_RANGES: Final = {
     **dict.fromkeys(
         (field_types.INT32, field_types.SINT32, field_types.SFIXED32, field_types.ENUM), range(-(2**31), 2**31)
     ),
@@ -24,12 +25,12 @@ _RANGES = {
     **dict.fromkeys((field_types.UINT64, field_types.FIXED64), range(2**64)),
     field_types.BOOL: range(2),
 }
-_BOOLEANS = {"true": 1, "True": 1, "t": 1, "false": 0, "False": 0, "f": 0}
+_BOOLEANS: Final = {"true": 1, "True": 1, "t": 1, "false": 0, "False": 0, "f": 0}
 _needs_escape = re.compile(rb"[^ !#-&(-\[\]-~]").search
-_ZIGZAG = (field_types.SINT32, field_types.SINT64)
-_FLOATING = (field_types.FLOAT, field_types.DOUBLE)
+_ZIGZAG: Final = (field_types.SINT32, field_types.SINT64)
+_FLOATING: Final = (field_types.FLOAT, field_types.DOUBLE)
 # A longer string most likely needs escapes, so it is not searched for them first.
-_LONG_STRING = 1000
+_LONG_STRING: Final = 1000
 
 
 class UnknownEnumValue(LiteralError):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import islice
+from typing import Final
 
 from pbtxt.syntax.tokens import bare_name
 from pbtxt.syntax.tree import Block, Garbled, Item, Scalar, Shorthand, exterior
@@ -14,7 +15,7 @@ MESSAGE, STRING, NUMBER, FRACTION = "{", '"', "0", "0.5"
 SCALAR, OBJECT = "?", ":"
 # A sample is enough: so many fields of a message, so many messages of one name, and so many fields in all.
 FIELDS_SAMPLED, MESSAGES_SAMPLED, _SAMPLED_IN_ALL = 100, 12, 500
-DEEPEST = 6
+DEEPEST: Final = 6
 
 
 class Seen:

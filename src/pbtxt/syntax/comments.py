@@ -5,15 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from operator import methodcaller
+from typing import Final
 
 from pbtxt.syntax.tables import COMMENT, COMMENT_MARKS
 from pbtxt.syntax.tokens import pieces
 from pbtxt.syntax.tree import Block, Compound, Item, Scalar, Shorthand
 
-_COMMENT = re.compile(COMMENT)
-_LINE = re.compile(rf"([ \t]*+[^\n]*?)({COMMENT})?\n")
+_COMMENT: Final = re.compile(COMMENT)
+_LINE: Final = re.compile(rf"([ \t]*+[^\n]*?)({COMMENT})?\n")
 # What a comment starts with when it speaks of the whole file, rather than of the field below it.
-_ABOUT_FILE = r"\W[ \t]*(?:!|proto-|txtpbfmt|pbtxt:(?![ \t]*ignore\[))"
+_ABOUT_FILE: Final = r"\W[ \t]*(?:!|proto-|txtpbfmt|pbtxt:(?![ \t]*ignore\[))"
 # Whether a gap, which is text that holds no strings, has a comment. Of any other text, only a no is sure.
 has_comment: Callable[[str], object] = re.compile("|".join(map(re.escape, COMMENT_MARKS))).search
 if len(COMMENT_MARKS) == 1:

@@ -6,17 +6,18 @@ import re
 import warnings
 from _thread import allocate_lock
 from codecs import escape_decode
+from typing import Final
 
 from pbtxt.syntax.tokens import TRIPLE_QUOTES, pieces
 from pbtxt.syntax.tree import Compound, Scalar
 from pbtxt.text import encode
 
-_ESCAPE = rb"\\(?:([0-7]{1,3})|[xX]([0-9A-Fa-f]{1,2})|u([0-9A-Fa-f]{4})|U([0-9A-Fa-f]{8})|(.))"
-_LETTERS = dict(zip(b"abfnrtv", b"\a\b\f\n\r\t\v", strict=True))
+_ESCAPE: Final = rb"\\(?:([0-7]{1,3})|[xX]([0-9A-Fa-f]{1,2})|u([0-9A-Fa-f]{4})|U([0-9A-Fa-f]{8})|(.))"
+_LETTERS: Final = dict(zip(b"abfnrtv", b"\a\b\f\n\r\t\v", strict=True))
 _warning_filters = allocate_lock()
-_MOST_DIGITS = 40
+_MOST_DIGITS: Final = 40
 # From this length on, escaping in bulk is quicker than byte by byte.
-_LONG_BYTES = 200
+_LONG_BYTES: Final = 200
 
 
 class LiteralError(ValueError):
@@ -101,13 +102,13 @@ def floating(literal: str) -> float:
     return float(literal.rstrip("fF"))
 
 
-_ESCAPED = [chr(code) if 32 <= code < 127 else f"\\{code:03o}" for code in range(256)]
+_ESCAPED: Final = [chr(code) if 32 <= code < 127 else f"\\{code:03o}" for code in range(256)]
 for _character, _letter in zip("\n\r\t\"'\\", "nrt\"'\\", strict=True):
     _ESCAPED[ord(_character)] = "\\" + _letter
 # Every escape is padded with NUL to four characters. There is a table for each of the four, so that a long string is
 # escaped by four calls of `bytes.translate`, with no loop over its bytes.
-_COLUMNS = ["".join([escaped[i : i + 1] or "\0" for escaped in _ESCAPED]).encode() for i in range(4)]
-_ASCII_ESCAPED = _ESCAPED[:128]
+_COLUMNS: Final = ["".join([escaped[i : i + 1] or "\0" for escaped in _ESCAPED]).encode() for i in range(4)]
+_ASCII_ESCAPED: Final = _ESCAPED[:128]
 
 
 def quote_bytes(value: bytes) -> str:

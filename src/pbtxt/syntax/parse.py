@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import gc
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
 from pbtxt.diagnostics import Diagnostic
 from pbtxt.syntax import foreign, notices
@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from pbtxt.syntax.fast.shortcuts import Shortcuts
 
 # The tables read this much in the time that it takes to set the shortcuts up.
-_TINY_TEXT = 2**12
-_SMALL_TEXT = 2**15
-_SHARED_TEXT = 2**19
+_TINY_TEXT: Final = 2**12
+_SMALL_TEXT: Final = 2**15
+_SHARED_TEXT: Final = 2**19
 # With and without triple quotes: the shortcuts that small texts share, and how much more text they may take in.
 _shared: dict[bool, tuple[Shortcuts | None, int]] = {}
 

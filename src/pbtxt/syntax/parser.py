@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
 from pbtxt.diagnostics import Diagnostic
 from pbtxt.syntax import notices
@@ -17,16 +17,18 @@ from pbtxt.text import BYTE_ORDER_MARK
 if TYPE_CHECKING:
     from pbtxt.syntax.fast.shortcuts import Shortcuts
 
-_LOOKS_AHEAD = [any(symbol.isupper() for symbol in row) for row in SHIFTS]
-STARTS_FIELD = ["field" in row for row in SHIFTS]
-_FOLLOWS_LIST_COMMA = ["scalar_item" in row and "RSQUARE" not in row for row in SHIFTS]
-_ROOT = SHIFTS[0]["fields"]
-_OPENERS = ("LBRACE", "LANGLE", "LSQUARE")
-_BRACKETED = ("message", "message_list", "scalar_list")
-_ITEMS = ("field", "message_item", "scalar_item")
+_LOOKS_AHEAD: Final = [any(symbol.isupper() for symbol in row) for row in SHIFTS]
+STARTS_FIELD: Final = ["field" in row for row in SHIFTS]
+_FOLLOWS_LIST_COMMA: Final = ["scalar_item" in row and "RSQUARE" not in row for row in SHIFTS]
+_ROOT: Final = SHIFTS[0]["fields"]
+_OPENERS: Final = ("LBRACE", "LANGLE", "LSQUARE")
+_BRACKETED: Final = ("message", "message_list", "scalar_list")
+_ITEMS: Final = ("field", "message_item", "scalar_item")
 # For each state whose reduction only gives the last symbol another name: that name.
-_RENAMINGS = [each[0] if each and each[1] == 1 and each[0] not in _ITEMS + _BRACKETED else "" for each in REDUCTIONS]
-AFTER_FIELD_NAME = re.compile(rf"[ \t]*(?:{part('COLON')}|{part('LBRACE')})")
+_RENAMINGS: Final = [
+    each[0] if each and each[1] == 1 and each[0] not in _ITEMS + _BRACKETED else "" for each in REDUCTIONS
+]
+AFTER_FIELD_NAME: Final = re.compile(rf"[ \t]*(?:{part('COLON')}|{part('LBRACE')})")
 
 
 class OpenBracket:

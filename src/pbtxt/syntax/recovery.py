@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
 from pbtxt.diagnostics import Diagnostic, Fix, shorten
 from pbtxt.syntax import mistakes, notices
@@ -20,15 +20,15 @@ from pbtxt.text import Edit
 if TYPE_CHECKING:
     from pbtxt.syntax.fast.shortcuts import Shortcuts
 
-_VALUES = ("STRING", "NUMBER", "MINUS", "NAME", "HEREDOC", "PLACEHOLDER", "TEMPLATE")
-_REST_OF_QUOTED = r"""[^\s"'}>\]#](?:(?!: ")[^\n]){0,2000}"(?=[ \t}\],]*(?:\r?\n|\Z))"""
+_VALUES: Final = ("STRING", "NUMBER", "MINUS", "NAME", "HEREDOC", "PLACEHOLDER", "TEMPLATE")
+_REST_OF_QUOTED: Final = r"""[^\s"'}>\]#](?:(?!: ")[^\n]){0,2000}"(?=[ \t}\],]*(?:\r?\n|\Z))"""
 # An error this close after another on the same line is taken for its echo.
-_ECHO = 40
+_ECHO: Final = 40
 # Well past what anybody is shown. Errors that `--fix` mends do not count, so that it can mend them all.
-MOST_ERRORS = 2000
+MOST_ERRORS: Final = 2000
 # Lines are searched only so far, since one may hold a whole graph.
 _LONGEST_INDENT, _LINE_REACH = 500, 200
-_TOKEN_SHOWN = 40
+_TOKEN_SHOWN: Final = 40
 
 
 class Recovering(Parser):

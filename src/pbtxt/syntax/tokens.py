@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from typing import Final
 
 from pbtxt.syntax.tables import COMMENT, SEPARATORS, TERMINALS, TOKENS
 
@@ -16,19 +17,19 @@ def part(terminal: str) -> str:
     return f"(?:{TERMINALS[terminal]})"
 
 
-GAP = f"(?:{part('SPACE')}|{COMMENT})*+"
-LINE_REST = rf"(?:[ \t\r]*+(?:\n|{COMMENT}(?:\n|\Z)))?"
-SEPARATOR = f"[{re.escape(''.join(SEPARATORS))}]"
+GAP: Final = f"(?:{part('SPACE')}|{COMMENT})*+"
+LINE_REST: Final = rf"(?:[ \t\r]*+(?:\n|{COMMENT}(?:\n|\Z)))?"
+SEPARATOR: Final = f"[{re.escape(''.join(SEPARATORS))}]"
 
 # An extension name starts like a list, so the parser asks for it only where no list can stand.
-_ALTERNATIVES = "|".join(f"(?P<{kind}>{TERMINALS[kind]})" for kind in TOKENS if kind != "EXTENSION")
+_ALTERNATIVES: Final = "|".join(f"(?P<{kind}>{TERMINALS[kind]})" for kind in TOKENS if kind != "EXTENSION")
 
 # JUNK matches nothing where no token does; `mistakes` says how far it goes.
-TOKEN = re.compile(rf"{GAP}(?:{_ALTERNATIVES}|(?P<END>\Z)|(?P<JUNK>))")
-REST_OF_LINE = re.compile(LINE_REST)
-ITEM_TRAIL = re.compile(f"(?:{GAP}{part('COMMA')})?{LINE_REST}")
-CLOSERS = {"{": "RBRACE", "<": "RANGLE", "[": "RSQUARE"}
-TRIPLE_QUOTES = ('"""', "'''")
+TOKEN: Final = re.compile(rf"{GAP}(?:{_ALTERNATIVES}|(?P<END>\Z)|(?P<JUNK>))")
+REST_OF_LINE: Final = re.compile(LINE_REST)
+ITEM_TRAIL: Final = re.compile(f"(?:{GAP}{part('COMMA')})?{LINE_REST}")
+CLOSERS: Final = {"{": "RBRACE", "<": "RANGLE", "[": "RSQUARE"}
+TRIPLE_QUOTES: Final = ('"""', "'''")
 
 
 def token_at(text: str, offset: int) -> Token:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cache
+from typing import Final
 
 from pbtxt.syntax.comments import has_comment
 from pbtxt.syntax.fast import patterns
@@ -11,11 +12,11 @@ from pbtxt.syntax.fast.shorthands import HOLE, Variant
 from pbtxt.syntax.tables import COMMENT_MARKS, SEPARATORS
 from pbtxt.syntax.tree import WINDOW, Block, Item, Scalar
 
-_LONGEST_STRETCH = 8 * WINDOW
+_LONGEST_STRETCH: Final = 8 * WINDOW
 # Where blocks have seldom been alike for so many characters, only one in so many is tried.
 _FIRST_CREDIT, _ONE_TRY_IN = 2**16, 16
 _NO_COMMENTS: frozenset[int] = frozenset()
-_VALUE_HOLE = f"{patterns.COLON} {HOLE}"
+_VALUE_HOLE: Final = f"{patterns.COLON} {HOLE}"
 _value_and_comment_holes = cache(patterns.value_and_comment_holes)
 
 
