@@ -96,7 +96,8 @@ class _Writer:
         """Most are: they have no comment, and no quote or name to write anew."""
         if self._spell_out or scalar.joint != ": " or (scalar.trail != "\n" and has_comment(scalar.trail)):
             return False
-        return not (scalar.value.startswith("'") or scalar.name.startswith("["))
+        # A tensor's line would be one more copy of it.
+        return scalar.width <= WINDOW and not (scalar.value.startswith("'") or scalar.name.startswith("["))
 
     def _lines_above(self, lines: Sequence[str], depth: int) -> None:
         """Blank lines in a row become one."""

@@ -6,9 +6,9 @@ import re
 from typing import Final
 
 from pbtxt.layout.options import LayoutOptions
-from pbtxt.syntax.comments import comments_in
+from pbtxt.syntax.comments import comments_in, has_comment
 from pbtxt.syntax.literals import LiteralError, token_bytes
-from pbtxt.syntax.tokens import TRIPLE_QUOTES, pieces
+from pbtxt.syntax.tokens import TRIPLE_QUOTES, part, pieces
 from pbtxt.syntax.tree import Compound, Scalar
 from pbtxt.text import encode
 
@@ -47,14 +47,21 @@ def values_of(scalar: Scalar, beside: str, smart: bool) -> list[Value]:
     if scalar.value[0] == "-":
         gap, number = list(pieces(scalar.value))[1]
         return [Value("-" + number, above + comments_in(gap), beside)]
+    if has_comment(scalar.value):
+        values = _with_comments(scalar.value, smart)
+    else:
+        values = [Value(requoted(token, smart), []) for token in re.findall(part("STRING"), scalar.value)]
+    values[0].above, values[-1].beside = above, beside
+    return values
+
+
+def _with_comments(strings: str, smart: bool) -> list[Value]:
     values: list[Value] = []
-    for gap, token in pieces(scalar.value):
+    for gap, token in pieces(strings):
+        rest_of_line, _, gap = gap.partition("\n")
         if values:
-            rest_of_line, _, gap = gap.partition("\n")
             values[-1].beside = "".join(comments_in(rest_of_line))
-            above = comments_in(gap)
-        values.append(Value(requoted(token, smart), above))
-    values[-1].beside = beside
+        values.append(Value(requoted(token, smart), comments_in(gap)))
     return values
 
 
