@@ -48,7 +48,9 @@ def read_bytes(path: str) -> bytes:
 
 def read_stream(descriptor: int) -> bytes:
     chunks, size = [], 0
-    while chunk := os.read(descriptor, 1 << 20):
+    # A redirected file comes in one piece, which joining does not copy.
+    most = max(min(os.fstat(descriptor).st_size, MAX_BYTES), 1 << 20)
+    while chunk := os.read(descriptor, most):
         chunks.append(chunk)
         size += len(chunk)
         if size > MAX_BYTES:
