@@ -1,4 +1,4 @@
-"""Time whole commands beside their peers. Usage: benchmark.py SHARED [--only TEXT] [--runs N]
+"""Time whole commands beside their peers. Usage: benchmark.py SHARED [--repository FOLDER]... [--only TEXT]
 
 Each figure is the best of N runs, with its peak memory. protoc and txtpbfmt are timed if they are on PATH.
 """
@@ -14,7 +14,9 @@ from pathlib import Path
 import workloads
 
 import pbtxt
+from pbtxt.files import TEXT_SUFFIXES
 
+EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
 DESCRIPTORS = Path(pbtxt.__file__).parent / "kinds" / "tensorflow" / "descriptors.binpb"
 PBTXT = str(Path(sys.executable).with_name("pbtxt"))
 PEER = """
@@ -59,7 +61,7 @@ def cell(result):
 
 
 def ratio(theirs, ours):
-    return "-" if theirs is None else f"{theirs[0] / ours[0]:.1f}x"
+    return "-" if theirs is None else f"{theirs[0] / ours[0]:.2f}x"
 
 
 def table(*rows):
@@ -111,7 +113,6 @@ def write_project(folder):
 
 
 def small_files(folder, runs):
-    examples = Path(__file__).resolve().parent.parent / "examples"
     bare = measure([sys.executable, "-c", "pass"], 10 * runs)
     rows = [["Command", "Time", "Times `python -c pass`"], ["`python -c pass`", f"{1000 * bare[0]:.0f} ms", "1.0x"]]
     for command, file in [
@@ -119,58 +120,104 @@ def small_files(folder, runs):
         ("check", "graph.pbtxt"),
         ("check", "ops.pbtxt"),
         ("check", "pipeline.txtpb"),
+        ("check", "mediapipe/steady.pbtxt"),
+        ("check", "triton/recognise/config.pbtxt"),
     ]:
-        result = measure([PBTXT, command, *["--check"] * (command == "fmt"), examples / file], 10 * runs)
+        result = measure([PBTXT, command, *["--check"] * (command == "fmt"), EXAMPLES / file], 10 * runs)
         rows.append([f"`pbtxt {command} {file}`", f"{1000 * result[0]:.0f} ms", ratio(result, bare)])
     project = folder / "project"
     write_project(project)
-    (project / "graph.pbtxt").write_text((examples / "graph.pbtxt").read_text())
+    (project / "graph.pbtxt").write_text((EXAMPLES / "graph.pbtxt").read_text())
     for file in ("server.txtpb", "graph.pbtxt"):
         result = measure([PBTXT, "check", project / file], 10 * runs)
         rows.append(
             [f"`pbtxt check {file}`, among 1,000 `.proto` files", f"{1000 * result[0]:.0f} ms", ratio(result, bare)]
         )
-    many = folder / "many"
-    many.mkdir()
-    for index in range(3000):
-        (many / f"{index}.pbtxt").write_text((examples / "graph.pbtxt").read_text().replace("logits", f"logits{index}"))
-    commands = {
-        "`pbtxt fmt --check`": [PBTXT, "fmt", "--check", many],
-        "`pbtxt check`": [PBTXT, "check", many],
-        "`txtpbfmt`": ["txtpbfmt", *sorted(many.iterdir())],
-    }
-    rows += [[f"{label}, 3,000 files", cell(measure(command, runs)), ""] for label, command in commands.items()]
     table(*rows)
 
 
+def repositories(folders, runs):
+    """We list the files ourselves, and txtpbfmt is given them."""
+    rows = [["Repository", "Files", "Size", "`fmt --check`", "`fmt`", "txtpbfmt", "Ratio", "`check`"]]
+    for folder in folders:
+        listed = subprocess.check_output(["git", "-C", folder, "ls-files", "-z"], text=True).split("\0")
+        paths = [folder / each for each in listed if each.endswith(TEXT_SUFFIXES) and (folder / each).is_file()]
+        ours = measure([PBTXT, "fmt", "--check", folder], runs, allowed=(0, 1))
+        theirs = measure(["txtpbfmt", "--dry_run", *paths], runs, allowed=(0, 1))
+        checking = measure([PBTXT, "check", folder], runs, allowed=(0, 1))
+        size = f"{sum(each.stat().st_size for each in paths) / 1e6:.1f} MB"
+        figures = [cell(ours), cell(first_format(folder, paths, runs)), cell(theirs), ratio(theirs, ours)]
+        rows.append([folder.name, f"{len(paths):,}", size, *figures, cell(checking)])
+    table(*rows)
+
+
+def first_format(folder, paths, runs):
+    """Each run is on a new copy, so that it writes what must change."""
+    results = []
+    for _ in range(runs):
+        with tempfile.TemporaryDirectory() as scratch:
+            for path in paths:
+                (copy := scratch / path.relative_to(folder)).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(path, copy)
+            subprocess.run(["git", "init", "-q", scratch], check=True)
+            results.append(measure([PBTXT, "fmt", scratch], 1, allowed=(0, 1)))
+    return min(results)
+
+
 def other_commands(shared, folder, runs):
-    old, new = folder / "old.pbtxt", folder / "new.pbtxt"
-    text = workloads.real_graph(shared, "densenet201")
-    old.write_text(text)
-    new.write_text(text.replace('op: "Relu"', 'op: "Relu6"').replace("conv2_block5_1_bn", "renamed"))
-    commands = {
-        "convert": ["convert", old, folder / "old.pb"],
-        "info": ["info", old],
-        "diff": ["diff", old, new],
-        "draw": ["draw", old],
-        "fmt --canonical": ["fmt", "--canonical", "--check", old],
-        "convert --to json": ["convert", old, "--to", "json"],
-        "ops list": ["ops", "list", old],
-    }
-    rows = [
-        [f"`{label}`", cell(measure([PBTXT, *command], runs, allowed=(0, 1)))] for label, command in commands.items()
-    ]
-    table(["On the 15 MB graph", "Time"], *rows)
+    rows = {}
+    for text, node in [
+        ((EXAMPLES / "graph.pbtxt").read_text(), "logits"),
+        (workloads.real_graph(shared, "densenet201"), "conv5_block1_concat/concat"),
+    ]:
+        old, new, out = (folder / f"{name}.pbtxt" for name in ("old", "new", "out"))
+        old.write_text(text)
+        new.write_text(text.replace('op: "Relu"', 'op: "Relu6"').replace("conv2_block5_1_bn", "renamed"))
+        commands = {
+            "convert` to binary": ["convert", old, folder / "old.pb"],
+            "convert` to text": ["convert", old, out],
+            "convert` to JSON": ["convert", old, "--to", "json"],
+            "convert --weights-aside`": ["convert", old, out, "--weights-aside"],
+            "fmt --canonical`": ["fmt", "--canonical", "--check", old],
+            "check --target 2.4`": ["check", "--target", "2.4", old],
+            "get`": ["get", old, f'node["{node}"].op'],
+            "set`": ["set", new, f'node["{node}"].device=/cpu:0'],
+            "diff`": ["diff", old, new],
+            "info`": ["info", old],
+            "draw`": ["draw", old],
+            "transform --outputs`": ["transform", old, out, "--outputs", node],
+            "transform --rename`": ["transform", old, out, "--rename", f"{node}=renamed"],
+            "transform --strip-shapes`": ["transform", old, out, "--strip-shapes"],
+            "transform --target 2.4`": ["transform", old, out, "--target", "2.4"],
+        }
+        scripts = {
+            "check` from Python": "pbtxt.check(open(path).read())",
+            "parse` and `set` from Python": "d = pbtxt.parse(open(path).read()); d['node[0].device'] = 'x'; str(d)",
+            "Graph.extract` from Python": f"import pbtxt.tensorflow as t; t.load(path).extract(outputs={node!r}).text",
+        }
+        whole = {label: [PBTXT, *command] for label, command in commands.items()}
+        for label, script in scripts.items():
+            whole[label] = [sys.executable, "-c", f"import pbtxt, sys; path = sys.argv[1]; {script}", old]
+        for label, command in whole.items():
+            rows.setdefault(label, [f"`{label}"]).append(
+                cell(measure(command, runs, allowed=(0, int(label.startswith(("diff", "fmt"))))))
+            )
+    table(["Job", "Six nodes", "15 MB graph"], *rows.values())
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared", type=Path)
-    parser.add_argument("--only", default="", help="inputs whose name holds this; or `small`, or `other`")
+    parser.add_argument(
+        "--only", default="", help="inputs whose name holds this; or `repositories`, `small` or `other`"
+    )
+    parser.add_argument("--repository", type=Path, action="append", default=[], help="a git checkout to time")
     parser.add_argument("--runs", type=int, default=5)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        if arguments.only not in ("small", "other"):
+        if arguments.only in ("", "repositories") and arguments.repository:
+            repositories(arguments.repository, arguments.runs)
+        if arguments.only not in ("repositories", "small", "other"):
             large_files(arguments.shared, Path(scratch), arguments.only, arguments.runs)
         if arguments.only in ("", "small"):
             small_files(Path(scratch), arguments.runs)
