@@ -87,8 +87,8 @@ def problem(value: AttrValue, definition: OpDef.AttrDef) -> tuple[str, str] | No
         return "type", f"is {definition.type}, but holds {kind_of(value)}"
     if bad := bad_dtypes(value, definition.type):
         return "dtype", f"cannot hold {dtypes.ENUM_NAMES.get(bad[0], f'the unknown dtype {bad[0]}')}"
-    if bad := not_allowed(value, definition):
-        return "allowed", f"cannot be {show_element(bad[0], field_for(definition.type))}"
+    if refused := not_allowed(value, definition):
+        return "allowed", f"cannot be {show_element(refused[0], field_for(definition.type))}"
     if (size := shortfall(value, definition)) is not None:
         what = "is" if definition.type == "int" else "has length"
         return "minimum", f"{what} {size}, below its minimum of {definition.minimum}"
