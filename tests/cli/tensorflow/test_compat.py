@@ -194,7 +194,9 @@ def test_submodules_are_left_out(against, git):
 def test_git_diff_shows_a_binary_graph_as_text(run, write, git, monkeypatch):
     monkeypatch.setenv("PATH", os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"])
     page = (PROJECT / "docs" / "commands.md").read_text(encoding="utf-8")
-    setup = [line for line in page.splitlines() if "diff=pbtxt" in line or "diff.pbtxt.textconv" in line]
+    setup = [
+        line.removeprefix("$ ") for line in page.splitlines() if "diff=pbtxt" in line or "diff.pbtxt.textconv" in line
+    ]
     subprocess.run("\n".join(setup), shell=True, check=True)
     run("convert", write("g.txt", example("graph.pbtxt")), "g.pb")
     git("add", "g.pb")
