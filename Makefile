@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-oldest lint tables stubs docs vsix
+.PHONY: demo test test-oldest wheel test-wheel lint tables stubs docs vsix
 
 demo: .venv/product
 	$(BIN)/pbtxt fmt --check examples
@@ -16,6 +16,18 @@ test: .venv/tools
 # The same tests with the oldest protobuf that we support.
 test-oldest: .venv/oldest/tools
 	.venv/oldest/bin/pytest -q -n auto -m 'not installs'
+
+# A wheel with the hot modules compiled by mypyc, in dist/. It needs a C compiler and Python's headers.
+wheel: .venv/tools
+	rm -rf dist
+	HATCH_BUILD_HOOK_ENABLE_MYPYC=1 $(BIN)/python -m build
+
+# The same tests on that wheel, since compiled code does not always do what Python does.
+test-wheel: wheel
+	$(PYTHON) -m venv --clear .venv/wheel
+	.venv/wheel/bin/python -m pip install -q "$$(ls dist/*.whl)[draw,test]"
+	.venv/wheel/bin/python -c 'import pbtxt.syntax.parser as each; assert not each.__file__.endswith(".py")'
+	.venv/wheel/bin/pytest -q -n auto -m 'not installs'
 
 lint: .venv/tools
 	$(BIN)/ruff check .
