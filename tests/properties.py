@@ -22,6 +22,8 @@ from pbtxt.ide import structure as outline
 from pbtxt.ide.completion import complete
 from pbtxt.kinds.tensorflow import budget
 from pbtxt.kinds.tensorflow.bundled import message_class
+from pbtxt.kinds.tensorflow.catalogue import catalogue_with
+from pbtxt.kinds.tensorflow.graph import Graph
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, function, library, node, source
 from pbtxt.layout import proof
 from pbtxt.layout.layout import lay_out
@@ -410,6 +412,35 @@ def server_and_command_agree_across_calls(rng):
             assert report.located(report.with_fixes(report.diagnostics)) == pbtxt.check(text)
 
 
+def random_node(rng, names, name=None):
+    """Mostly sound, and now and then in a loop, a cycle, or with a name that is taken or missing."""
+    name = name or (rng.choice(names) if names and rng.random() < 0.03 else f"n{rng.randrange(200)}")
+    inputs = [rng.choice(names) if names and rng.random() < 0.93 else "missing" for _ in range(2)]
+    op = rng.choice(["Placeholder", "Relu", "Relu", "AddV2", "AddV2"] * 5 + ["Merge", "NextIteration"])
+    if op == "Placeholder" or not names:
+        return name, source(name, rng.choice([2, 3]))
+    count = {"N": "i: 2"} if op == "Merge" else {}
+    return name, node(name, op, *inputs[: 1 + (op in ("AddV2", "Merge"))], T=FLOAT, **count)
+
+
+def nodes_that_an_edit_cannot_reach_stay_right(rng):
+    nodes, graph, catalogue = [], None, catalogue_with([], None)
+    for step in range(16):
+        at = len(nodes) if step < 6 else rng.randint(0, len(nodes))
+        names, replaced = [name for name, _ in nodes], rng.choice([0, 1, 1])
+        own = names[at] if replaced and at < len(names) and rng.random() < 0.7 else None
+        new = random_node(rng, names if rng.random() < 0.2 else names[:at], own)
+        nodes[at : at + replaced] = [new] * (step < 6 or rng.random() < 0.8)
+        data = as_bytes(pbtxt.loads("".join(text for _, text in nodes), "tensorflow.GraphDef"))
+        graph, fresh = Graph(data, catalogue, graph), Graph(data, catalogue)
+        assert what_nodes_see(graph.body) == what_nodes_see(fresh.body)
+
+
+def what_nodes_see(body):
+    seen = [(each.tensors, each.dangling, each.outputs.tensors) for each in body.evaluations]
+    return seen, body.cycles, {name: each.tensors for name, each in body.outputs.items()}
+
+
 def position_of(text, offset, encoding):
     lines = re.split(r"\r\n|\r|\n", text[:offset])
     width = {"utf-8": 1, "utf-16": 2, "utf-32": 4}[encoding]
@@ -507,5 +538,6 @@ QUICK = [
     damaged_binary_is_read_or_refused,
     edited_document_equals_a_fresh_one,
     server_and_command_agree_across_calls,
+    nodes_that_an_edit_cannot_reach_stay_right,
 ]
 WITH_PROTOC = [printer_agrees_with_protoc, binder_agrees_with_protoc]

@@ -8,6 +8,7 @@ from reader_properties import READERS
 SEEDS = {
     properties.edited_document_equals_a_fresh_one: 80,
     properties.server_and_command_agree_across_calls: 30,
+    properties.nodes_that_an_edit_cannot_reach_stay_right: 150,
     **dict.fromkeys(properties.WITH_PROTOC, 40),
     **dict.fromkeys(READERS, 150),
 }

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import compress, count
+from itertools import chain, compress, count
+from operator import attrgetter, is_not
 from typing import Any
 
 from pbtxt.kinds.tensorflow.evaluation import Evaluation
@@ -22,9 +23,19 @@ _LONGEST_PATH_KEPT = 50
 
 
 class Body:
-    """After an edit, only a node whose wiring or producers' outputs changed misses `memo` and is evaluated anew."""
+    """After an edit, only a node whose wiring or producers' outputs changed misses `memo` and is evaluated anew.
 
-    def __init__(self, nodes: list[Node], arguments: dict[str, Outputs], memo: Memo, evaluate: Evaluate) -> None:
+    With the `earlier` body, all of whose evaluations are in `memo`, an edit that reaches no other node evaluates none.
+    """
+
+    def __init__(
+        self,
+        nodes: list[Node],
+        arguments: dict[str, Outputs],
+        memo: Memo,
+        evaluate: Evaluate,
+        earlier: Body | None = None,
+    ) -> None:
         self.nodes = nodes
         self.names = [node.name for node in nodes]
         self.arguments = arguments
@@ -34,7 +45,12 @@ class Body:
         self._memo, self._evaluate = memo, evaluate
         self._early: dict[int, Evaluation] = {}
         self._loops: list[int] = []
-        self.evaluations = self._evaluate_all()
+        self.evaluations: list[Evaluation] = []
+        if earlier and earlier._is_plain():
+            self._take_over(earlier)
+        self._evaluate_up_to(len(nodes))
+        for index in self._loops:
+            self.evaluations[index] = self._with_back_edges(nodes[index])
         self.distinct = list(dict.fromkeys(self.evaluations))
         # It leads back to the graph, and a cycle would keep every old version until the collector runs.
         del self._evaluate
@@ -61,19 +77,44 @@ class Body:
             for index in compress(count(), map(passing.__contains__, self.evaluations)):
                 yield index, self.nodes[index], self.evaluations[index]
 
-    def _evaluate_all(self) -> list[Evaluation]:
-        outputs, memo, early = self.outputs, self._memo, self._early
+    def _take_over(self, earlier: Body) -> None:
+        """Evaluates only the edited nodes, if that changes nothing for the others. Otherwise it leaves all to do."""
+        old, new = earlier.nodes, self.nodes
+        before = _same_count(old, new)
+        after = _same_count(reversed(old[before:]), reversed(new[before:]))
+        old_end, new_end = len(old) - after, len(new) - after
+        removed, added = old[before:old_end], new[before:new_end]
+        outputs = dict(earlier.outputs)
+        for node in removed:
+            del outputs[node.name]
+        if any(node.name in outputs or node.spec.op in _NEXT_ITERATIONS for node in added):
+            return
+        edited = {node.name for node in removed + added}
+        is_taken = not edited.isdisjoint(chain.from_iterable(map(attrgetter("sources"), new[:before] + new[new_end:])))
+        # New edges could close a cycle through the others.
+        if is_taken and _edges(removed) != _edges(added):
+            return
+        self.outputs, self.evaluations = outputs, earlier.evaluations[:before]
+        self._evaluate_up_to(new_end)
+        if is_taken and any(outputs[name] is not earlier.outputs[name] for name in edited):
+            self.outputs, self.evaluations = {}, []
+        else:
+            self.evaluations += earlier.evaluations[old_end:]
+
+    def _is_plain(self) -> bool:
+        """With a cycle, a loop or a name that is given twice, a node's evaluation depends on the order of all."""
+        has_loop = any(each.call.op in _NEXT_ITERATIONS for each in self.distinct)
+        return len(self.outputs) == len(self.nodes) and not self.cycles and not has_loop
+
+    def _evaluate_up_to(self, end: int) -> None:
+        outputs, memo, early, evaluations = self.outputs, self._memo, self._early, self.evaluations
         known, settle = outputs.get, outputs.setdefault
-        evaluations: list[Evaluation] = []
-        for node in self.nodes:
+        for node in self.nodes[len(evaluations) : end]:
             evaluation = memo.get((node.wiring, *map(known, node.sources)))
             if evaluation is None or early:
                 evaluation = early.pop(len(evaluations), None) or evaluation or self._after_producers(len(evaluations))
             settle(node.name, evaluation.outputs)
             evaluations.append(evaluation)
-        for index in self._loops:
-            evaluations[index] = self._with_back_edges(self.nodes[index])
-        return evaluations
 
     def _evaluation(self, node: Node, producers: Sequence[Outputs]) -> Evaluation:
         return self._memo.get((node.wiring, *producers)) or self._evaluate(node.wiring, producers)
@@ -133,3 +174,13 @@ class Body:
     def _with_back_edges(self, node: Node) -> Evaluation:
         """For the rules, which judge a back edge like any other. Consumers saw the Merge without it."""
         return self._evaluation(node, [self._seen(source) for source in node.sources])
+
+
+def _same_count(old: Iterable[Node], new: Iterable[Node]) -> int:
+    """How many nodes two lists start with alike."""
+    differs = list(map(is_not, old, new))
+    return differs.index(True) if True in differs else len(differs)
+
+
+def _edges(nodes: list[Node]) -> list[tuple[str, list[str]]]:
+    return [(node.name, node.sources) for node in nodes]

@@ -130,7 +130,9 @@ class Graph:
         self._call_depth = 0
         self._nearest_ops: dict[str, str | None] = {}
         nodes = self._readers[0].read(parts.node[:])
-        self.body = Body(nodes, {}, self.scope.memos[True], partial(self._evaluate, True))
+        # Calls are evaluated anew each time.
+        before = earlier.body if earlier and not self.library.functions else None
+        self.body: Body = Body(nodes, {}, self.scope.memos[True], partial(self._evaluate, True), before)
         self._size: int = earlier._size if earlier else self._kept()
 
     def _kept(self) -> int:

@@ -125,7 +125,7 @@ def unknown_input(body: Body, context: RuleContext) -> Findings:
             if source in weights:
                 hint = f"its op in the binary graph is `{weights[source]}`, and from there OpenCV takes only constants"
             elif (count := count + 1) <= _SUGGESTIONS:
-                others = [*body.outputs, *constants]
+                others = [*body.names, *constants]
                 others.remove(each.name)
                 hint, repair = suggestion(place, text, source, others)
             message = f"{about(each)}: input `{shorten(text, LONGEST)}` names no node"
