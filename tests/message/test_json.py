@@ -120,3 +120,8 @@ def test_json_can_have_the_proto_names(run):
         "parameters": {"a_b": {"string_value": "c"}},
     }
     assert pbtxt.loads(written.encode()) == pbtxt.loads(text)
+
+
+def test_a_json_file_that_opens_with_a_comment_is_refused_as_json(run, write):
+    result = run("check", "--type", "tensorflow.GraphDef", write("a.json", '// exported\n{"node": []}'))
+    assert (result.returncode, "a.json:1:1: error[syntax] invalid JSON" in result.out) == (1, True)

@@ -68,7 +68,7 @@ def open_source(data: bytes, path: str | None, form: Format | None = None, optio
     if form == "binpb" or (form is None and (foreign.is_binary(head) or (named_binary and not data))):
         return Source("binpb", path, data=data)
     named_json = path is not None and path.endswith(".json")
-    if form == "json" or (form is None and re.match(_JSON_START + (r"|\s*\{" if named_json else ""), head)):
+    if form == "json" or (form is None and re.match(_JSON_START + (r"|\s*(?:\{|//|/\*)" if named_json else ""), head)):
         from pbtxt.message.json_text import JsonText
 
         return Source("json", path, json=JsonText(decode(data)))
