@@ -68,7 +68,9 @@ def source_of(text: str | bytes, path: Path | None, as_named: bool = False) -> S
     name = None if path is None else os.fspath(path)
     if isinstance(text, str):
         return text_source(text, name)
-    return open_as_named(text, name) if as_named else open_source(text, name)
+    # Compiled code takes nothing but bytes.
+    data = text if isinstance(text, bytes) else bytes(memoryview(text))
+    return open_as_named(data, name) if as_named else open_source(data, name)
 
 
 @overload
@@ -174,6 +176,7 @@ def parse(
     from pbtxt.message.weights import Weights
 
     source = source_of(text, path)
-    assert source.tree
+    if source.tree is None:
+        raise Error("only text can be edited; read binary or JSON with `loads`")
     choice = library_workspace().choose_type(source, settings_of(type, schema, import_paths))
     return Document(source.tree, None if choice.rivals else choice.descriptor, choice.is_doubtful, Weights(source.path))

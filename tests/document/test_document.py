@@ -207,3 +207,15 @@ def test_the_example_scripts():
         ("Sigmoid", ["clipped"]),
         ("Relu6", ["logits"]),
     ]
+
+
+@pytest.mark.parametrize("key", ["[]", "{}"])
+def test_a_map_whose_key_is_not_one_value_is_not_read(key):
+    document = pbtxt.parse(f"node {{ attr {{ key: {key} }} }}", "tensorflow.GraphDef")
+    with pytest.raises(pbtxt.Error, match="not one value"):
+        document["node[0]"]
+
+
+def test_binary_cannot_be_parsed_for_editing():
+    with pytest.raises(pbtxt.Error, match="only text"):
+        pbtxt.parse(b"\x0a\x00")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from numbers import Integral
 from typing import Any
 
 from google.protobuf.message import Message
@@ -98,6 +99,8 @@ def read_field(message: LiveNode, name: str, info: MessageInfo | None) -> Any:
     if field and field.is_map:
         no_key, no_value = (field.message.fields[part] for part in ("key", "value"))
         entries = [each for each in values if isinstance(each, dict)]
+        if any(isinstance(each.get("key"), list | dict) for each in entries):
+            raise Error(f"cannot read `{name}`: the key of an entry is not one value")
         return {each.get("key", _zero(no_key)): each.get("value", _zero(no_value)) for each in entries}
     is_repeated = field.repeated if field else len(values) != 1 or message.has_list(name)
     return values if is_repeated or not values else values[-1]
@@ -143,6 +146,9 @@ def _spell_scalar(name: str, value: Any, is_enum: bool) -> str:
         return str(value).lower()
     if isinstance(value, int | float):
         return int.__repr__(value) if isinstance(value, int) else float.__repr__(value)
+    # Such as NumPy's.
+    if isinstance(value, Integral):
+        return str(int(value))
     if isinstance(value, bytes):
         return quote_bytes(value)
     if not isinstance(value, str):
