@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, partial
+from operator import index
 
 from pbtxt import api
 from pbtxt.api import Path, Paths
@@ -129,7 +130,7 @@ class Graph:
         dims = {
             self._fed_as.get(str(tensor_name(name)), name): None
             if shape is None
-            else tuple([None if size == -1 else size for size in shape])
+            else tuple([None if size is None or size == -1 else index(size) for size in shape])
             for name, shape in shapes.items()
         }
         for name, shape in dims.items():

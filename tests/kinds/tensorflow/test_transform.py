@@ -1,7 +1,7 @@
 """Graph surgery, through the library. `scripts/compare_transforms.py` has real TensorFlow run such results."""
 
 import pytest
-from messages import EXAMPLES
+from messages import EXAMPLES, example
 
 import pbtxt
 from pbtxt.kinds.tensorflow.bundled import message_class
@@ -323,3 +323,17 @@ def test_a_model_finds_its_variables_after_a_change_of_folder(tmp_path, write, m
     monkeypatch.chdir(write("elsewhere/empty", "").parent)
     graph.save("copy")
     assert (tmp_path / "elsewhere/copy/variables/variables.index").exists()
+
+
+def test_the_library_takes_numpys_sizes_and_a_bytearray():
+    class Size:
+        def __index__(self):
+            return 3
+
+    graph = pbtxt.tensorflow.loads(bytearray(example("graph.pbtxt").encode()))
+    assert graph.set_shapes({"features": [Size(), 4]}).outputs[0].shape == (3, 3)
+
+
+def test_check_says_that_lowering_drops_a_label():
+    text = node("v", "VarHandleOp", dtype="type: DT_FLOAT", shape="shape {}", debug_name='s: "v"')
+    assert ["`transform --target` drops it" in each.hint for each in pbtxt.check(text, target="1.15")] == [True]

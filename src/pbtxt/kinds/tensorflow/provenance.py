@@ -22,6 +22,9 @@ _PACKAGES = {
 }
 _TFLITE = r"TFLite_.*|TFLite[A-Z].*"
 
+# Only messages show it.
+LABELS = {("VarHandleOp", "debug_name")}
+
 
 def home_of(op: str, release: Release | None) -> str:
     """For an op that the runtime lacks. Empty if nothing is known of it."""
@@ -51,6 +54,8 @@ def newer_attr(op: str, name: str, value: AttrValue, release: Release) -> tuple[
             f"it exists since {first}, and holds its default, so it can go: see `convert --strip-default-attrs`",
             True,
         )
+    if (op, name) in LABELS:
+        return f"it exists since {first}, and is only a label: `transform --target` drops it", False
     return (
         f"it exists since {first}, and does not hold its default, so dropping it may change what the op does",
         False,

@@ -15,6 +15,7 @@ from pbtxt.kinds.tensorflow.catalogue import BUNDLED, Catalogue
 from pbtxt.kinds.tensorflow.evaluation import Evaluation
 from pbtxt.kinds.tensorflow.node_lists import NodeList
 from pbtxt.kinds.tensorflow.protos import GraphDef
+from pbtxt.kinds.tensorflow.provenance import LABELS
 from pbtxt.kinds.tensorflow.releases import Release, releases
 from pbtxt.kinds.tensorflow.rules.ops import arguments
 from pbtxt.kinds.tensorflow.transform.spelling import attr_text
@@ -57,8 +58,6 @@ _OLDER_OPS = {
 }
 # They give nothing, and only tune how memory is used.
 _IDLE_OPS = ("DisableCopyOnRead",)
-# Only messages show it.
-_LABELS = {("VarHandleOp", "debug_name")}
 # The release that brought each field. An older one skips it in binary, and refuses it in text.
 _NODE_FIELDS = {"experimental_type": "2.7"}
 _FUNCTION_FIELDS = {"resource_arg_unique_id": "2.2"}
@@ -118,5 +117,5 @@ def _lowered(evaluation: Evaluation, target: Catalogue) -> Iterator[Change]:
     for name, value in call.spec.attrs.items():
         if signature and name in newest.attrs and name not in signature.attrs:
             is_default = name in defaults and same_value(value, defaults[name])
-            if is_default or name in spent or (call.op, name) in _LABELS:
+            if is_default or name in spent or (call.op, name) in LABELS:
                 yield Remove(("attr", name))
