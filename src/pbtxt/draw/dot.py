@@ -62,7 +62,7 @@ class Picture(NamedTuple):
 def draw(report: Report, diagrams: Sequence[Diagram], view: View) -> Picture:
     """Of several diagrams, each that has the centre is drawn in a frame of its own."""
     if not diagrams:
-        raise CannotRun("there is no graph in this file")
+        raise CannotRun("there is no graph in this file of a kind that pbtxt draws")
     if view.centre is not None and not any(view.centre in diagram.names for diagram in diagrams):
         names = [name for diagram in diagrams for name in diagram.names]
         raise CannotRun(f"there is no node `{view.centre}`{did_you_mean(view.centre, names)}")

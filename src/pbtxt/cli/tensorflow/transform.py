@@ -29,7 +29,7 @@ def configure(parser: CommandLine) -> None:
     parser.add_argument("input", metavar="IN", type=model_file, help="a graph, a .meta file or a SavedModel")
     parser.add_argument("output", metavar="OUT", help="its suffix tells the format; - prints text")
     for name, how, metavar, summary in [
-        ("--outputs", _names, "NAME", "keep only what these need"),
+        ("--outputs", _names, "NAME", "keep only what these need; commas part several"),
         ("--inputs", _names, "NAME", "cut here: these become placeholders"),
         ("--set-shape", _shape, "NAME=1,224,224,3", "of a placeholder; ? is an unknown size"),
         ("--rename", _renaming, "OLD=NEW", "rename a node wherever it is named"),
