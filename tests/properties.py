@@ -177,7 +177,7 @@ def loop_agrees_with_stock_lark(rng):
     text = spoiled_text(rng)
     ours = parse(text)
     try:
-        fields = list(stock_lark().parse(text).find_data("field"))
+        fields = list(stock_lark().parse(text.removeprefix("\ufeff")).find_data("field"))
     except lark.LarkError:
         assert ours.errors
         return
