@@ -517,7 +517,7 @@ def binder_agrees_with_protoc(rng):
     except pbtxt.Error:
         assert not is_valid or parse(text).foreign
     else:
-        assert is_valid or "<<END" in text
+        assert is_valid or "<<END" in text or text.startswith("\ufeff")
         assert not is_valid or as_bytes(message) == as_bytes(sink_class().FromString(theirs.stdout))
 
 

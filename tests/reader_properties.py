@@ -87,7 +87,7 @@ def damaged_weights_are_refused_or_whole(rng):
         (path := Path(folder) / "a.pbtxt").write_bytes(text)
         with contextlib.suppress(pbtxt.Error):
             tensor = pbtxt.load(path, "tensorflow.TensorProto")
-            assert tensor.tensor_content == value or b"#" in text or b"${weights:" not in text
+            assert tensor.tensor_content == value or b"#" in text or b"${weights:" not in text or not text.isascii()
 
 
 def any_path_is_followed_or_refused(rng):

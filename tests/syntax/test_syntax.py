@@ -173,3 +173,12 @@ def test_a_byte_order_mark_between_like_blocks_is_an_error():
 
 def test_a_field_may_be_named_like_a_hole():
     assert pbtxt.format("_0hole0_:1\n" * 30) == "_0hole0_: 1\n" * 30
+
+
+@pytest.mark.parametrize(
+    ("before", "rules"),
+    [("a: ", []), ("a: [", []), ("a: 1 ", ["unfilled-placeholder"]), ("", ["unfilled-placeholder"])],
+)
+def test_a_reference_to_weights_must_be_a_value(before, rules):
+    text = before + "${weights:a.weights:" + "0" * 64 + "}" + "]" * before.count("[")
+    assert [each.rule for each in parse(text).faults] == rules

@@ -53,7 +53,7 @@ UNNAMED_MESSAGE = Rule(
 )
 
 
-def for_token(text: str, token: Token) -> Diagnostic | None:
+def for_token(text: str, token: Token, starts_field: bool) -> Diagnostic | None:
     kind, start, end = token
     if kind == "STRING":
         if text.startswith(":\\", start + 2) and re.compile(_PATH_WITH_ESCAPES).fullmatch(text, start, end):
@@ -62,7 +62,8 @@ def for_token(text: str, token: Token) -> Diagnostic | None:
             fix = double_backslashes(text, start, end)
             return WINDOWS_PATH.at(message, start, end, hint, fix)
         return None
-    if kind == "PLACEHOLDER" and re.compile(WEIGHTS_REFERENCE).fullmatch(text, start, end):
+    # Where a field should start, a reference would be the value of nothing.
+    if kind == "PLACEHOLDER" and not starts_field and re.compile(WEIGHTS_REFERENCE).fullmatch(text, start, end):
         return None
     if kind == "HEREDOC":
         message = "a here-document is not standard text format; TensorFlow takes it only in api_def files"

@@ -172,7 +172,7 @@ class Parser:
             self.brackets.append(OpenBracket(self.begin, start, body))
             self.begin = body
             self.depth += kind != "LSQUARE"
-        elif kind in notices.KINDS and (notice := notices.for_token(self.text, token)):
+        elif kind in notices.KINDS and (notice := notices.for_token(self.text, token, STARTS_FIELD[self.states[-2]])):
             self.note(notice)
 
     def _take_finished_fields(self) -> bool:
