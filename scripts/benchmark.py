@@ -200,7 +200,7 @@ def other_commands(shared, folder, runs):
             whole[label] = [sys.executable, "-c", f"import pbtxt, sys; path = sys.argv[1]; {script}", old]
         for label, command in whole.items():
             rows.setdefault(label, [f"`{label}"]).append(
-                cell(measure(command, runs, allowed=(0, int(label.startswith(("diff", "fmt"))))))
+                cell(measure(command, runs, allowed=(0, int(label.startswith(("diff", "fmt", "check --"))))))
             )
     table(["Job", "Six nodes", "15 MB graph"], *rows.values())
 
