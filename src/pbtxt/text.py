@@ -27,7 +27,8 @@ def encode(text: str) -> bytes:
 
 def encoded_chunks(text: str) -> Iterator[bytes]:
     """In pieces, so that a large text is not held twice."""
-    return (encode(text[start : start + 2**20]) for start in range(0, len(text), 2**20))
+    for start in range(0, len(text), 2**20):
+        yield encode(text[start : start + 2**20])
 
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from pbtxt.ide.editor import Editor
@@ -71,10 +72,9 @@ def folds(editor: Editor, limit: int) -> list[tuple[Span, bool]]:
     found: list[tuple[Span, bool]] = []
     level = [editor.root]
     while level and len(found) < limit:
-        inner = (child for node in level for child in node.children() if child.is_block)
-        level = []
-        for child in inner:
-            if len(found) < limit and text.find("\n", child.value_start, child.value_end) >= 0:
+        outer, level = level, []
+        for child in chain.from_iterable(map(SyntaxNode.children, outer)):
+            if len(found) < limit and child.is_block and text.find("\n", child.value_start, child.value_end) >= 0:
                 found.append(((child.name_start, child.value_end - 1), False))
                 level.append(child)
     if len(found) < limit and has_comment(text):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, repeat
 from typing import Final
 
 from pbtxt.syntax.tokens import bare_name
@@ -69,11 +69,12 @@ def _fields(message: Item) -> Iterator[tuple[str, Item]]:
         if isinstance(field, Block) and field.is_list:
             listed = item.fields()[0] if isinstance(item, Shorthand) else item
             assert isinstance(listed, Block)
-            yield from ((name, value) for each in listed.items for value in _values(each))
+            for each in listed.items:
+                yield from zip(repeat(name), _values(each))
         elif item is field or isinstance(field, Block):
             yield name, item
         else:
-            yield from ((name, value) for value in _values(item))
+            yield from zip(repeat(name), _values(item))
 
 
 def _values(item: Item) -> Iterator[Item]:

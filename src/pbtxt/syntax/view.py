@@ -156,7 +156,8 @@ class SyntaxNode:
 
     def all(self, name: str) -> Iterator[SyntaxNode]:
         """The values of a field, whether it is repeated or written as a list."""
-        return ((holder or self).child(index) for holder, index in self._slots(name))
+        for holder, index in self._slots(name):
+            yield (holder or self).child(index)
 
     def get(self, name: str, index: int = -1) -> SyntaxNode | None:
         slots = self._slots(name)
