@@ -168,7 +168,7 @@ def other_commands(shared, folder, runs):
     rows = {}
     for text, node in [
         ((EXAMPLES / "graph.pbtxt").read_text(), "logits"),
-        (workloads.real_graph(shared, "densenet201"), "conv5_block1_concat/concat"),
+        (workloads.real_graph(shared, "densenet201"), "densenet201/conv5_block1_concat/concat"),
     ]:
         old, new, out = (folder / f"{name}.pbtxt" for name in ("old", "new", "out"))
         old.write_text(text)
@@ -188,7 +188,7 @@ def other_commands(shared, folder, runs):
             "transform --outputs`": ["transform", old, out, "--outputs", node],
             "transform --rename`": ["transform", old, out, "--rename", f"{node}=renamed"],
             "transform --strip-shapes`": ["transform", old, out, "--strip-shapes"],
-            "transform --target 2.4`": ["transform", old, out, "--target", "2.4"],
+            "transform --target 2.16`": ["transform", old, out, "--target", "2.16"],
         }
         scripts = {
             "check` from Python": "pbtxt.check(open(path).read())",

@@ -53,7 +53,8 @@ class Shortcuts:
                     if run := _run(patterns.FIELD_RUN, text, position, item):
                         item, end, repeats = run, position + run.width, _LIKE_BEFORE_RUN - 1
             else:
-                item = self._string(text, head) if form == ESCAPED_STRING else self._block(text, head, room, templates)
+                is_string = form == ESCAPED_STRING
+                item = self._string(text, head, stop) if is_string else self._block(text, head, room, templates)
                 if item is None or item.height > room:
                     break
                 end = position + item.width
@@ -83,9 +84,9 @@ class Shortcuts:
         """Where the plain strings end that follow another at `start`."""
         return end_of(re.compile(patterns.STRING_RUN), text, start)
 
-    def _string(self, text: str, head: re.Match[str]) -> Item | None:
+    def _string(self, text: str, head: re.Match[str], stop: int) -> Item | None:
         start, quote = head.start(), head.end() - 1
-        value_end, value = _string_end(text, quote)
+        value_end, value = _string_end(text, quote, stop)
         # The parser has a notice for a Windows path.
         if not value_end or text.startswith(":\\", quote + 2):
             return None
@@ -151,9 +152,9 @@ def _run(pattern: str, text: str, start: int, like: Item) -> Run | None:
     return Run(like, numbers, sum(map(len, numbers)) + len(numbers) * (like.width - len(like.value)))
 
 
-def _string_end(text: str, start: int) -> tuple[int, bytes | None]:
-    """The end of the valid double-quoted string at `start`, or 0; and its bytes, if finding out produced them."""
-    end = text.find('"', start + 1)
+def _string_end(text: str, start: int, stop: int) -> tuple[int, bytes | None]:
+    """The end by `stop` of the valid double-quoted string at `start`, or 0; and its bytes, if those were made."""
+    end = text.find('"', start + 1, stop)
     while end > 0 and text[end - 1] == "\\":
         first = end - 1
         while text[first - 1] == "\\":
@@ -161,7 +162,9 @@ def _string_end(text: str, start: int) -> tuple[int, bytes | None]:
         # An even number of backslashes escape each other, and not the quote.
         if (end - first) % 2 == 0:
             break
-        end = text.find('"', end + 1)
+        end = text.find('"', end + 1, stop)
+    if end < 0:
+        return 0, None
     if end - start > _LONG_STRING and text.find("\n", start, end) < 0 and text.find("\0", start, end) < 0:
         value = unescape_in_c(text[start + 1 : end])
         if value is not None:
