@@ -12,7 +12,7 @@ import pytest
 from messages import example
 
 import pbtxt
-from pbtxt.cli import workers
+from pbtxt.cli import batch, workers
 from pbtxt.kinds.tensorflow.rules.examples import X, node
 
 PBTXT = [sys.executable, "-m", "pbtxt"]
@@ -184,6 +184,13 @@ def test_workers_stay_within_what_windows_allows(monkeypatch):
     monkeypatch.setattr(workers, "ProcessPoolExecutor", record)
     with pytest.raises(LookupError, match="61"), workers.in_workers(str, [["a"]] * 200, 128):
         pass
+
+
+def test_standard_input_among_many_files_is_read_by_the_command_itself(monkeypatch):
+    monkeypatch.setattr(batch, "_CAN_FORK", False)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1}, raising=False)
+    paths = ["a", "b", "-"]
+    assert list(batch.each_file(lambda _: os.getpid(), paths, dict.fromkeys(paths, 10**7))) == [os.getpid()] * 3
 
 
 WORKERS = """

@@ -82,7 +82,9 @@ def _started(work: Callable[[str], _R], paths: Sequence[str], known: Mapping[str
     work = partial(_collecting, work) if len(paths) > 1 else work
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     sizes = [_BYTES_PER_FILE + (known.get(path) or (stamp(path) or (0, 0))[1]) for path in paths]
-    if cores == 1 or sum(sizes) - max(sizes, default=0) < (_WORTH_FORKS if _CAN_FORK else _WORTH_WORKERS):
+    is_worth_it = sum(sizes) - max(sizes, default=0) >= (_WORTH_FORKS if _CAN_FORK else _WORTH_WORKERS)
+    # A worker of the pool has an empty standard input.
+    if cores == 1 or "-" in paths or not is_worth_it:
         yield map(work, paths)
         return
     # What the first small files load, the forks need not load again.
