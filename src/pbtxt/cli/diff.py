@@ -6,15 +6,12 @@ import json
 import sys
 from typing import Any
 
-from google.protobuf.descriptor import Descriptor
-
 from pbtxt.cli import console
 from pbtxt.cli.flags import Arguments, CommandLine
 from pbtxt.cli.inputs import explain, read_input, real_path, shown_path
 from pbtxt.diagnostics import CannotRun, Error, located
 from pbtxt.files import naming
 from pbtxt.kinds import all_settings, model_file
-from pbtxt.kinds.kind import Kind
 from pbtxt.message.bridge import read_message
 from pbtxt.message.diff import Differ, Difference, plain_data
 from pbtxt.message.source import Source, content_in, open_source, require_type
@@ -86,13 +83,8 @@ def _compared(sides: list[tuple[str, Source, Choice]], arguments: Arguments, set
                 require_type(source, choice)
             values.append(read_message(source, descriptors[0]) if descriptors else _without_schema(source))
     kind = arguments.workspace.kind_of(source, Choice(descriptors[0], ""), settings) if descriptors else None
-    differ = kind.differ(values[1]) if kind and _is_of(kind, descriptors[0]) else Differ()
+    differ = kind.differ(values[1]) if kind and kind.bundle.name_of(descriptors[0]) else Differ()
     return list(differ.messages(values[0], values[1], ""))
-
-
-def _is_of(kind: Kind, descriptor: Descriptor) -> bool:
-    bundle = kind.bundle
-    return bool(bundle.short_name(descriptor)) if bundle.is_exact else bundle.has_package_of(descriptor)
 
 
 def _without_schema(source: Source) -> object:

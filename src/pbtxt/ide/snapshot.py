@@ -67,11 +67,7 @@ class Snapshot:
     def type_name(self, message: SyntaxNode | None) -> str:
         """Without its package, and "" for a type that is not the kind's."""
         info = self.type_of(message) if message else None
-        if info is None or self._bundle is None:
-            return ""
-        if not self._bundle.is_exact and self._bundle.has_package_of(info.descriptor):
-            return info.name.removeprefix(f"{self._bundle.package}.")
-        return self._bundle.short_name(info.descriptor)
+        return self._bundle.name_of(info.descriptor) if info and self._bundle else ""
 
     def enclosing(self, node: SyntaxNode | None, type_name: str) -> SyntaxNode | None:
         while node and (node.is_list or not node.is_block or self.type_name(node) != type_name):

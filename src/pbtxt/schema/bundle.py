@@ -126,6 +126,12 @@ class Bundle:
     def has_package_of(self, descriptor: Descriptor) -> bool:
         return bool(descriptor.full_name.startswith(f"{self.package}."))
 
+    def name_of(self, descriptor: Descriptor) -> str:
+        """As `short_name`, but unless the bundle is exact, a fork's type of the same package counts too."""
+        if not self.is_exact and self.has_package_of(descriptor):
+            return str(descriptor.full_name.removeprefix(f"{self.package}."))
+        return self.short_name(descriptor)
+
     def is_imported_by(self, descriptor: Descriptor) -> bool:
         files = [descriptor.file]
         for file in files:
