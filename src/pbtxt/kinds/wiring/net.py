@@ -88,9 +88,10 @@ class Net:
     @cached_property
     def links(self) -> list[Link]:
         """One for each input of a part, and for each output of the net."""
-        known = {symbol: sources[0] for symbol, sources in self.sources.items()}
         if self.is_ordered:
             known = {port.symbol: Source(None, port) for port in self.inputs}
+        else:
+            known = {symbol: sources[0] for symbol, sources in self.sources.items()}
         links = []
         for index, part in enumerate(self.parts):
             links += [Link(index, port, known.get(port.symbol)) for port in part.inputs]

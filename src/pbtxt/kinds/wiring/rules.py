@@ -18,7 +18,7 @@ class Config:
     """A rule adds to `unread` what it had to pass over."""
 
     def __init__(self, kind: WiredKind, subject: Subject) -> None:
-        self.kind, self.path, self.is_whole = kind, subject.path, subject.is_whole
+        self.kind, self.path = kind, subject.path
         self.message: Any = kind.message_of(subject)
         self.nets = kind.nets(self.message)
         self.unread: list[str] = []
