@@ -6,6 +6,7 @@ from collections import defaultdict
 from typing import Any
 
 from pbtxt.kinds.mediapipe.ports import FIELDS, Slot, net_of, slots_of
+from pbtxt.kinds.reach import reached_from
 from pbtxt.kinds.wiring.kind import WiredKind
 from pbtxt.kinds.wiring.net import Net, Part, Port
 from pbtxt.message.place import Place
@@ -96,10 +97,6 @@ def _feeds_in(net: Net) -> set[_Feed]:
             onward[port.symbol] += [] if port.is_back_edge else part.outputs
     slots, feeds = _slots(net), set()
     for start in net.inputs:
-        reached, pending = {start.symbol}, [start.symbol]
-        while pending:
-            new = {port.symbol for port in onward[pending.pop()]} - reached
-            reached |= new
-            pending += new
+        reached = reached_from([start.symbol], lambda symbol: [port.symbol for port in onward[symbol]])
         feeds |= {(*slots[start.place], *slots[end.place]) for end in net.outputs if end.symbol in reached}
     return feeds

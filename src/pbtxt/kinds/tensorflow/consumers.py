@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 
+from pbtxt.kinds.reach import reached_from
 from pbtxt.kinds.tensorflow.body import Body
 from pbtxt.kinds.tensorflow.nodes import CONTROL
 
@@ -21,10 +22,5 @@ def consumers_in(body: Body) -> dict[str, list[tuple[int, int]]]:
 
 def downstream(body: Body, starts: Iterable[int]) -> set[int]:
     """With the starts themselves."""
-    consumers, pending = consumers_in(body), list(starts)
-    found = set(pending)
-    while pending:
-        new = {index for index, _ in consumers[body.names[pending.pop()]]} - found
-        found |= new
-        pending += new
-    return found
+    consumers = consumers_in(body)
+    return reached_from(starts, lambda index: [consumer for consumer, _ in consumers[body.names[index]]])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import cached_property
 
+from pbtxt.kinds.reach import reached_from
 from pbtxt.kinds.tensorflow.attrs import nested_values
 from pbtxt.kinds.tensorflow.catalogue import Signature
 from pbtxt.kinds.tensorflow.nodes import Node, NodeReader, NodeSpec, Wiring
@@ -92,10 +93,7 @@ class Library:
         self.gradients = [GradientDef.FromString(chunk) for chunk in parts.gradient]
 
     def reachable(self, names: set[str]) -> set[Function]:
-        found = [self.by_name[name] for name in names if name in self.by_name]
-        seen = set(found)
-        for function in found:
-            new = {self.by_name[name] for name in function.mentions if name in self.by_name} - seen
-            seen |= new
-            found += new
-        return seen
+        return reached_from(self._named(names), lambda function: self._named(function.mentions))
+
+    def _named(self, names: set[str]) -> list[Function]:
+        return [self.by_name[name] for name in names if name in self.by_name]

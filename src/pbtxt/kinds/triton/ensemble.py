@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from typing import Any
 
+from pbtxt.kinds.reach import reached_from
 from pbtxt.kinds.wiring.kind import WiredKind
 from pbtxt.kinds.wiring.net import Net, Part, Port
 from pbtxt.message.names import Symbol
@@ -85,13 +86,11 @@ class Repository:
 
     def used_by(self, model: str) -> set[str]:
         """The models of its steps, and of theirs."""
-        found, pending = set[str](), [model]
-        while pending:
-            config = self.config_of(pending.pop())
-            new = {step.model_name for step in config.ensemble_scheduling.step} - found if config else set()
-            found |= new
-            pending += new
-        return found
+        return reached_from(self._in_steps_of(model), self._in_steps_of)
+
+    def _in_steps_of(self, model: str) -> list[str]:
+        config = self.config_of(model)
+        return [step.model_name for step in config.ensemble_scheduling.step] if config else []
 
     def completes_itself(self, model: str, config: Any) -> bool:
         """Whether its backend may add inputs and outputs to those that its config lists."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable
 
+from pbtxt.kinds.reach import reached_from
 from pbtxt.kinds.tensorflow import dtypes
 from pbtxt.kinds.tensorflow.body import Body
 from pbtxt.kinds.tensorflow.consumers import consumers_in
@@ -62,13 +63,7 @@ class Ends:
 
     def _downstream(self, starts: Iterable[int]) -> set[int]:
         """With the starts themselves. Control edges do not count."""
-        found = set(starts)
-        pending = list(found)
-        while pending:
-            new = [each for each in self._consumers[pending.pop()] if each not in found]
-            found.update(new)
-            pending += new
-        return found
+        return reached_from(starts, self._consumers.__getitem__)
 
     def _outputs(self) -> list[int]:
         sources = {*self.inputs, *self._of_op(_READERS.fullmatch)}
