@@ -69,7 +69,8 @@ class Writer:
             return name + maybe_colon + self.message(depth, inline)
         if choice < 0.88:
             numbers = [str(self.random.randint(0, 99)) for _ in range(self.random.randint(2, 30))]
-            return f"{name}: [{self.random.choice([', ', ',', ',' + between]).join(numbers)}]"
+            comma = self.random.choice([", ", ",", "," + between])
+            return f"{name}: [{comma.join(numbers)}{self.random.choice(['', ',' + self.gap(' ') + '1'])}]"
         of_scalars = choice < 0.94
         items = [
             self.gap("") + (self.scalar() if of_scalars else self.message(depth + 1, inline)) + self.gap("")

@@ -182,3 +182,18 @@ def test_a_field_may_be_named_like_a_hole():
 def test_a_reference_to_weights_must_be_a_value(before, rules):
     text = before + "${weights:a.weights:" + "0" * 64 + "}" + "]" * before.count("[")
     assert [each.rule for each in parse(text).faults] == rules
+
+
+@pytest.mark.parametrize("between", ["\n", "\r\n", " "])
+def test_entries_of_a_large_map_and_blocks_on_one_line_share_a_template(between):
+    text = "".join(f'attr {{ key: "a{at}" value {{ i: {at} }} }}{between}' for at in range(500))
+    entries = parse(text).root.items
+    assert len({each.template for each in entries[5:]}) == 1
+    assert structure(parse(text).root) == structure(parse(text, shortcuts=False).root)
+
+
+def test_a_seam_inside_a_comment_or_string_divides_no_blocks():
+    blocks = "".join(f" a {{ b: {at} }}" for at in range(300))
+    for decoy in (" a { b: 1 } # txtpbfmt } a { b: 2 }\n", ' a { b: "} a {" }', " a { b: '} a {' }"):
+        text = (blocks + decoy) * 4
+        assert structure(parse(text).root) == structure(parse(text, shortcuts=False).root)

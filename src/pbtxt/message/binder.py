@@ -200,10 +200,7 @@ class _Binder:
 
     def _variant(self, variant: Variant, field: FieldInfo, at: int) -> bytes:
         self._templates = self._templates or EncodedTemplates(_TemplateBinder().encode)
-        template, literals = (
-            self._templates.of(variant.template_block, field),
-            variant.values if variant.comment_holes else variant.holes,
-        )
+        template, literals = self._templates.of(variant.template_block, field), variant.values
         try:
             if template is not None and template.count == len(literals):
                 encoded = template.fill(literals)

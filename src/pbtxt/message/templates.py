@@ -77,14 +77,22 @@ class EncodedTemplates:
             field = owner if block.is_list else owner.message.fields.get(item.name)
             if field is None:
                 return None
-            if isinstance(item, Scalar) and item.value == HOLE and item.name != "key":
+            if isinstance(item, Scalar) and item.value == HOLE:
                 if field not in self._values:
                     self._values[field] = _Values(field)
                 gaps.append((count, self._values[field]))
                 pattern, count = pattern + b"%b", count + 1
+            elif field.is_map and _has_varying_key(item):
+                # It may equal the key of another entry, which only the block in full shows.
+                return None
             elif isinstance(item, Block) and (inner := self.of(item, field)) is not None and inner.count:
                 gaps.append((slice(count, count + inner.count), inner))
                 pattern, count = pattern + b"%b", count + inner.count
             else:
                 pattern += (self._encode(item, field) or b"").replace(b"%", b"%%")
         return EncodedTemplate(b"" if block.is_list else owner.tag, pattern, gaps, count)
+
+
+def _has_varying_key(entry: Item) -> bool:
+    fields = entry.items if isinstance(entry, Block) else ()
+    return any(isinstance(each, Scalar) and each.name == "key" and each.value == HOLE for each in fields)

@@ -12,6 +12,8 @@ from typing import Any
 from lark import Lark
 from lark.parsers.lalr_analysis import Shift
 
+_ESCAPE_OR_CLASS = r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]"
+
 
 def tables_module(grammar: str) -> str:
     lark: Any = Lark(grammar, parser="lalr")
@@ -31,7 +33,7 @@ def tables_module(grammar: str) -> str:
     by_priority = sorted(lark.terminals, key=lambda terminal: (-terminal.priority, terminal.name))
     # Also those that only other terminals are made of.
     named = lark.grammar.compile(["start"], "*")[0]
-    patterns = {str(terminal.name): _portable(terminal.pattern.to_regexp()) for terminal in named}
+    patterns = {str(terminal.name): _quicker(_portable(terminal.pattern.to_regexp())) for terminal in named}
     literals = {str(terminal.name): terminal.pattern.value for terminal in named if terminal.pattern.type == "str"}
     separators = [literals[rule.expansion[0].name] for rule in lark.rules if rule.origin.name == "_separator"]
     comment = "(?:" + "|".join([patterns[name] for name in lark.ignore_tokens if name != "SPACE"]) + ")"
@@ -65,10 +67,14 @@ def _marks(comment: str) -> tuple[str, ...]:
 
 def _portable(pattern: str) -> str:
     """Before 3.11.5, Python lets a possessive group keep a failed round's text unless its last branch is empty."""
-    escape_or_class = r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]"
     return re.sub(
-        rf"(?s){escape_or_class}|\)([*+]\+)", lambda found: f"|(?!)){found[1]}" if found[1] else found[0], pattern
+        rf"(?s){_ESCAPE_OR_CLASS}|\)([*+]\+)", lambda found: f"|(?!)){found[1]}" if found[1] else found[0], pattern
     )
+
+
+def _quicker(pattern: str) -> str:
+    """Python matches a group with an empty last branch sooner than an optional one."""
+    return re.sub(rf"(?s){_ESCAPE_OR_CLASS}|(\)\?)(?![?+])", lambda found: "|)" if found[1] else found[0], pattern)
 
 
 def _reduction(rule: Any) -> tuple[str, int, int]:

@@ -226,7 +226,7 @@ class Parser:
         if self.flaw >= begin:
             item.flawed = True
         elif self.shortcuts and is_field and end - begin <= WINDOW:
-            self.shortcuts.known[text[begin:end]] = item
+            self.shortcuts.remember(text[begin:end], item)
         self.brackets[-1].items.append(item)
         self.begin = end
         if is_field and end > self.position:

@@ -18,7 +18,7 @@ def part(terminal: str) -> str:
 
 
 GAP: Final = f"(?:{part('SPACE')}|{COMMENT})*+"
-LINE_REST: Final = rf"(?:[ \t\r]*+(?:\n|{COMMENT}(?:\n|\Z)))?"
+LINE_REST: Final = rf"(?:[ \t\r]*+(?:\n|{COMMENT}(?:\n|\Z))|)"
 SEPARATOR: Final = f"[{re.escape(''.join(SEPARATORS))}]"
 
 # An extension name starts like a list, so the parser asks for it only where no list can stand.

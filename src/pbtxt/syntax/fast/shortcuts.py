@@ -7,11 +7,11 @@ from typing import Final
 
 from pbtxt.syntax.comments import has_comment
 from pbtxt.syntax.fast import patterns
-from pbtxt.syntax.fast.patterns import BLOCK_ON_LINES, ESCAPED_STRING, FIELD_TRAIL, PLAIN_SCALAR, RBRACE, SHORTEST_RUN
+from pbtxt.syntax.fast.patterns import FIELD_TRAIL, LEAD, NAME, OPENER, QUOTE, RBRACE, SHORTEST_RUN, TRAIL, VALUE
 from pbtxt.syntax.fast.shorthands import HOLE, Run, Variant
 from pbtxt.syntax.fast.templates import Templates
 from pbtxt.syntax.literals import unescape_in_c
-from pbtxt.syntax.tokens import REST_OF_LINE, end_of, token_at
+from pbtxt.syntax.tokens import end_of, token_at
 from pbtxt.syntax.tree import WINDOW, Block, Item, Scalar
 
 # A run is tried after this many like fields, and again every SHORTEST_RUN, so that failing costs little.
@@ -22,54 +22,72 @@ _LIKE_BEFORE_BULK: Final = 4
 _SHORT_VARIANT: Final = 200
 # Beyond this length, Python's own escape decoder checks a string sooner than the grammar's regular expression does.
 _LONG_STRING: Final = 1000
+_LONGEST_LINE: Final = 200
+# With more fields or heads than this, they are forgotten. What repeats is soon back.
+_MOST_KNOWN: Final = 2**14
+
+_head_at: Final = patterns.HEAD.match
+
+
+class _Head:
+    """A field's text up to its value, or up to a block's first item. Fields that start alike share these strings."""
+
+    def __init__(self, lead: str, name: str, joint: str, opener: str) -> None:
+        self.lead, self.name, self.joint, self.opener = lead, name, joint, opener
+        self.width = len(lead) + len(name) + len(joint) + len(opener)
+        # For a block of several lines: what stands before a closing brace that is under the name.
+        self.indent = lead.rpartition("\n")[2] if opener.endswith("\n") else ""
+        self.closing = f"\n{self.indent}{RBRACE}" if opener.endswith("\n") else ""
 
 
 class Shortcuts:
     """Finished fields by their text. A guess at where a field ends is only a key, so a wrong one costs a miss."""
 
     def __init__(self, templates: Templates | None = None) -> None:
-        self.known: dict[str, Item] = {}
+        self._known: dict[str, Item] = {}
+        self._heads: dict[str, _Head] = {}
         self._templates = templates
+
+    def remember(self, text: str, item: Item) -> Item:
+        if len(self._known) > _MOST_KNOWN:
+            self._known.clear()
+        self._known[text] = item
+        return item
 
     def take_fields(self, text: str, start: int, stop: int, room: int, items: list[Item]) -> int:
         """Append the fields from `start` that end by `stop` and are at most `room` high. Returns where they end."""
-        return self._take(text, start, stop, room, items, self._templates)
+        end = self._take(text, start, stop, room, items, self._templates)
+        # A separator or another string may yet belong to the last field, so let the tables have it.
+        if end > start and not patterns.NEXT_FIELD.match(text, end):
+            end -= items.pop().width
+        return end
 
     def _take(self, text: str, start: int, stop: int, room: int, items: list[Item], templates: Templates | None) -> int:
-        known, head_at = self.known, patterns.HEAD.match
-        position = start
-        item: Item | None
         name, repeats = "", 0
-        while head := head_at(text, position):
-            # Its groups are the lead, name and joint, and for a plain scalar the value and trail.
-            form = head.lastindex
-            if form == PLAIN_SCALAR:
-                key, end = head[0], head.end()
-                if (item := known.get(key)) is None:
-                    item = known[key] = Scalar(head[1], head[2], head[3], head[4], head[5], end - position)
-                if item.name != name:
-                    name, repeats = item.name, 0
-                elif (repeats := repeats + 1) % SHORTEST_RUN == _LIKE_BEFORE_RUN:
-                    if run := _run(patterns.FIELD_RUN, text, position, item):
-                        item, end, repeats = run, position + run.width, _LIKE_BEFORE_RUN - 1
-            else:
-                is_string = form == ESCAPED_STRING
-                item = self._string(text, head, stop) if is_string else self._block(text, head, room, templates)
-                if item is None or item.height > room:
+        while start < stop:
+            line = text[start : text.find("\n", start, start + _LONGEST_LINE) + 1]
+            item = self._known.get(line)
+            if item is None:
+                head = self._heads.get(line)
+                if head is None:
+                    item = self._field(text, start, stop, room, templates)
+                else:
+                    item = self._block(text, start, head, room, templates)
+                if item is None:
                     break
-                end = position + item.width
-            if end > stop:
+            if item.name != name:
+                name, repeats = item.name, 0
+            elif (repeats := repeats + 1) % SHORTEST_RUN == _LIKE_BEFORE_RUN:
+                if run := _run(patterns.FIELD_RUN, text, start, item):
+                    item, repeats = run, _LIKE_BEFORE_RUN - 1
+            if item.height > room or start + item.width > stop:
                 break
             items.append(item)
-            position = end
-            if form == BLOCK_ON_LINES and templates and len(items) >= _LIKE_BEFORE_BULK:
-                if items[-_LIKE_BEFORE_BULK].name == item.name:
-                    position = templates.take_variants(text, position, stop, room, items)
-        else:
-            # A separator or another string may yet belong to the last field, so let the tables have it.
-            if position > start and not patterns.NEXT_FIELD.match(text, position):
-                position -= items.pop().width
-        return position
+            start += item.width
+            if templates is not None and isinstance(item, Variant) and len(items) >= _LIKE_BEFORE_BULK:
+                if items[-_LIKE_BEFORE_BULK].name == name:
+                    start = templates.take_variants(text, start, stop, room, items, item)
+        return start
 
     def take_numbers(self, text: str, start: int, items: list[Item]) -> int:
         """In a list, append the numbers from `start` that are laid out like the last item. Returns where they end."""
@@ -84,58 +102,88 @@ class Shortcuts:
         """Where the plain strings end that follow another at `start`."""
         return end_of(re.compile(patterns.STRING_RUN), text, start)
 
-    def _string(self, text: str, head: re.Match[str], stop: int) -> Item | None:
-        start, quote = head.start(), head.end() - 1
+    def _field(self, text: str, start: int, stop: int, room: int, templates: Templates | None) -> Item | None:
+        match = _head_at(text, start)
+        if match is None:
+            return None
+        last = match.lastindex
+        if last == OPENER:
+            return self._block(text, start, self._head(match, match[0], match[OPENER]), room, templates)
+        if last == QUOTE:
+            return self._string(text, start, self._head(match, match[0][:-1], ""), stop)
+        key: str = match[0]
+        if (item := self._known.get(key)) is not None:
+            return item
+        value: str = match[VALUE]
+        trail: str = match[TRAIL]
+        head = self._head(match, key[: len(key) - len(value) - len(trail)], "")
+        return self.remember(key, Scalar(head.lead, head.name, head.joint, value, trail, len(key)))
+
+    def _head(self, match: re.Match[str], text: str, opener: str) -> _Head:
+        if (head := self._heads.get(text)) is None:
+            if len(self._heads) > _MOST_KNOWN:
+                self._heads.clear()
+            lead: str = match[LEAD]
+            name: str = match[NAME]
+            head = self._heads[text] = _Head(lead, name, text[len(lead) + len(name) : len(text) - len(opener)], opener)
+        return head
+
+    def _string(self, text: str, start: int, head: _Head, stop: int) -> Item | None:
+        quote = start + head.width
         value_end, value = _string_end(text, quote, stop)
         # The parser has a notice for a Windows path.
         if not value_end or text.startswith(":\\", quote + 2):
             return None
         end = end_of(FIELD_TRAIL, text, value_end)
-        scalar = Scalar(head[1], head[2], head[3], text[quote:value_end], text[value_end:end], end - start)
+        scalar = Scalar(head.lead, head.name, head.joint, text[quote:value_end], text[value_end:end], end - start)
         if value is None:
-            return self.known.setdefault(text[start:end], scalar)
+            return self._known.get(text[start:end]) or self.remember(text[start:end], scalar)
         scalar.encoded = (bytes, value)
         return scalar
 
-    def _block(self, text: str, head: re.Match[str], room: int, templates: Templates | None) -> Item | None:
-        start, inside = head.span()
-        end = -1
-        indent = head[1].rpartition("\n")[2]
-        # Where the next line is indented further, the closing brace most likely stands under the name.
-        if head.lastindex == BLOCK_ON_LINES and text[inside + len(indent) : inside + len(indent) + 1] in " \t":
-            closing = f"\n{indent}{RBRACE}"
-            end = text.find(closing, inside, start + WINDOW)
-        if end >= 0:
-            end += len(closing)
-        elif body := patterns.rest_of_block().match(text, inside, start + WINDOW):
-            end = body.end()
-        else:
+    def _block(self, text: str, start: int, head: _Head, room: int, templates: Templates | None) -> Item | None:
+        if (closer := _guess_closer(text, start, head)) < 0:
             return None
+        end = closer + len(RBRACE)
         end = end + 1 if text[end : end + 1] == "\n" else end_of(FIELD_TRAIL, text, end)
         key = text[start:end]
         # The brace may have been in a comment, which the key would then cut short.
-        if key[-1] != "\n" and has_comment(key.rpartition("\n")[2]):
+        if not key.endswith("\n") and has_comment(key.rpartition("\n")[2]):
             return None
-        if (item := self.known.get(key)) is not None:
+        if (item := self._known.get(key)) is not None:
             return item
-        item = (templates and templates.variant(key)) or self._field_by_field(text, head, end, room)
-        if item and len(key) < (_SHORT_VARIANT if isinstance(item, Variant) else WINDOW):
-            self.known[key] = item
-        return item
+        if templates is not None and (variant := templates.variant(key)) is not None:
+            return self.remember(key, variant) if len(key) < _SHORT_VARIANT else variant
+        block = self._field_by_field(text, start + head.width, head, closer, end, room) if room > 0 else None
+        return self.remember(key, block) if block is not None and len(key) < WINDOW else block
 
-    def _field_by_field(self, text: str, head: re.Match[str], end: int, room: int) -> Block | None:
+    def _field_by_field(self, text: str, body: int, head: _Head, closer: int, end: int, room: int) -> Block | None:
         """A new block whose fields can all be taken. Any other is left to the tables."""
-        if room < 1:
-            return None
-        opener = head.start(head.lastindex or 0)
-        body = head.end() if head.lastindex == BLOCK_ON_LINES else end_of(REST_OF_LINE, text, opener + 1)
         items: list[Item] = []
-        closing = patterns.CLOSING.match(text, self._take(text, body, end, room - 1, items, None))
-        if closing is None or closing.end() != end:
+        usual_gap = head.indent if head.closing else " "
+        is_usual = text.endswith(usual_gap, body, closer)
+        body_end = closer - len(usual_gap) if is_usual else closer
+        taken = self._take(text, body, body_end, room - 1, items, None)
+        if taken == body_end and is_usual:
+            gap = usual_gap
+        elif end_of(patterns.CLOSING, text, taken) == closer + len(RBRACE):
+            gap = text[taken:closer]
+        else:
             return None
         return Block(
-            head[1], head[2], text[head.end(2) : opener], text[opener:body], items, closing[1], RBRACE, closing[2]
+            head.lead, head.name, head.joint, head.opener, items, gap, RBRACE, text[closer + len(RBRACE) : end]
         )
+
+
+def _guess_closer(text: str, start: int, head: _Head) -> int:
+    """Where the block's closing brace is, or -1."""
+    inside = start + head.width
+    # Where the next line is indented further, the brace most likely stands under the name.
+    if head.closing and text[inside + len(head.indent) : inside + len(head.indent) + 1] in " \t":
+        if (closing := text.find(head.closing, inside, start + WINDOW)) >= 0:
+            return closing + len(head.closing) - len(RBRACE)
+    body = patterns.rest_of_block().match(text, inside, start + WINDOW)
+    return body.end() - len(RBRACE) if body else -1
 
 
 def _run(pattern: str, text: str, start: int, like: Item) -> Run | None:
@@ -148,8 +196,8 @@ def _run(pattern: str, text: str, start: int, like: Item) -> Run | None:
         return None
     before, after = match[1], match[2]
     # The last one is left, since what follows it may still be part of it.
-    numbers = text[start + len(before) : match.end() - len(after)].split(after + before)[:-1]
-    return Run(like, numbers, sum(map(len, numbers)) + len(numbers) * (like.width - len(like.value)))
+    numbers = text[start + len(before) : text.rfind(after + before, start, match.end() - len(after))]
+    return Run(like, numbers.replace(after + before, "\n"))
 
 
 def _string_end(text: str, start: int, stop: int) -> tuple[int, bytes | None]:

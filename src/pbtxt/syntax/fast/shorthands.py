@@ -20,20 +20,25 @@ class Variant(Shorthand):
     """A block that is a shared template with its `holes` filled in. Most nodes of a graph are such.
 
     A hole is a whole number or double-quoted string, or the text of a comment. `comment_holes` indexes the latter.
+    They are kept as the lines of one string, which takes half the memory.
     """
 
-    __slots__ = ("comment_holes", "holes", "template_block")
+    __slots__ = ("comment_holes", "hole_lines", "template_block")
 
-    def __init__(self, template: Block, comment_holes: frozenset[int], holes: tuple[str, ...], width: int) -> None:
+    def __init__(self, template: Block, comment_holes: frozenset[int], hole_lines: str, width: int) -> None:
         # Under a second name, since compiled code cannot narrow the type of an attribute.
         self.template = self.template_block = template
         self.count = 1
         self.comment_holes = comment_holes
-        self.holes = holes
+        self.hole_lines = hole_lines
         self.width = width
         self.name = template.name
         self.height = template.height
         self.encoded = NOT_ENCODED
+
+    @property
+    def holes(self) -> tuple[str, ...]:
+        return tuple(self.hole_lines.split("\n")) if self.hole_lines else ()
 
     @property
     def lead(self) -> str:
@@ -51,7 +56,8 @@ class Variant(Shorthand):
         return pattern % (self.holes[self.template_block.lead.count(HOLE) :] if self.comment_holes else self.holes)
 
     def fill_comments(self, comments: list[str]) -> list[str]:
-        texts = iter([self.holes[at] for at in sorted(self.comment_holes)])
+        holes = self.holes if self.comment_holes else ()
+        texts = iter([holes[at] for at in sorted(self.comment_holes)])
         return [_filled(comment, texts) for comment in comments]
 
     def fields(self) -> list[Scalar | Block]:
@@ -92,13 +98,13 @@ class Variant(Shorthand):
 class Run(Shorthand):
     """Scalars in a row that are spelled alike but for their decimal numbers, as the values of a tensor are."""
 
-    __slots__ = ("_numbers", "template_scalar")
+    __slots__ = ("_number_lines", "template_scalar")
 
-    def __init__(self, like: Scalar, numbers: list[str], width: int) -> None:
+    def __init__(self, like: Scalar, number_lines: str) -> None:
         self.template = self.template_scalar = like.with_value(HOLE)
-        self.count = len(numbers)
-        self._numbers = numbers
-        self.width = width
+        self.count = number_lines.count("\n") + 1
+        self._number_lines = number_lines
+        self.width = len(number_lines) - (self.count - 1) + self.count * (like.width - len(like.value))
         self.name = like.name
         self.height = 0
         self.encoded = NOT_ENCODED
@@ -109,11 +115,11 @@ class Run(Shorthand):
 
     @property
     def values(self) -> list[str]:
-        return self._numbers
+        return self._number_lines.split("\n")
 
     def fill(self, pattern: str) -> str:
         before, after = (pattern % HOLE).split(HOLE)
-        return before + (after + before).join(self._numbers) + after
+        return before + self._number_lines.replace("\n", after + before) + after
 
     def fill_comments(self, comments: list[str]) -> list[str]:
         return []
@@ -122,7 +128,7 @@ class Run(Shorthand):
         return [*self.scalars()]
 
     def scalars(self) -> list[Scalar]:
-        return [self.template_scalar.with_value(number) for number in self._numbers]
+        return [self.template_scalar.with_value(number) for number in self.values]
 
     def text(self) -> str:
         return self.fill(pattern_of(spell(self.template)))

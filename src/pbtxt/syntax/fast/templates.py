@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cache
 from typing import Final
 
 from pbtxt.syntax.comments import has_comment
@@ -16,34 +15,50 @@ _LONGEST_STRETCH: Final = 8 * WINDOW
 # Where blocks have seldom been alike for so many characters, only one in so many is tried.
 _FIRST_CREDIT, _ONE_TRY_IN = 2**16, 16
 _NO_COMMENTS: frozenset[int] = frozenset()
+_PLAIN_TRAILS: Final = ("\n", "\r\n", "")
 _VALUE_HOLE: Final = f"{patterns.COLON} {HOLE}"
-_value_and_comment_holes = cache(patterns.value_and_comment_holes)
 
 
 class _Template:
-    def __init__(self, block: Block, comment_holes: frozenset[int], hole_count: int, width_without_holes: int) -> None:
-        self.block, self.comment_holes = block, comment_holes
-        self.hole_count, self.width_without_holes = hole_count, width_without_holes
+    def __init__(self, block: Block, comment_holes: frozenset[int], hole_count: int, skeleton_width: int) -> None:
+        self.block, self.comment_holes, self.hole_count = block, comment_holes, hole_count
+        self._width_without_holes = skeleton_width - hole_count * len(HOLE) - max(hole_count - 1, 0)
+
+    def variant(self, holes: list[str]) -> Variant:
+        lines = "\n".join(holes)
+        return Variant(self.block, self.comment_holes, lines, self._width_without_holes + len(lines))
 
 
-def _cut(text: str) -> tuple[str, tuple[str, ...]]:
+def _cut(text: str) -> tuple[str, list[str]]:
     """The skeleton, which is the text with HOLE for whatever may vary; and what stood there."""
+    # A key decides what a map's entry means, so it stays in the skeleton, unless these blocks are the entries.
+    with_keys = text.endswith("key", 0, text.find(patterns.COLON))
+    parts: list[str]
     if has_comment(text):
         # Splitting gives text, mark and hole in turn.
-        parts = _value_and_comment_holes().split(text)
-        holes = tuple(parts[2::3])
+        parts = patterns.value_and_comment_holes(with_keys).split(text)
+        holes = parts[2::3]
         parts[2::3] = [HOLE] * len(holes)
         return "".join(parts), holes
-    parts = patterns.VALUE_HOLES.split(text)
-    return _VALUE_HOLE.join(parts[::2]), tuple(parts[1::2])
+    parts = patterns.value_holes(with_keys).split(text)
+    return _VALUE_HOLE.join(parts[::2]), parts[1::2]
+
+
+def _seam(text: str, end: int, last: Variant) -> tuple[str, str]:
+    """How blocks like the one that ends at `end` close, and how they open if that is needed to tell where they meet."""
+    block = last.template_block
+    if not block.trail:
+        return block.closer, block.lead + block.name + block.joint + block.opener[:1]
+    last_line = text[text.rfind("\n", end - last.width, end - 1) : end]
+    return last_line if last_line.strip() == block.closer else block.closer + block.trail, ""
 
 
 class Templates:
     def __init__(self, parse_block: Callable[[str], Block | None], text_length: int) -> None:
         self._parse_block = parse_block
         self._by_skeleton: dict[str, _Template | None] = {}
-        # The same templates, by their last line and then by the skeleton before that.
-        self._by_closing: dict[str, dict[str, _Template]] = {}
+        # The same templates, by the seam between two of them and then by the rest of the skeleton.
+        self._by_seam: dict[str, dict[str, _Template]] = {}
         self._value_holes: dict[Block, int] = {}
         # How much text may still be parsed as a template in vain, which keeps the time linear.
         self._allowance = text_length
@@ -67,41 +82,42 @@ class Templates:
             self._credit = max(self._credit - len(text), -1)
             return None
         self._credit += 2 * len(text)
-        return Variant(entry.block, entry.comment_holes, holes, len(text))
+        return entry.variant(holes)
 
-    def take_variants(self, text: str, start: int, stop: int, room: int, items: list[Item]) -> int:
-        """Append the blocks from `start` whose closing line is that of the last item. Returns where they end.
+    def take_variants(self, text: str, start: int, stop: int, room: int, items: list[Item], last: Variant) -> int:
+        """Append the blocks from `start` that close as the last one does. Returns where they end.
 
-        One regex split takes the holes out of a long stretch of text, which is then divided at the closing lines.
+        One regex split takes the holes out of a long stretch of text, which is then divided where two blocks meet.
         """
-        last = items[-1]
-        if not isinstance(last, Variant) or last.template.trail not in ("\n", "\r\n"):
+        if last.template.trail not in _PLAIN_TRAILS:
             return start
-        closing = text[text.rfind("\n", start - last.width, start - 1) : start]
+        closing, opening = _seam(text, start, last)
+        seam = closing + opening
         # Without indentation, inner blocks close the same way.
-        if not closing or text.count(closing, start - last.width, start) > 1:
+        if text.count(seam, start - last.width, start + len(opening)) != 1 or not text.startswith(opening, start):
             return start
-        entries = self._by_closing.setdefault(closing, {})
-        size = 2 * last.width
-        while (end := text.rfind(closing, start, min(start + size, stop)) + len(closing)) > start + len(closing):
-            if HOLE in (stretch := text[start:end]):
+        entries = self._by_seam.setdefault(seam, {})
+        size = 2 * last.width + len(opening)
+        while (end := text.rfind(seam, start, min(start + size, stop)) + len(closing)) > start + len(closing):
+            if HOLE in (stretch := text[start + len(opening) : end + len(opening)]):
                 break
             skeletons, holes = _cut(stretch)
             done = 0
-            for skeleton in skeletons.split(closing)[:-1]:
+            for skeleton in skeletons.split(seam)[:-1]:
                 if (entry := entries.get(skeleton)) is None:
-                    if len(skeleton) > WINDOW or (entry := self._template(skeleton + closing)) is None:
+                    entry = self._template(opening + skeleton + closing) if len(skeleton) <= WINDOW else None
+                    # A brace at the end of a trail is in a comment, which goes on after it.
+                    if entry is None or entry.block.trail.endswith(patterns.RBRACE):
                         return start
                     entries[skeleton] = entry
                 if entry.block.height > room:
                     return start
-                own = holes[done : done + entry.hole_count]
+                variant = entry.variant(holes[done : done + entry.hole_count])
                 done += entry.hole_count
-                width = entry.width_without_holes + len("".join(own))
-                items.append(Variant(entry.block, entry.comment_holes, own, width))
-                start += width
-                self._credit += width
-            # A closing line with a value in it has a hole by now, and was not found.
+                items.append(variant)
+                start += variant.width
+                self._credit += variant.width
+            # A seam inside a string is in a hole by now, and was not found.
             if start < end:
                 break
             size = min(2 * size, _LONGEST_STRETCH)
@@ -124,7 +140,7 @@ class Templates:
             HOLE in block.trail and block.trail.startswith(SEPARATORS)
         ):
             return None
-        return _Template(block, comments, len(pieces), len(skeleton) - len(pieces) * len(HOLE))
+        return _Template(block, comments, len(pieces), len(skeleton))
 
     def _count_values(self, block: Block) -> int:
         count = 0
