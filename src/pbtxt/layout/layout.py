@@ -12,7 +12,7 @@ from pbtxt.layout.options import LayoutOptions
 from pbtxt.layout.values import Value, values_of, wrapped
 from pbtxt.syntax.comments import blanked, comments_in, has_comment
 from pbtxt.syntax.fast import pattern_of
-from pbtxt.syntax.tokens import bare_name
+from pbtxt.syntax.tokens import bare_name, strings_in
 from pbtxt.syntax.tree import WINDOW, Block, Compound, Item, Scalar, Shorthand, exterior
 
 INDENT: Final = "  "
@@ -41,6 +41,12 @@ def _on_one_line(block: Block) -> bool:
         elif "\n" in field.value or (type(field) is Compound and field.value[0] != "-"):
             return False
     return True
+
+
+def _is_plain_strings(scalar: Scalar) -> bool:
+    """Adjacent ones, with no comment among them and no quote to change."""
+    is_quoted = type(scalar) is Compound and scalar.value.startswith('"') and "'" not in scalar.value
+    return is_quoted and not has_comment(scalar.value) and not has_comment(scalar.joint)
 
 
 def _value_count(entries: list[Entry]) -> int:
@@ -168,9 +174,12 @@ class _Writer:
         return values[0].text if len(values) == 1 else None
 
     def _scalar(self, scalar: Scalar, head: str, beside: str, depth: int) -> None:
+        below = "\n" + INDENT * (depth + 1)
+        if not (beside or self._spell_out) and _is_plain_strings(scalar):
+            self.out += (head, below, below.join(strings_in(scalar.value)))
+            return
         values, left_over = self._values(scalar, beside, depth)
         first = values[0]
-        below = "\n" + INDENT * (depth + 1)
         self.out.append(head)
         self._write_values(values, below if len(values) > 1 or first.above or first.below_name else " ", "")
         self.out += ["\n" + INDENT * depth + comment for comment in left_over]

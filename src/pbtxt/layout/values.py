@@ -8,7 +8,7 @@ from typing import Final
 from pbtxt.layout.options import LayoutOptions
 from pbtxt.syntax.comments import comments_in, has_comment
 from pbtxt.syntax.literals import LiteralError, token_bytes
-from pbtxt.syntax.tokens import TRIPLE_QUOTES, part, pieces
+from pbtxt.syntax.tokens import TRIPLE_QUOTES, pieces, strings_in
 from pbtxt.syntax.tree import Compound, Scalar
 from pbtxt.text import encode
 
@@ -50,7 +50,7 @@ def values_of(scalar: Scalar, beside: str, smart: bool) -> list[Value]:
     if has_comment(scalar.value):
         values = _with_comments(scalar.value, smart)
     else:
-        values = [Value(requoted(token, smart), []) for token in re.findall(part("STRING"), scalar.value)]
+        values = [Value(requoted(token, smart), []) for token in strings_in(scalar.value)]
     values[0].above, values[-1].beside = above, beside
     return values
 

@@ -8,7 +8,7 @@ from _thread import allocate_lock
 from codecs import escape_decode
 from typing import Final
 
-from pbtxt.syntax.tokens import TRIPLE_QUOTES, pieces
+from pbtxt.syntax.tokens import TRIPLE_QUOTES, pieces, strings_in
 from pbtxt.syntax.tree import Compound, Scalar
 from pbtxt.text import encode
 
@@ -68,9 +68,13 @@ def string_bytes(scalar: Scalar) -> bytes:
     key, known = scalar.encoded
     if key is bytes:
         return known
-    if type(scalar) is Compound:
-        return b"".join([token_bytes(token) for _, token in pieces(scalar.value)])
-    return token_bytes(scalar.value)
+    if type(scalar) is not Compound:
+        return token_bytes(scalar.value)
+    tokens = strings_in(scalar.value)
+    # An escape ends with its string. Without any, the strings can be joined first.
+    if "\\" in scalar.value:
+        return b"".join([token_bytes(token) for token in tokens])
+    return token_bytes(f"'{''.join([token[1:-1] for token in tokens])}'")
 
 
 def word(scalar: Scalar) -> str:

@@ -56,6 +56,11 @@ def pieces(value: str) -> Iterator[tuple[str, str]]:
         done = end
 
 
+def strings_in(value: str) -> list[str]:
+    """The same for adjacent strings, without the gaps."""
+    return re.findall(f"{GAP}({TERMINALS['PLAIN_STRING']}|{TERMINALS['STRING']})", value)
+
+
 def bare_name(name: str) -> str:
     """A field name without the white space and comments that brackets may hold."""
     return re.sub(f"{part('SPACE')}|{COMMENT}", "", name) if name[:1] == "[" else name
