@@ -61,6 +61,18 @@ def test_the_proof_stops_a_layout_that_does_damage(monkeypatch, damage):
         pbtxt.format('a {\n # c\n b: 1\n c: "x"\n d: "\\n"\n}\n')
 
 
+@pytest.mark.parametrize(
+    "damage",
+    [("b: 777\n", "b: 778\n"), ("  b:", "  z:"), ("RED", "BLUE"), ("v: 555.5", "v: 555.6"), ("v: 7.5\n", "")],
+)
+def test_the_proof_sees_damage_among_many_like_fields(monkeypatch, damage):
+    honest = standard.lay_out
+    monkeypatch.setattr(standard, "lay_out", lambda *arguments: honest(*arguments).replace(*damage))
+    blocks = "".join(f"a {{\n\tb: {at}\n\tc: RED\n}}\n" for at in range(1000))
+    with pytest.raises(pbtxt.Error, match="nothing was written"):
+        pbtxt.format(blocks + "".join(f"v: {at}.5\n" for at in range(1000)))
+
+
 def test_a_directive_counts_at_the_end_of_a_long_header():
     header = "# licence\n" * 5000 + "# txtpbfmt: skip_all_colons\n"
     assert pbtxt.format(header + "a: {}\n") == header + "a {}\n"

@@ -7,7 +7,7 @@ from typing import Final
 
 from pbtxt.layout.options import LayoutOptions
 from pbtxt.syntax.comments import all_comments
-from pbtxt.syntax.fast import HOLE, pattern_of
+from pbtxt.syntax.fast import HOLE, Run, Variant, pattern_of
 from pbtxt.syntax.literals import LiteralError, is_string, string_bytes, word
 from pbtxt.syntax.tokens import bare_name, pieces
 from pbtxt.syntax.tree import WINDOW, Block, Item, Scalar, Shorthand
@@ -22,7 +22,7 @@ def same_comments(before: Block, after: Block, *, ordered: bool) -> bool:
 
 
 def same_values(before: Block, after: Block, options: LayoutOptions) -> bool:
-    return _Essence(options).of(before) == _Essence(options).of(after)
+    return _Essence(options).is_same(before, after)
 
 
 class _Essence:
@@ -33,6 +33,34 @@ class _Essence:
         self._known: dict[Item, str] = {}
         self._patterns: dict[Item, str] = {}
         self._literals: dict[str, str] = {}
+        self._keeps_order = not options.rearranges
+        self._templates: dict[Item, Item] = {}
+
+    def is_same(self, old: Item, new: Item) -> bool:
+        """Most fields keep their place and their very literals, and then need no spelling."""
+        return (self._keeps_order and self._is_copy(old, new)) or self.of(old) == self.of(new)
+
+    def _is_copy(self, old: Item, new: Item) -> bool:
+        if old is new:
+            return True
+        if old.name != new.name:
+            return False
+        if isinstance(old, Scalar) and isinstance(new, Scalar):
+            return old.value == new.value
+        if isinstance(old, Block) and isinstance(new, Block):
+            if old.is_list != new.is_list or len(old.items) != len(new.items):
+                return False
+            return all(self.is_same(item, new.items[index]) for index, item in enumerate(old.items))
+        if isinstance(old, Variant) and isinstance(new, Variant):
+            return old.hole_lines == new.hole_lines and self._is_same_template(old, new)
+        return isinstance(old, Run) and isinstance(new, Run) and old.values == new.values
+
+    def _is_same_template(self, old: Variant, new: Variant) -> bool:
+        if self._templates.get(old.template) is not new.template:
+            if old.comment_holes != new.comment_holes or not self.is_same(old.template, new.template):
+                return False
+            self._templates[old.template] = new.template
+        return True
 
     def of(self, item: Item) -> str:
         if isinstance(item, Shorthand):
