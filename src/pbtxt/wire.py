@@ -27,18 +27,24 @@ class Malformed(Exception):
         super().__init__(f"the field at byte {offset} is cut off or is not protobuf")
 
 
-class _Varints(dict[int, bytes]):
-    def __missing__(self, number: int) -> bytes:
-        out, rest = bytearray(), number & 2**64 - 1
-        while rest > _LOW_BITS:
-            out.append(rest & _LOW_BITS | _MORE)
-            rest >>= _BITS
-        out.append(rest)
-        return self.setdefault(number, bytes(out)) if 0 <= number < 2**14 else bytes(out)
+def _varint(number: int) -> bytes:
+    out: list[int] = []
+    rest = number & 2**64 - 1 if number < 0 else number
+    while rest > _LOW_BITS:
+        out.append(rest & _LOW_BITS | _MORE)
+        rest >>= _BITS
+    out.append(rest)
+    return bytes(out)
 
 
-# Most are lengths and tags, which are small, so most calls are one look-up in C.
-varint = _Varints().__getitem__
+_small_varints: Final[dict[int, bytes]] = {}
+
+
+def varint(number: int) -> bytes:
+    """Most are lengths and tags, which are small and come again."""
+    if 0 <= number < 2**14:
+        return _small_varints.get(number) or _small_varints.setdefault(number, _varint(number))
+    return _varint(number)
 
 
 def tag(number: int, wire_type: int) -> bytes:

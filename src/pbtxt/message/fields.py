@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from google.protobuf.descriptor import Descriptor, EnumDescriptor, FieldDescriptor
 
@@ -40,35 +40,41 @@ class FieldInfo:
         oneof = descriptor.containing_oneof
         # Fields with the same slot exclude each other.
         self.slot: str | None = None if self.repeated else oneof.full_name if oneof else descriptor.full_name
+        is_extension = bool(descriptor.is_extension)
+        self.in_message_set = is_extension and _has_option(descriptor.containing_type, "message_set_wire_format")
+        self._message: MessageInfo | None = None
+        self._enum_numbers: dict[str, int] = {}
+        self._enum_names: dict[int, str] = {}
 
-    @cached_property
+    @property
     def message(self) -> MessageInfo:
-        assert self.descriptor.message_type
-        return message_info(self.descriptor.message_type)
+        if self._message is None:
+            assert self.descriptor.message_type
+            self._message = message_info(self.descriptor.message_type)
+        return self._message
 
     @property
     def enum(self) -> EnumDescriptor:
         assert self.descriptor.enum_type
         return self.descriptor.enum_type
 
-    @cached_property
+    @property
     def enum_numbers(self) -> dict[str, int]:
-        return {value.name: value.number for value in self.enum.values}
+        if not self._enum_numbers:
+            self._enum_numbers = {value.name: value.number for value in self.enum.values}
+        return self._enum_numbers
 
-    @cached_property
+    @property
     def enum_names(self) -> dict[int, str]:
-        return {number: name for name, number in reversed(self.enum_numbers.items())}
+        if not self._enum_names:
+            self._enum_names = {number: name for name, number in reversed(self.enum_numbers.items())}
+        return self._enum_names
 
-    @cached_property
-    def in_message_set(self) -> bool:
-        descriptor = self.descriptor
-        return bool(descriptor.is_extension) and _has_option(descriptor.containing_type, "message_set_wire_format")
-
-    @cached_property
+    @property
     def is_deprecated(self) -> bool:
         return _has_option(self.descriptor, "deprecated")
 
-    @cached_property
+    @property
     def json_name(self) -> str:
         return f"[{self.descriptor.full_name}]" if self.descriptor.is_extension else str(self.descriptor.json_name)
 
@@ -113,6 +119,8 @@ class MessageInfo:
         # Extensions join these as they are met.
         self.fields = {name: field for field in self.declared for name in (field.descriptor.name, field.name)}
         self.by_number = {field.number: field for field in self.declared}
+        self._by_json_key: dict[str, FieldInfo] = {}
+        self._reserved_names: frozenset[str] | None = None
 
     def find(self, name: str) -> FieldInfo | None:
         field = self.fields.get(name)
@@ -122,13 +130,10 @@ class MessageInfo:
         return field
 
     def json_field(self, key: str) -> FieldInfo | None:
+        if not self._by_json_key:
+            by_name = {field.descriptor.name: field for field in self.declared}
+            self._by_json_key = by_name | {field.json_name: field for field in self.declared}
         return self.find(key) if key[:1] == "[" else self._by_json_key.get(key)
-
-    @cached_property
-    def _by_json_key(self) -> dict[str, FieldInfo]:
-        return {field.descriptor.name: field for field in self.declared} | {
-            field.json_name: field for field in self.declared
-        }
 
     def numbered(self, number: int) -> FieldInfo | None:
         if number not in self.by_number:
@@ -143,17 +148,23 @@ class MessageInfo:
                 self.fields[field.name] = field
         return [self.by_number[descriptor.number] for descriptor in found]
 
-    @cached_property
+    @property
     def reserved_names(self) -> frozenset[str]:
-        from google.protobuf.descriptor_pb2 import FileDescriptorProto
+        if self._reserved_names is None:
+            self._reserved_names = _reserved_names(self.descriptor)
+        return self._reserved_names
 
-        # From the file, since `CopyToProto` fails on protobuf's pure Python back end.
-        file = FileDescriptorProto.FromString(self.descriptor.file.serialized_pb)
-        messages = file.message_type
-        for name in self.name.removeprefix(f"{file.package}.").split("."):
-            message = next(each for each in messages if each.name == name)
-            messages = message.nested_type
-        return frozenset(message.reserved_name)
+
+def _reserved_names(descriptor: Descriptor) -> frozenset[str]:
+    from google.protobuf.descriptor_pb2 import FileDescriptorProto
+
+    # From the file, since `CopyToProto` fails on protobuf's pure Python back end.
+    file = FileDescriptorProto.FromString(descriptor.file.serialized_pb)
+    messages = file.message_type
+    for name in descriptor.full_name.removeprefix(f"{file.package}.").split("."):
+        message = next(each for each in messages if each.name == name)
+        messages = message.nested_type
+    return frozenset(message.reserved_name)
 
 
 @lru_cache(maxsize=4096)

@@ -66,7 +66,9 @@ def encode_literal(field: FieldInfo, literal: str) -> bytes:
     """The same for a field that takes no string."""
     if field.type in _FLOATING:
         return field.tag + _pack(field, [floating(literal)])
-    return field.tag + _pack(field, [_whole_number(field, literal)])
+    number = _whole_number(field, literal)
+    is_plain = field.wire_type == wire.VARINT and field.type not in _ZIGZAG
+    return field.tag + (wire.varint(number) if is_plain else _pack(field, [number]))
 
 
 def encode_decimals(field: FieldInfo, literals: Sequence[str]) -> bytes | None:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from operator import getitem, itemgetter
-from typing import Any
+from collections.abc import Callable
+from typing import Final
 
 from pbtxt import wire
 from pbtxt.message import fields as field_types
@@ -13,43 +12,66 @@ from pbtxt.message.scalars import encode_scalar
 from pbtxt.syntax.fast import HOLE
 from pbtxt.syntax.tree import Block, Item, Scalar
 
+# Longer literals, such as names, seldom come again. A table with more entries than the most is begun anew.
+_LONGEST_KEPT: Final = 24
+_MOST_KEPT: Final = 2**13
 
-class _Values(dict[str, bytes]):
-    """One field's bytes, by its literal. Raises LiteralError."""
+
+class _Values:
+    """One field's bytes, by its literal."""
 
     def __init__(self, field: FieldInfo) -> None:
         self._field = field
-        self._text_tag = field.tag if field.wire_type == wire.LENGTH else None
+        self._is_text = field.wire_type == wire.LENGTH
+        self._known: dict[str, bytes] = {}
 
-    def __missing__(self, literal: str) -> bytes:
-        if self._text_tag and literal[0] == '"' and "\\" not in literal and literal.isascii():
-            text = literal[1:-1].encode()
-            encoded = self._text_tag + wire.varint(len(text)) + text
-        else:
-            encoded = encode_scalar(self._field, Scalar("", "", "", literal, "", 0))
-        self[literal] = encoded
-        return encoded
+    def encode(self, literal: str) -> bytes:
+        if len(literal) > _LONGEST_KEPT:
+            return self._encode(literal)
+        return self._known.get(literal) or _keep(self._known, literal, self._encode(literal))
+
+    def _encode(self, literal: str) -> bytes:
+        if self._is_text and literal.startswith('"') and "\\" not in literal and literal.isascii():
+            return wire.delimited(self._field.tag, literal[1:-1].encode())
+        return encode_scalar(self._field, Scalar("", "", "", literal, "", 0))
 
 
-class EncodedTemplate(dict[tuple[str, ...], bytes]):
-    """A block's bytes, by the literals in its holes. Raises LiteralError."""
+class EncodedTemplate:
+    """A block's bytes, by the literals in its `count` holes. Raises LiteralError."""
 
-    def __init__(self, tag: bytes, pattern: bytes, gaps: Sequence[tuple[int | slice, dict[Any, bytes]]], count: int):
-        self.count = count
+    def __init__(self, tag: bytes, parts: list[bytes | _Values | EncodedTemplate]) -> None:
         self._tag = tag
-        self._pattern = pattern
-        # `pattern` has a `%b` for each gap, which says which literals fill it and has a table from them to bytes.
-        # The empty slices only make `itemgetter` give a tuple, however few gaps there are.
-        self._keys = itemgetter(*[index for index, _ in gaps], slice(0), slice(0))
-        self._tables = [table for _, table in gaps]
+        # Bytes that never vary, a hole, or a block with holes.
+        self._parts = parts
+        self.count: int = sum(
+            [each.count if isinstance(each, EncodedTemplate) else isinstance(each, _Values) for each in parts]
+        )
+        self._known: dict[str, bytes] = {}
 
-    def fill(self, literals: tuple[str, ...]) -> bytes:
-        body = self._pattern % tuple(map(getitem, self._tables, self._keys(literals)))
-        return self._tag + wire.varint(len(body)) + body if self._tag else body
+    def fill(self, literals: list[str], at: int = 0, is_outermost: bool = True) -> bytes:
+        """Its literals start at `at`. The blocks just inside the outermost, such as attrs, are often met again."""
+        filled: list[bytes] = []
+        for part in self._parts:
+            if isinstance(part, _Values):
+                filled.append(part.encode(literals[at]))
+                at += 1
+            elif isinstance(part, EncodedTemplate):
+                filled.append(part._recall(literals, at) if is_outermost else part.fill(literals, at, False))
+                at += part.count
+            else:
+                filled.append(part)
+        return wire.delimited(self._tag, b"".join(filled)) if self._tag else b"".join(filled)
 
-    def __missing__(self, literals: tuple[str, ...]) -> bytes:
-        encoded = self[literals] = self.fill(literals)
-        return encoded
+    def _recall(self, literals: list[str], at: int) -> bytes:
+        key = "\n".join(literals[at : at + self.count])
+        return self._known.get(key) or _keep(self._known, key, self.fill(literals, at, False))
+
+
+def _keep(known: dict[str, bytes], key: str, encoded: bytes) -> bytes:
+    if len(known) > _MOST_KEPT:
+        known.clear()
+    known[key] = encoded
+    return encoded
 
 
 class EncodedTemplates:
@@ -71,26 +93,19 @@ class EncodedTemplates:
             return template
 
     def _build(self, block: Block, owner: FieldInfo) -> EncodedTemplate | None:
-        pattern, count = b"", 0
-        gaps: list[tuple[int | slice, dict[Any, bytes]]] = []
+        parts: list[bytes | _Values | EncodedTemplate] = []
         for item in block.items:
             field = owner if block.is_list else owner.message.fields.get(item.name)
-            if field is None:
+            # A key may equal that of another entry, which only the block in full shows.
+            if field is None or (field.is_map and _has_varying_key(item)):
                 return None
             if isinstance(item, Scalar) and item.value == HOLE:
-                if field not in self._values:
-                    self._values[field] = _Values(field)
-                gaps.append((count, self._values[field]))
-                pattern, count = pattern + b"%b", count + 1
-            elif field.is_map and _has_varying_key(item):
-                # It may equal the key of another entry, which only the block in full shows.
-                return None
+                parts.append(self._values.get(field) or self._values.setdefault(field, _Values(field)))
             elif isinstance(item, Block) and (inner := self.of(item, field)) is not None and inner.count:
-                gaps.append((slice(count, count + inner.count), inner))
-                pattern, count = pattern + b"%b", count + inner.count
+                parts.append(inner)
             else:
-                pattern += (self._encode(item, field) or b"").replace(b"%", b"%%")
-        return EncodedTemplate(b"" if block.is_list else owner.tag, pattern, gaps, count)
+                parts.append(self._encode(item, field) or b"")
+        return EncodedTemplate(b"" if block.is_list else owner.tag, parts)
 
 
 def _has_varying_key(entry: Item) -> bool:

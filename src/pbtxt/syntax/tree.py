@@ -143,7 +143,7 @@ class Shorthand:
         raise NotImplementedError
 
     @property
-    def values(self) -> Sequence[str]:
+    def values(self) -> list[str]:
         raise NotImplementedError
 
     def fill(self, pattern: str) -> str:

@@ -37,8 +37,8 @@ class Variant(Shorthand):
         self.encoded = NOT_ENCODED
 
     @property
-    def holes(self) -> tuple[str, ...]:
-        return tuple(self.hole_lines.split("\n")) if self.hole_lines else ()
+    def holes(self) -> list[str]:
+        return self.hole_lines.split("\n") if self.hole_lines else []
 
     @property
     def lead(self) -> str:
@@ -46,17 +46,17 @@ class Variant(Shorthand):
         return _filled(lead, iter(self.holes)) if self.comment_holes else lead
 
     @property
-    def values(self) -> tuple[str, ...]:
+    def values(self) -> list[str]:
         if not self.comment_holes:
             return self.holes
-        return tuple([hole for at, hole in enumerate(self.holes) if at not in self.comment_holes])
+        return [hole for at, hole in enumerate(self.holes) if at not in self.comment_holes]
 
     def fill(self, pattern: str) -> str:
         # The comments above the block are no part of the pattern.
-        return pattern % (self.holes[self.template_block.lead.count(HOLE) :] if self.comment_holes else self.holes)
+        return pattern % tuple(self.holes[self.template_block.lead.count(HOLE) :] if self.comment_holes else self.holes)
 
     def fill_comments(self, comments: list[str]) -> list[str]:
-        holes = self.holes if self.comment_holes else ()
+        holes = self.holes if self.comment_holes else []
         texts = iter([holes[at] for at in sorted(self.comment_holes)])
         return [_filled(comment, texts) for comment in comments]
 
