@@ -35,7 +35,9 @@ from pbtxt.message.bridge import write_message
 from pbtxt.message.change_message import change_message
 from pbtxt.message.change_text import text_edits
 from pbtxt.message.changes import Remove
+from pbtxt.message.fields import message_info
 from pbtxt.message.locate import Locator
+from pbtxt.message.normalize import normalized
 from pbtxt.message.source import Source
 from pbtxt.schema.compiler import protoc_command, well_known_root
 from pbtxt.schema.pool import class_of
@@ -241,6 +243,15 @@ def messages_survive_text_and_binary(rng):
     ):
         assert as_bytes(pbtxt.loads(spelled, sink_class())) == as_bytes(message)
     assert as_bytes(pbtxt.loads(as_bytes(message), sink_class(), path="sink.binpb")) == as_bytes(message)
+
+
+def slices_give_the_bytes_of_the_whole(rng):
+    message = random_sink(rng) if rng.random() < 0.2 else pbtxt.loads(rng.choice(graph_texts()))
+    fields = re.split(r"(?m)^(?=[\w\[])", pbtxt.dumps(message))
+    text = "".join(rng.sample(fields, len(fields)))
+    data = bind(parse(text), message.DESCRIPTOR)[0]
+    sliced = normalized(data, message_info(message.DESCRIPTOR), rng.choice([1, 20, 200]))
+    assert b"".join(sliced) == as_bytes(type(message).FromString(data))
 
 
 def canonical_form_keeps_comments(rng):
@@ -532,6 +543,7 @@ QUICK = [
     format_is_stable_and_keeps_everything,
     directives_are_stable_and_keep_comments,
     messages_survive_text_and_binary,
+    slices_give_the_bytes_of_the_whole,
     canonical_form_keeps_comments,
     text_and_message_change_alike,
     document_reads_as_its_text_does,

@@ -6,7 +6,6 @@ import os
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import partial
 
 from google.protobuf.descriptor import Descriptor
 from google.protobuf.message import Message
@@ -20,7 +19,7 @@ from pbtxt.cli.tensorflow import default_attrs
 from pbtxt.diagnostics import CannotRun, Diagnostic, Error
 from pbtxt.files import naming
 from pbtxt.kinds import all_settings, model_file
-from pbtxt.message.bridge import from_binary, read_message, write_message
+from pbtxt.message.bridge import binary_of, from_binary, read_message, write_message
 from pbtxt.message.source import SUFFIXES, Format, Source, format_of_name, open_source, require_type
 from pbtxt.settings import LAYOUT, Settings
 from pbtxt.text import encoded_chunks
@@ -107,20 +106,25 @@ def _converted(
     if original is None:
         refuse_to_overwrite(arguments.output, schema_files(choice), settings)
     explain(shown_path(arguments.input, arguments), choice, arguments)
-    change = partial(default_attrs.change, arguments, settings)
+    change = default_attrs.asked_change(arguments, settings)
     if arguments.weights_aside:
         return encoded_chunks(_with_weights_aside(source, descriptor, change, arguments.output))
     if source.tree and target == "txtpb":
         from pbtxt.message.canonical import canonical_text
 
         return encoded_chunks(canonical_text(source, descriptor, change))
+    if target == "binpb" and change is None:
+        return binary_of(source, descriptor, warnings)
     message = read_message(source, descriptor, warnings)
     del source
-    change(message)
+    if change:
+        change(message)
     return write_message(message, target, bool(arguments.proto_names))
 
 
-def _with_weights_aside(source: Source, descriptor: Descriptor, change: Callable[[Message], None], output: str) -> str:
+def _with_weights_aside(
+    source: Source, descriptor: Descriptor, change: Callable[[Message], None] | None, output: str
+) -> str:
     """The weights are written first, so that no text ever names a file that is not there."""
     from pbtxt.message.aside import Aside
     from pbtxt.message.canonical import canonical_text
@@ -130,7 +134,8 @@ def _with_weights_aside(source: Source, descriptor: Descriptor, change: Callable
     aside = Aside()
 
     def change_and_take(message: Message) -> None:
-        change(message)
+        if change:
+            change(message)
         aside.take(message)
 
     if source.tree:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from pbtxt.cli import console
 from pbtxt.cli.documents import Opened, open_document, require_paths
 from pbtxt.cli.flags import Arguments, CommandLine
@@ -13,10 +15,11 @@ from pbtxt.document.document import Field
 from pbtxt.document.paths import parse_path, with_keys
 from pbtxt.files import naming
 from pbtxt.kinds import model_file
-from pbtxt.message.bridge import message_of, write_message
+from pbtxt.message.bridge import binary_of
+from pbtxt.message.source import Source
 from pbtxt.settings import COMMON_SETTINGS
 from pbtxt.syntax.parse import parse
-from pbtxt.text import encode
+from pbtxt.text import encoded_chunks
 
 EXAMPLE = "pbtxt set config.pbtxt max_batch_size=8 name=resnet --remove dynamic_batching"
 
@@ -40,12 +43,13 @@ def run(arguments: Arguments) -> int:
             raise CannotRun("it is JSON, whose layout would be lost; `pbtxt convert` turns it into text")
         if opened.format == "binpb" and is_terminal(arguments.file):
             raise CannotRun("binary output does not go to a terminal; redirect it")
+        text = opened.document.text
         _edit(opened, assignments, arguments.remove)
         new = _content(opened)
     if arguments.file == STDIN:
-        write_output(STDIN, [new])
-    elif new != old:
-        write_output(arguments.file, [new], was=[old])
+        write_output(STDIN, new)
+    elif opened.document.text != text:
+        write_output(arguments.file, new, was=[old])
     return console.CLEAN
 
 
@@ -72,8 +76,8 @@ def _edit(opened: Opened, assignments: list[Assignment], removals: list[str]) ->
             field.delete()
 
 
-def _content(opened: Opened) -> bytes:
+def _content(opened: Opened) -> Iterable[bytes]:
     if opened.format == "txtpb":
-        return encode(opened.document.text)
+        return encoded_chunks(opened.document.text)
     assert opened.root
-    return b"".join(write_message(message_of(parse(opened.document.text), opened.root.descriptor), "binpb"))
+    return binary_of(Source("txtpb", None, parse(opened.document.text)), opened.root.descriptor)

@@ -11,6 +11,8 @@ from google.protobuf.message import Message
 from pbtxt import wire
 from pbtxt.diagnostics import Diagnostic, Error, located
 from pbtxt.message.binder import bind
+from pbtxt.message.fields import message_info
+from pbtxt.message.normalize import normalized
 from pbtxt.message.source import Format, Source
 from pbtxt.message.weights import Weights
 from pbtxt.schema.bundle import Bundle, bundle_of
@@ -21,9 +23,7 @@ from pbtxt.text import encode, encoded_chunks
 _CHUNKS_PER_WRITE = 64
 
 
-def message_of(
-    tree: Tree, descriptor: Descriptor, warnings: list[Diagnostic] | None = None, weights: Weights | None = None
-) -> Message:
+def _bound(tree: Tree, descriptor: Descriptor, warnings: list[Diagnostic] | None, weights: Weights | None) -> bytes:
     """Raises Error with every fault that leaves the message in doubt. The others are added to `warnings`."""
     data, faults = bind(tree, descriptor, weights)
     faults = [fault for fault in tree.faults if fault.rule != "nonstandard-syntax"] + faults
@@ -31,14 +31,29 @@ def message_of(
         raise Error(diagnostics=located(tree.text, errors))
     if warnings is not None:
         warnings += located(tree.text, faults)
-    return from_binary(data, descriptor)
+    return data
+
+
+def binary_of(source: Source, descriptor: Descriptor, warnings: list[Diagnostic] | None = None) -> list[bytes]:
+    """The same as writing what `read_message` gives, in pieces. Text gets there without the whole message."""
+    if source.tree is None:
+        return list(write_message(read_message(source, descriptor, warnings), "binpb"))
+    data = _bound(source.tree, descriptor, warnings, Weights(source.path))
+    try:
+        return normalized(data, message_info(descriptor))
+    except DECODE_ERRORS:
+        raise _unreadable(data, descriptor) from None
 
 
 def from_binary(data: bytes, descriptor: Descriptor) -> Message:
     try:
         return class_of(descriptor).FromString(data)
     except DECODE_ERRORS:
-        raise Error(f"cannot be read as a binary {descriptor.full_name}: {_what_is_wrong(data)}") from None
+        raise _unreadable(data, descriptor) from None
+
+
+def _unreadable(data: bytes, descriptor: Descriptor) -> Error:
+    return Error(f"cannot be read as a binary {descriptor.full_name}: {_what_is_wrong(data)}")
 
 
 def _what_is_wrong(data: bytes) -> str:
@@ -79,7 +94,7 @@ def _refuse_another_type(data: bytes, descriptor: Descriptor, bundles: Sequence[
 
 def read_message(source: Source, descriptor: Descriptor, warnings: list[Diagnostic] | None = None) -> Message:
     if source.tree:
-        return message_of(source.tree, descriptor, warnings, Weights(source.path))
+        return from_binary(_bound(source.tree, descriptor, warnings, Weights(source.path)), descriptor)
     if source.json is None:
         return from_binary(source.data, descriptor)
     from pbtxt.message.json_reader import bind_json

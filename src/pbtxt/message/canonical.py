@@ -15,11 +15,12 @@ from pbtxt.layout.options import DIRECTIVE
 from pbtxt.layout.standard import UNSAFE, with_line_end
 from pbtxt.message.aside import Aside
 from pbtxt.message.binder import bind
-from pbtxt.message.bridge import from_binary, read_message
+from pbtxt.message.bridge import binary_of, from_binary
 from pbtxt.message.fields import MessageInfo, message_info
 from pbtxt.message.locate import Locator, entry_key, inner_type
+from pbtxt.message.normalize import normalized
 from pbtxt.message.place import Place
-from pbtxt.message.printer import print_chunks
+from pbtxt.message.printer import print_binary
 from pbtxt.message.source import Source
 from pbtxt.message.weights import references_in
 from pbtxt.syntax.comments import all_comments, comments_in, has_comment, is_about_file
@@ -30,7 +31,7 @@ from pbtxt.syntax.view import SyntaxNode
 from pbtxt.text import Edit, apply_edits, line_end_of
 
 Side = Literal["above", "opener", "inside", "beside"]
-_STRETCH = 2**20
+_STRETCH = 2**19
 
 
 def format_canonical(source: Source, descriptor: Descriptor) -> str:
@@ -45,18 +46,16 @@ def format_canonical(source: Source, descriptor: Descriptor) -> str:
 def canonical_text(source: Source, descriptor: Descriptor, change: Callable[[Message], None] | None = None) -> str:
     """Raises Error rather than lose a comment, a reserved field's value or the layout of an `off` region."""
     warnings: list[Diagnostic] = []
-    message, tree = read_message(source, descriptor, warnings), source.tree
+    data, tree = b"".join(binary_of(source, descriptor, warnings)), source.tree
     assert tree
     if dropped := [each._replace(severity="error") for each in warnings if each.rule == "reserved-field"]:
         raise Error(diagnostics=dropped)
     if change:
-        change(message)
-    chunks = print_chunks(message, unknown_fields=False)
-    data = message.SerializePartialToString(deterministic=True)
-    # Freed early, since each is about as large as the text.
-    del message
-    text = "".join(chunks)
-    del chunks
+        change(message := from_binary(data, descriptor))
+        data = message.SerializePartialToString(deterministic=True)
+        # Freed early, since it is larger than the text.
+        del message
+    text = "".join(print_binary(data, message_info(descriptor)))
     comments = [comment.rstrip("\r") for comment in all_comments(tree.root)] if has_comment(tree.text) else []
     if (off := OFF.rstrip()) in comments:
         at = tree.text.index(off)
@@ -83,8 +82,9 @@ def _prove(text: str, descriptor: Descriptor, data: bytes, comments: list[str]) 
         parts.append(bind(tree, descriptor)[0])
         kept += all_comments(tree.root) if comments else []
         start = end
-    again = from_binary(b"".join(parts), descriptor).SerializePartialToString(deterministic=True)
-    if again != data or sorted(kept) != sorted(comments):
+    again = b"".join(parts)
+    del parts
+    if b"".join(normalized(again, message_info(descriptor))) != data or sorted(kept) != sorted(comments):
         raise Error(UNSAFE)
 
 

@@ -18,7 +18,7 @@ from pbtxt.syntax.parse import collector_paused
 from pbtxt.syntax.tree import MAX_DEPTH
 
 # Longer values are not worth hashing.
-_REMEMBERED: Final = 2048
+REMEMBERED: Final = 2048
 _UNKNOWN_LAST: Final = 2**32
 # How deep protoc looks for messages inside a field that the schema lacks.
 _UNKNOWN_DEPTH: Final = 10
@@ -26,12 +26,16 @@ _UNKNOWN_DEPTH: Final = 10
 
 def print_chunks(message: Message, *, unknown_fields: bool) -> list[str]:
     """The text in pieces. Fields that the schema lacks are printed by number if `unknown_fields`, or else refused."""
+    return print_binary(message.SerializePartialToString(), message_info(message.DESCRIPTOR), unknown_fields)
+
+
+def print_binary(data: bytes, info: MessageInfo, unknown_fields: bool = False) -> list[str]:
+    """The same for the bytes that protobuf writes for a message."""
     out: list[str] = []
     with collector_paused():
-        data = message.SerializePartialToString()
         printer = _Printer(data, unknown_fields)
         try:
-            printer.fields(0, len(data), printer.level(message_info(message.DESCRIPTOR), ""), out)
+            printer.fields(0, len(data), printer.level(info, ""), out)
         except Unprintable as error:
             what, *path = error.args
             place = ".".join(reversed(path)) or "the top level"
@@ -80,7 +84,7 @@ class _Printer:
         for key, start, stop in wire.records(data, offset, end):
             if key >= unordered_from:
                 # What is left, such as a node's attrs, is often the same as in another message.
-                if (text := known.get(data[offset:end]) if end - offset < _REMEMBERED else None) is None:
+                if (text := known.get(data[offset:end]) if end - offset < REMEMBERED else None) is None:
                     self._sorted(offset, end, level, out)
                 else:
                     out.append(text)
@@ -123,7 +127,7 @@ class _Printer:
         mark = len(out)
         for _, _, key, start, stop in rows:
             self._field(key, start, stop, level, out, first)
-        if size < _REMEMBERED:
+        if size < REMEMBERED:
             out[mark:] = [level.known.setdefault(self._data[first:end], "".join(out[mark:]))]
 
     def _field(self, key: int, start: int, end: int, level: _Level, out: list[str], first: int) -> None:
@@ -137,7 +141,7 @@ class _Printer:
             level.messages[key] = (f"{level.indent}{field.name} {{\n", level.indent + "}\n", inner, field)
         head, foot, inner, field = level.messages[key]
         # At the top, messages are seldom alike.
-        body = self._data[start:end] if level.indent and end - start < _REMEMBERED else None
+        body = self._data[start:end] if level.indent and end - start < REMEMBERED else None
         if body is not None and (text := inner.known.get(body)) is not None:
             out.append(head + text + foot)
             return
@@ -150,7 +154,7 @@ class _Printer:
         if body is not None:
             inner.known[body] = "".join(out[mark + 1 :])
         out.append(foot)
-        if end - start < _REMEMBERED:
+        if end - start < REMEMBERED:
             out[mark:] = ["".join(out[mark:])]
 
     def _scalar(self, field: FieldInfo | None, key: int, start: int, end: int, level: _Level, out: list[str]) -> None:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
+
 from google.protobuf.message import Message
 
 from pbtxt.cli.flags import Arguments, CommandLine
@@ -17,9 +20,12 @@ def configure(parser: CommandLine) -> None:
     defaults.add_argument("--add-default-attrs", action="store_true", help="spell out every attr that has a default")
 
 
-def change(arguments: Arguments, settings: Settings, message: Message) -> None:
-    if not (arguments.strip_default_attrs or arguments.add_default_attrs):
-        return
+def asked_change(arguments: Arguments, settings: Settings) -> Callable[[Message], None] | None:
+    is_asked = arguments.strip_default_attrs or arguments.add_default_attrs
+    return partial(_change, arguments, settings) if is_asked else None
+
+
+def _change(arguments: Arguments, settings: Settings, message: Message) -> None:
     from pbtxt.kinds.tensorflow import containers, default_attrs
     from pbtxt.message.change_message import change_message
 
