@@ -18,7 +18,7 @@ from pbtxt.message.weights import Weights
 from pbtxt.schema.bundle import Bundle, bundle_of
 from pbtxt.schema.pool import DECODE_ERRORS, class_of
 from pbtxt.syntax.tree import MAX_DEPTH, Tree
-from pbtxt.text import encode, encoded_chunks
+from pbtxt.text import encode
 
 _CHUNKS_PER_WRITE = 64
 
@@ -117,9 +117,9 @@ def write_message(message: Message, form: Format, proto_names: bool = False) -> 
     if form == "binpb":
         return [message.SerializePartialToString(deterministic=True)]
     if form == "json":
-        from pbtxt.message.json_writer import json_text
+        from pbtxt.message.json_writer import json_chunks
 
-        return encoded_chunks(json_text(message, proto_names))
+        return _batches(iter(json_chunks(message, proto_names)), _CHUNKS_PER_WRITE)
     from pbtxt.message.printer import print_chunks
 
     return _batches(iter(print_chunks(message, unknown_fields=False)), _CHUNKS_PER_WRITE)

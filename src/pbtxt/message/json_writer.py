@@ -13,83 +13,136 @@ from pbtxt.message import anys
 from pbtxt.message.fields import FieldInfo, message_info
 from pbtxt.message.json_reader import SPECIAL_TYPES, STRING_FORMS, VALUE, WRAPPERS
 from pbtxt.message.json_scalars import json_scalar
-from pbtxt.message.printer import print_chunks
+from pbtxt.message.printer import REMEMBERED, print_chunks
 from pbtxt.message.scalars import Unprintable
 from pbtxt.syntax.tree import MAX_DEPTH
 
 _INDENT = "  "
-# Longer values are not worth hashing.
-_REMEMBERED = 2048
 
 
-def json_text(message: Message, proto_names: bool = False) -> str:
+def json_chunks(message: Message, proto_names: bool = False) -> list[str]:
     """Raises Error if JSON cannot carry the whole message. `proto_names` are in place of lowerCamelCase."""
     # What text cannot carry, JSON cannot either, and the printer names it.
     print_chunks(message, unknown_fields=False)
+    writer = _Writer(proto_names)
     try:
-        return _Writer(proto_names).message(message, "\n") + "\n"
+        writer.message(message, "\n")
     except Unprintable as error:
         raise Error(f"JSON cannot carry {error}") from None
+    writer.out.append("\n")
+    return writer.out
 
 
 class _Writer:
+    """A `margin` is a line break with the indentation of the brackets around a value."""
+
     def __init__(self, proto_names: bool) -> None:
+        self.out: list[str] = []
         self._proto_names = proto_names
         self._known: dict[tuple[FieldInfo, str, bytes], str] = {}
+        self._names: dict[FieldInfo, str] = {}
 
-    def message(self, message: Message, margin: str) -> str:
+    def message(self, message: Message, margin: str) -> None:
         name = message.DESCRIPTOR.full_name
         if name in SPECIAL_TYPES:
-            return self._special(message, name, margin)
-        return _bracketed("{}", self._members(message, margin + _INDENT), margin)
+            self._special(message, name, margin)
+        else:
+            self._members(message, "{", margin)
 
-    def _members(self, message: Message, margin: str) -> list[str]:
-        info, members = message_info(message.DESCRIPTOR), []
+    def _members(self, message: Message, before: str, margin: str) -> None:
+        """And the closing brace. `before` is the opening one, or a comma."""
+        info, inner = message_info(message.DESCRIPTOR), margin + _INDENT
         for descriptor, value in message.ListFields():
             field = info.numbered(descriptor.number)
             assert field
-            name = descriptor.name if self._proto_names and not descriptor.is_extension else field.json_name
-            members.append(f"{encode_basestring(name)}: {self._field(field, value, margin)}")
-        return members
+            self.out.append(before + inner + self._name(field))
+            self._field(field, value, inner)
+            before = ","
+        self.out.append("{}" if before == "{" else margin + "}")
 
-    def _field(self, field: FieldInfo, value: Any, margin: str) -> str:
-        if not field.repeated:
-            return self._value(field, value, margin)
-        inner = margin + _INDENT
-        if not field.is_map:
-            return _bracketed("[]", [self._value(field, each, inner) for each in value], margin)
+    def _name(self, field: FieldInfo) -> str:
+        if (name := self._names.get(field)) is None:
+            is_as_declared = self._proto_names and not field.descriptor.is_extension
+            name = self._names[field] = (
+                f"{encode_basestring(field.descriptor.name if is_as_declared else field.json_name)}: "
+            )
+        return name
+
+    def _field(self, field: FieldInfo, value: Any, margin: str) -> None:
+        if field.is_map:
+            self._map(field, value, margin)
+        elif field.repeated:
+            self._list(field, value, margin)
+        else:
+            self._value(field, value, margin)
+
+    def _list(self, field: FieldInfo, values: Any, margin: str) -> None:
+        out, inner = self.out, margin + _INDENT
+        if not values:
+            out.append("[]")
+        elif not field.is_message:
+            out += (f"[{inner}", f",{inner}".join([json_scalar(field, each) for each in values]), margin + "]")
+        else:
+            before = "["
+            for each in values:
+                mark = len(out)
+                out.append(before + inner)
+                self.message(each, inner)
+                # Many small strings take far more room than one.
+                if len(out) - mark < REMEMBERED:
+                    self._join_from(mark)
+                before = ","
+            out.append(margin + "]")
+
+    def _map(self, field: FieldInfo, entries: Any, margin: str) -> None:
         key_field, held = field.message.declared
-        keys = [(_key(key_field, key), key) for key in value]
-        entries = [
-            f"{text}: {self._entry(held, value[key], inner)}" for text, key in sorted(keys, key=lambda pair: pair[1])
-        ]
-        return _bracketed("{}", entries, margin)
+        inner, before = margin + _INDENT, "{"
+        for key, text in sorted([(key, _key(key_field, key)) for key in entries]):
+            self.out.append(f"{before}{inner}{text}: ")
+            self._entry(held, entries[key], inner)
+            before = ","
+        self.out.append("{}" if before == "{" else margin + "}")
 
-    def _entry(self, field: FieldInfo, value: Any, margin: str) -> str:
+    def _entry(self, field: FieldInfo, value: Any, margin: str) -> None:
         """A map's values, such as attrs, are often the same as in another message."""
-        if not field.is_message or len(data := value.SerializePartialToString()) > _REMEMBERED:
-            return self._value(field, value, margin)
-        key = (field, margin, data)
-        return self._known.get(key) or self._known.setdefault(key, self.message(value, margin))
+        if not field.is_message or len(data := value.SerializePartialToString()) > REMEMBERED:
+            self._value(field, value, margin)
+        elif (known := self._known.get(key := (field, margin, data))) is not None:
+            self.out.append(known)
+        else:
+            mark = len(self.out)
+            self.message(value, margin)
+            self._known[key] = self._join_from(mark)
 
-    def _value(self, field: FieldInfo, value: Any, margin: str) -> str:
-        return self.message(value, margin) if field.is_message else json_scalar(field, value)
+    def _join_from(self, mark: int) -> str:
+        text = "".join(self.out[mark:])
+        self.out[mark:] = [text]
+        return text
 
-    def _special(self, message: Any, name: str, margin: str) -> str:
+    def _value(self, field: FieldInfo, value: Any, margin: str) -> None:
+        if field.is_message:
+            self.message(value, margin)
+        else:
+            self.out.append(json_scalar(field, value))
+
+    def _special(self, message: Any, name: str, margin: str) -> None:
         info = message_info(message.DESCRIPTOR)
         if name in WRAPPERS:
-            return self._field(info.declared[0], getattr(message, info.declared[0].name), margin)
-        if name == VALUE:
+            self._field(info.declared[0], getattr(message, info.declared[0].name), margin)
+        elif name == VALUE:
             kind = message.WhichOneof("kind")
             if kind is None or not math.isfinite(message.number_value):
                 raise Unprintable(f"a {VALUE} that is empty or not finite")
-            return self._value(info.fields[kind], getattr(message, kind), margin)
-        return _as_string(message, name) if name in STRING_FORMS else self._any(message, margin)
+            self._value(info.fields[kind], getattr(message, kind), margin)
+        elif name in STRING_FORMS:
+            self.out.append(_as_string(message, name))
+        elif message.ListFields():
+            self._any(message, margin)
+        else:
+            self.out.append("{}")
 
-    def _any(self, message: Any, margin: str) -> str:
+    def _any(self, message: Any, margin: str) -> None:
         url, inner = message.type_url, margin + _INDENT
-        if not message.ListFields():
-            return "{}"
         payload = anys.payload_type(message_info(message.DESCRIPTOR), url) if url[:1] != "/" else None
         # JSON has no way to keep the bytes, and most programs write the entries of a map in no fixed order.
         held = anys.unpacked(payload, message.value, any_order=True) if payload else None
@@ -97,16 +150,13 @@ class _Writer:
             reason = "is not known" if payload is None else "would not read back as the same bytes"
             raise Unprintable(f"an Any of `{shorten(url)}`, which {reason}")
         print_chunks(held, unknown_fields=False)
-        members = (
-            [f'"value": {self.message(held, inner)}'] if payload.name in SPECIAL_TYPES else self._members(held, inner)
-        )
-        return _bracketed("{}", [f'"@type": {encode_basestring(url)}', *members], margin)
-
-
-def _bracketed(brackets: str, items: list[str], margin: str) -> str:
-    """`margin` is a line break with the indentation of the brackets."""
-    inner = margin + _INDENT
-    return f"{brackets[0]}{inner}{(',' + inner).join(items)}{margin}{brackets[1]}" if items else brackets
+        self.out.append(f'{{{inner}"@type": {encode_basestring(url)}')
+        if payload.name in SPECIAL_TYPES:
+            self.out.append(f',{inner}"value": ')
+            self.message(held, inner)
+            self.out.append(margin + "}")
+        else:
+            self._members(held, ",", margin)
 
 
 def _key(field: FieldInfo, key: Any) -> str:
