@@ -11,15 +11,16 @@ from pbtxt.kinds.tensorflow.attrs import funcs_in
 from pbtxt.kinds.tensorflow.body import Body, Memo
 from pbtxt.kinds.tensorflow.budget import CALLS, Budget
 from pbtxt.kinds.tensorflow.call import Call
-from pbtxt.kinds.tensorflow.catalogue import Catalogue, Signature
+from pbtxt.kinds.tensorflow.catalogue import Catalogue
 from pbtxt.kinds.tensorflow.evaluation import Evaluation
 from pbtxt.kinds.tensorflow.functions import DIRECT_CALLS, Function, Library
-from pbtxt.kinds.tensorflow.nodes import Node, NodeReader, NodeSpec, Wiring, split_input
-from pbtxt.kinds.tensorflow.protos import AttrValue, NodeDef, OpDef, VersionDef
+from pbtxt.kinds.tensorflow.nodes import Node, NodeReader, Wiring, split_input
+from pbtxt.kinds.tensorflow.protos import AttrValue, OpDef, VersionDef
+from pbtxt.kinds.tensorflow.scope import Scope
 from pbtxt.kinds.tensorflow.shapes.algebra import ShapeError
 from pbtxt.kinds.tensorflow.shapes.infer import infer_outputs, sharpened
 from pbtxt.kinds.tensorflow.tensors import Shape, shape_of, shape_problem
-from pbtxt.kinds.tensorflow.values import MISSING, UNKNOWN_OUTPUTS, UNKNOWN_TENSOR, Frame, Outputs, Tensor
+from pbtxt.kinds.tensorflow.values import MISSING, UNKNOWN_OUTPUTS, UNKNOWN_TENSOR, Outputs, Tensor
 from pbtxt.schema.shallow import CHUNKS, shallow_class
 from pbtxt.slips import nearest
 
@@ -44,52 +45,6 @@ _MOST_SUGGESTIONS = 100
 class _TooDeep(Exception):
     def __init__(self, use: _Use) -> None:
         self.use = use
-
-
-class Scope:
-    """What the meaning of a node depends on besides its inputs. It lasts while these stay the same."""
-
-    def __init__(self, catalogue: Catalogue, library: Library, producer: int, budget: Budget) -> None:
-        self.catalogue = catalogue
-        self.budget = budget
-        self.producer = producer
-        # Without a target, a graph is held only to what the release that wrote it asked for.
-        self.judge_version = catalogue.target.graph_def_version if catalogue.target else producer
-        self.functions = {name: function.signature for name, function in library.by_name.items()}
-        self._unbound_calls: dict[Signature, Call] = {}
-        self.calls: dict[NodeSpec, Call] = {}
-        self._calls_by_attrs: dict[tuple[Any, ...], Call] = {}
-        # One memo for nodes whose `_output_shapes` count, and one for the bodies of calls, where they do not.
-        self.memos: dict[bool, Memo] = {True: {}, False: {}}
-        self._outputs: dict[tuple[Any, ...], Outputs] = {}
-
-    def signature(self, op: str) -> Signature | None:
-        return self.catalogue.get(op) or self.functions.get(op)
-
-    def call(self, spec: NodeSpec) -> Call:
-        if (call := self.calls.get(spec)) is None:
-            call = self.calls[spec] = self._new_call(spec, self.signature(spec.op))
-        return call
-
-    def _new_call(self, spec: NodeSpec, signature: Signature | None) -> Call:
-        """Most specs differ only in `_output_shapes`. Constants seldom do, and may be large."""
-        if signature is None or "_output_shapes" not in spec.attrs or spec.op == "Const":
-            return Call(spec, signature, self.budget)
-        declared = [(name, each.SerializeToString()) for name, each in spec.attrs.items() if name in signature.attrs]
-        if like := self._calls_by_attrs.get(key := (signature, *declared)):
-            return like.for_spec(spec)
-        return self._calls_by_attrs.setdefault(key, Call(spec, signature, self.budget))
-
-    def function_call(self, signature: Signature, bindings: dict[str, AttrValue]) -> Call:
-        """A function's signature under the attrs that a caller binds."""
-        if bindings or (call := self._unbound_calls.get(signature)) is None:
-            call = Call(NodeSpec(NodeDef(op=signature.name, attr=bindings)), signature, self.budget)
-            self._unbound_calls.update({} if bindings else {signature: call})
-        return call
-
-    def outputs(self, tensors: tuple[Tensor, ...] | None, names: tuple[tuple[str, int], ...], frame: Frame) -> Outputs:
-        key = (tensors, names, frame)
-        return self._outputs.get(key) or self._outputs.setdefault(key, Outputs(*key))
 
 
 class Graph:
