@@ -17,6 +17,7 @@ from messages import PROTOS, graph_texts, random_sink, sink_class
 from texts import NAMES, SCALARS, SHRAPNEL, random_edit, spoiled_text, structure, valid_text
 
 import pbtxt
+from pbtxt import wire
 from pbtxt.ide import actions, hover, navigation
 from pbtxt.ide import structure as outline
 from pbtxt.ide.completion import complete
@@ -24,6 +25,8 @@ from pbtxt.kinds.tensorflow import budget
 from pbtxt.kinds.tensorflow.bundled import message_class
 from pbtxt.kinds.tensorflow.catalogue import catalogue_with
 from pbtxt.kinds.tensorflow.graph import Graph
+from pbtxt.kinds.tensorflow.graph_parts import GraphParts
+from pbtxt.kinds.tensorflow.nodes import NodeReader
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, function, library, node, source
 from pbtxt.layout import proof
 from pbtxt.layout.layout import lay_out
@@ -447,6 +450,22 @@ def nodes_that_an_edit_cannot_reach_stay_right(rng):
         assert what_nodes_see(graph.body) == what_nodes_see(fresh.body)
 
 
+def edited_bytes_divide_as_fresh_ones_do(rng):
+    def record():
+        chunk = as_bytes(message_class("NodeDef")(name=rng.choice(["", "a", "\n\0"]), op=rng.choice(["", "b"])))
+        return wire.delimited(rng.choice([b"\x0a"] * 4 + [b"\x12", b"\x22"]), chunk * rng.choice([1, 1, 2]))
+
+    def divided(parts):
+        return [(each.name, each.spec.op) for each in parts.nodes], parts.library(), parts.versions()
+
+    records, parts, reader = [], None, NodeReader(in_function=False)
+    for _ in range(12):
+        at = rng.randint(0, len(records))
+        records[at : at + rng.choice([0, 0, 1, 3])] = [record() for _ in range(rng.choice([0, 1, 1, 4]))]
+        parts = GraphParts(b"".join(records), reader, parts)
+        assert divided(parts) == divided(GraphParts(b"".join(records), reader, None))
+
+
 def what_nodes_see(body):
     seen = [(each.tensors, each.dangling, each.outputs.tensors) for each in body.evaluations]
     return seen, body.cycles, {name: each.tensors for name, each in body.outputs.items()}
@@ -551,5 +570,6 @@ QUICK = [
     edited_document_equals_a_fresh_one,
     server_and_command_agree_across_calls,
     nodes_that_an_edit_cannot_reach_stay_right,
+    edited_bytes_divide_as_fresh_ones_do,
 ]
 WITH_PROTOC = [printer_agrees_with_protoc, binder_agrees_with_protoc]

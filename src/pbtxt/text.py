@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Final, NamedTuple
 
 BYTE_ORDER_MARK: Final = "\ufeff"
 MAX_BYTES: Final = 2**31 - 1
+# Slices are compared at once, and so far sooner than their elements one by one.
+_STEPS: Final = (2**16, 2**12, 2**8, 2**4, 1)
 
 
 class Edit(NamedTuple):
@@ -84,3 +86,20 @@ def printable(text: str) -> str:
 def _spelled(match: re.Match[str]) -> str:
     code = ord(match[0])
     return f"\\x{code & 0xFF:02x}" if code < 0x100 or 0xDC80 <= code <= 0xDCFF else f"\\u{code:04x}"
+
+
+def common_ends(old: Sequence[object], new: Sequence[object]) -> tuple[int, int]:
+    """How many elements two texts or lists start with alike, and how many of the others they end with alike."""
+    most = min(len(old), len(new))
+    head = tail = 0
+    for step in _STEPS:
+        while head + step <= most and old[head : head + step] == new[head : head + step]:
+            head += step
+    for step in _STEPS:
+        while head + tail + step <= most and _before_end(old, tail, step) == _before_end(new, tail, step):
+            tail += step
+    return head, tail
+
+
+def _before_end(elements: Sequence[object], distance: int, count: int) -> Sequence[object]:
+    return elements[len(elements) - distance - count : len(elements) - distance]

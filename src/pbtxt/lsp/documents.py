@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
 from lsprotocol import types
@@ -24,6 +24,7 @@ from pbtxt.schema.choose import content_of
 from pbtxt.settings import LAYOUT
 from pbtxt.syntax.parse import parse, reparse
 from pbtxt.syntax.tree import Tree
+from pbtxt.text import common_ends
 from pbtxt.workspace import Workspace
 
 # Up to this size, completion takes the time to analyse the current text.
@@ -126,17 +127,5 @@ class TextDocument:
 
 def _difference(old: str, new: str) -> tuple[int, int, str]:
     """The one replacement that turns a text into another, for clients that send all of it."""
-    most = min(len(old), len(new))
-    head = _longest(lambda done, step: old[done : done + step] == new[done : done + step], most)
-    tail = _longest(
-        lambda done, step: old[-done - step : len(old) - done] == new[-done - step : len(new) - done], most - head
-    )
+    head, tail = common_ends(old, new)
     return head, len(old) - tail, new[head : len(new) - tail]
-
-
-def _longest(agree: Callable[[int, int], bool], most: int) -> int:
-    done = 0
-    for step in (2**16, 2**8, 1):
-        while done + step <= most and agree(done, step):
-            done += step
-    return done

@@ -14,6 +14,7 @@ from pbtxt.kinds.tensorflow.call import Call
 from pbtxt.kinds.tensorflow.catalogue import Catalogue
 from pbtxt.kinds.tensorflow.evaluation import Evaluation
 from pbtxt.kinds.tensorflow.functions import DIRECT_CALLS, Function, Library
+from pbtxt.kinds.tensorflow.graph_parts import GraphParts
 from pbtxt.kinds.tensorflow.nodes import Node, NodeReader, Wiring, split_input
 from pbtxt.kinds.tensorflow.protos import AttrValue, OpDef, VersionDef
 from pbtxt.kinds.tensorflow.scope import Scope
@@ -21,10 +22,8 @@ from pbtxt.kinds.tensorflow.shapes.algebra import ShapeError
 from pbtxt.kinds.tensorflow.shapes.infer import infer_outputs, sharpened
 from pbtxt.kinds.tensorflow.tensors import Shape, shape_of, shape_problem
 from pbtxt.kinds.tensorflow.values import MISSING, UNKNOWN_OUTPUTS, UNKNOWN_TENSOR, Outputs, Tensor
-from pbtxt.schema.shallow import CHUNKS, shallow_class
 from pbtxt.slips import nearest
 
-_GraphParts = shallow_class([("node", 1, CHUNKS), ("library", 2, CHUNKS), ("versions", 4, CHUNKS)])
 # Calls deeper than this are taken up again from the bottom of Python's stack.
 _DEEPEST_CALL = 16
 # Protobuf's nesting limit has room for a function that is an attr of a function only so many times.
@@ -54,14 +53,14 @@ class Graph:
         self, data: bytes, catalogue: Catalogue, earlier: Graph | None = None, budget: Budget | None = None
     ) -> None:
         self.budget: Budget = budget or (earlier.budget if earlier else Budget())
-        parts = _GraphParts.FromString(data)
-        self.versions = VersionDef.FromString(b"".join(parts.versions))
         if earlier and earlier.is_bloated():
             earlier = None
         self._readers: tuple[NodeReader, NodeReader] = (
             earlier._readers if earlier else (NodeReader(in_function=False), NodeReader(in_function=True))
         )
-        library = b"".join(parts.library)
+        self._parts: GraphParts = GraphParts(data, self._readers[0], earlier._parts if earlier else None)
+        self.versions = VersionDef.FromString(self._parts.versions())
+        library = self._parts.library()
         if earlier and earlier.library.data == library:
             self.library: Library = earlier.library
         else:
@@ -84,10 +83,9 @@ class Graph:
         self._call_memo: Memo = {}
         self._call_depth = 0
         self._nearest_ops: dict[str, str | None] = {}
-        nodes = self._readers[0].read(parts.node[:])
         # Calls are evaluated anew each time.
         before = earlier.body if earlier and not self.library.functions else None
-        self.body: Body = Body(nodes, {}, self.scope.memos[True], partial(self._evaluate, True), before)
+        self.body: Body = Body(self._parts.nodes, {}, self.scope.memos[True], partial(self._evaluate, True), before)
         self._size: int = earlier._size if earlier else self._kept()
 
     def _kept(self) -> int:

@@ -19,6 +19,7 @@ is_valid_name = re.compile(f"{_NAME_PART}(?:>{_NAME_PART})*").fullmatch
 _LOCATION = b"loc:@"
 # Python refuses to convert thousands of digits, and so many are already past every output.
 _MOST_DIGITS = 18
+_MOST_NAMES = 2**15
 
 
 def is_valid_body_name(name: str) -> bool:
@@ -100,24 +101,31 @@ def split_input(text: str, in_function: bool) -> tuple[str, Port]:
 
 
 class NodeReader:
-    """Gives the same Node for the same bytes."""
+    """Nodes that are alike but for their names and inputs get one spec."""
 
     def __init__(self, in_function: bool) -> None:
         self._in_function = in_function
         self._nodes: dict[bytes, Node] = {}
+        self._names: dict[str, str] = {}
         self._specs: dict[bytes, NodeSpec] = {}
         self._wirings: dict[tuple[bytes, int | tuple[Port, ...]], Wiring] = {}
 
     def __len__(self) -> int:
-        return len(self._nodes)
+        return len(self._nodes) + len(self._wirings)
 
     def read(self, chunks: list[bytes]) -> list[Node]:
-        known, new = self._nodes.get, self._read_new
-        return [known(chunk) or new(chunk) for chunk in chunks]
+        """Gives the same Node for the same bytes, which functions often share."""
+        return [self._nodes.get(chunk) or self._nodes.setdefault(chunk, self.read_new(chunk)) for chunk in chunks]
 
-    def _read_new(self, chunk: bytes) -> Node:
+    def _shared(self, name: str) -> str:
+        """An input is mostly the name of a node close by, and then needs no string of its own."""
+        if len(self._names) > _MOST_NAMES:
+            self._names.clear()
+        return self._names.setdefault(name, name)
+
+    def read_new(self, chunk: bytes) -> Node:
         parts = _NodeParts.FromString(chunk)
-        name, inputs = parts.name, parts.input[:]
+        name, inputs = self._shared(parts.name), [self._shared(each) for each in parts.input[:]]
         parts.name = ""
         parts.ClearField("input")
         parts.ClearField("debug_info")
@@ -133,5 +141,4 @@ class NodeReader:
                 spec = self._specs[rest] = NodeSpec(NodeDef.FromString(rest), len(rest))
             wiring = self._wirings[rest, ports] = Wiring(spec, (0,) * ports if isinstance(ports, int) else ports)
         well_named = is_valid_name(name) is not None or (self._in_function and is_valid_body_name(name))
-        node = self._nodes[chunk] = Node(name, inputs, sources, wiring, well_named)
-        return node
+        return Node(name, inputs, sources, wiring, well_named)
