@@ -24,6 +24,9 @@ from pbtxt.ide.completion import complete
 from pbtxt.kinds.tensorflow import budget
 from pbtxt.kinds.tensorflow.bundled import message_class
 from pbtxt.kinds.tensorflow.catalogue import catalogue_with
+from pbtxt.kinds.tensorflow.check_graphs import check_graph
+from pbtxt.kinds.tensorflow.containers import EmbeddedGraph
+from pbtxt.kinds.tensorflow.context import Context
 from pbtxt.kinds.tensorflow.graph import Graph
 from pbtxt.kinds.tensorflow.graph_parts import GraphParts
 from pbtxt.kinds.tensorflow.nodes import NodeReader
@@ -430,7 +433,7 @@ def random_node(rng, names, name=None):
     """Mostly sound, and now and then in a loop, a cycle, or with a name that is taken or missing."""
     name = name or (rng.choice(names) if names and rng.random() < 0.03 else f"n{rng.randrange(200)}")
     inputs = [rng.choice(names) if names and rng.random() < 0.93 else "missing" for _ in range(2)]
-    op = rng.choice(["Placeholder", "Relu", "Relu", "AddV2", "AddV2"] * 5 + ["Merge", "NextIteration"])
+    op = rng.choice(["Placeholder", "Relu", "Relu", "AddV2", "AddV2"] * rng.choice([1, 5]) + ["Merge", "NextIteration"])
     if op == "Placeholder" or not names:
         return name, source(name, rng.choice([2, 3]))
     count = {"N": "i: 2"} if op == "Merge" else {}
@@ -439,15 +442,19 @@ def random_node(rng, names, name=None):
 
 def nodes_that_an_edit_cannot_reach_stay_right(rng):
     nodes, graph, catalogue = [], None, catalogue_with([], None)
+    context = Context(catalogue, "tensorflow", None, "")
     for step in range(16):
         at = len(nodes) if step < 6 else rng.randint(0, len(nodes))
         names, replaced = [name for name, _ in nodes], rng.choice([0, 1, 1])
         own = names[at] if replaced and at < len(names) and rng.random() < 0.7 else None
         new = random_node(rng, names if rng.random() < 0.2 else names[:at], own)
         nodes[at : at + replaced] = [new] * (step < 6 or rng.random() < 0.8)
+        if step > 6 and nodes and rng.random() < 0.2:
+            nodes.insert(rng.randrange(len(nodes)), nodes.pop())
         data = as_bytes(pbtxt.loads("".join(text for _, text in nodes), "tensorflow.GraphDef"))
         graph, fresh = Graph(data, catalogue, graph), Graph(data, catalogue)
         assert what_nodes_see(graph.body) == what_nodes_see(fresh.body)
+        assert check_graph(graph, EmbeddedGraph(data), context) == check_graph(fresh, EmbeddedGraph(data), context)
 
 
 def edited_bytes_divide_as_fresh_ones_do(rng):
@@ -468,7 +475,7 @@ def edited_bytes_divide_as_fresh_ones_do(rng):
 
 def what_nodes_see(body):
     seen = [(each.tensors, each.dangling, each.outputs.tensors) for each in body.evaluations]
-    return seen, body.cycles, {name: each.tensors for name, each in body.outputs.items()}
+    return seen, body.names, body.cycles, {name: each.tensors for name, each in body.outputs.items()}
 
 
 def position_of(text, offset, encoding):

@@ -214,6 +214,33 @@ def test_every_op_in_the_table_exists():
     assert [op for op, _ in all_families() if not BUNDLED.get(op)] == []
 
 
+@pytest.mark.parametrize(
+    ("edited", "reached"),
+    [
+        (node("b", "Abs", "a", T=FLOAT), {"Abs"}),
+        (node("b", "Shape", "a", T=FLOAT), {"Shape", "Sin"}),
+        (node("b", "Neg", "far", T=FLOAT), {"Neg", "Sin"}),
+        ("", {"Sin"}),
+    ],
+)
+def test_rules_are_asked_only_about_what_an_edit_reaches(edited, reached):
+    loop = node("m", "Merge", "far", "next", T=FLOAT, N="i: 2") + node("next", "NextIteration", "m", T=FLOAT)
+    asked = set()
+
+    def ask(evaluation):
+        asked.add(evaluation.call.op)
+
+    def graph(middle, earlier=None):
+        text = source("a", 2) + middle + node("c", "Sin", "b", T=FLOAT) + source("far", 3) + loop
+        made = Graph(pbtxt.loads(text).SerializeToString(), BUNDLED, earlier)
+        asked.clear()
+        made.body.having(ask)
+        return made
+
+    graph(edited, graph(node("b", "Neg", "a", T=FLOAT)))
+    assert asked == reached
+
+
 def test_an_edit_evaluates_only_what_lies_downstream():
     def graph(size, earlier=None):
         text = source("a", 2) + node("b", "Neg", "a", T=FLOAT) + source("c", size) + node("d", "Abs", "c", T=FLOAT)

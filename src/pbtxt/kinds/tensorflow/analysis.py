@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pbtxt.kinds.tensorflow.budget import Budget
 from pbtxt.kinds.tensorflow.catalogue import Catalogue
-from pbtxt.kinds.tensorflow.check_graphs import Judged, check_graph, not_checked
+from pbtxt.kinds.tensorflow.check_graphs import check_graph, not_checked
 from pbtxt.kinds.tensorflow.containers import EmbeddedGraph, graphs_in, with_own_ops
 from pbtxt.kinds.tensorflow.context import Context
 from pbtxt.kinds.tensorflow.graph import Graph
@@ -17,7 +17,6 @@ class GraphAnalysis(Analysis):
         self.budget: Budget = earlier.budget if earlier else Budget()
         self.budget.start(len(subject.data))
         self.graphs: list[tuple[EmbeddedGraph, Graph]] = []
-        self._judged: Judged = {}
         # By the bytes of a file's own op list. The same object lets a graph keep its results over an edit.
         self._catalogues: dict[bytes, Catalogue] = {}
         findings = []
@@ -26,7 +25,7 @@ class GraphAnalysis(Analysis):
             catalogue = self._catalogues.setdefault(held.ops, catalogue or with_own_ops(context.catalogue, held.ops))
             before = earlier.graphs[index][1] if earlier and index < len(earlier.graphs) else None
             graph = Graph(held.data, catalogue, before, self.budget)
-            findings += check_graph(graph, held, context, self._judged, earlier._judged if earlier else {})
+            findings += check_graph(graph, held, context)
             self.graphs.append((held, graph))
         unread = []
         if skipped := "; ".join(sorted(self.budget.skipped)):

@@ -2,30 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
-from itertools import chain, compress, count
-from operator import attrgetter, is_not
-from typing import Any
+from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import compress, count
+from typing import Any, Final
 
-from pbtxt.kinds.tensorflow.evaluation import Evaluation
+from pbtxt.kinds.reach import reached_from
+from pbtxt.kinds.tensorflow.evaluation import PENDING, Evaluation
 from pbtxt.kinds.tensorflow.functions import Function
+from pbtxt.kinds.tensorflow.node_edit import NodeEdit, Takers
 from pbtxt.kinds.tensorflow.nodes import CONTROL, Node, Wiring
 from pbtxt.kinds.tensorflow.protos import AttrValue
 from pbtxt.kinds.tensorflow.values import MISSING, UNKNOWN_OUTPUTS, Outputs
 
 Memo = dict[tuple[Any, ...], Evaluation]
-Evaluate = Callable[[Wiring, Sequence[Outputs]], Evaluation]
+Evaluate = Callable[[Wiring, list[Outputs]], Evaluation]
+Test = Callable[[Evaluation], object]
 
-_MERGES = ("Merge", "RefMerge", "_XlaMerge")
-_NEXT_ITERATIONS = ("NextIteration", "RefNextIteration")
-_LONGEST_PATH_KEPT = 50
+_LONGEST_PATH_KEPT: Final = 50
 
 
 class Body:
-    """After an edit, only a node whose wiring or producers' outputs changed misses `memo` and is evaluated anew.
+    """Only a node whose wiring or producers' outputs are new misses `memo` and is evaluated anew.
 
-    With the `earlier` body, all of whose evaluations are in `memo`, an edit that reaches no other node evaluates none.
+    With the `earlier` body, only the nodes that the edit reaches are looked at. It also reaches the `stale` ones, which
+    call a function that has changed.
     """
 
     def __init__(
@@ -35,25 +35,30 @@ class Body:
         memo: Memo,
         evaluate: Evaluate,
         earlier: Body | None = None,
+        stale: Collection[Node] = (),
     ) -> None:
         self.nodes = nodes
-        self.names = [node.name for node in nodes]
         self.arguments = arguments
-        self.outputs = dict(arguments)
         # Each as node indexes from a consumer to its producer and on, and with its full length.
         self.cycles: list[tuple[list[int], int]] = []
-        self._memo, self._evaluate = memo, evaluate
-        self._early: dict[int, Evaluation] = {}
+        self._memo = memo
+        self._evaluate: Evaluate | None = evaluate
+        self._index: dict[str, int] | None = None
+        self._distinct: list[Evaluation] | None = None
+        self._takers: Takers | None = None
+        # The evaluations that pass each test that `having` was given.
+        self._passing: dict[Test, set[Evaluation]] = {}
+        self._passing_before: dict[Test, set[Evaluation]] = {}
+        self._reached: list[Evaluation] = []
         self._loops: list[int] = []
+        self.names: list[str] = []
+        self.misnamed: set[Node] = set()
+        self.outputs: dict[str, Outputs] = {}
         self.evaluations: list[Evaluation] = []
-        if earlier and earlier._is_plain():
-            self._take_over(earlier)
-        self._evaluate_up_to(len(nodes))
-        for index in self._loops:
-            self.evaluations[index] = self._with_back_edges(nodes[index])
-        self.distinct = list(dict.fromkeys(self.evaluations))
+        if earlier is None or not self._follow_edit(earlier, stale):
+            self._evaluate_all()
         # It leads back to the graph, and a cycle would keep every old version until the collector runs.
-        del self._evaluate
+        self._evaluate = None
         # For a function: which one, and the attrs that its caller binds, or None if it is judged on its own.
         self.function: Function | None = None
         self.bindings: dict[str, AttrValue] | None = None
@@ -66,76 +71,138 @@ class Body:
         assert self.function
         return self.function
 
-    @cached_property
+    @property
     def index(self) -> dict[str, int]:
         """The first node of each name."""
-        return dict(zip(reversed(self.names), reversed(range(len(self.nodes))), strict=True))
+        if self._index is None:
+            self._index = dict(zip(reversed(self.names), reversed(range(len(self.nodes))), strict=True))
+        return self._index
 
-    def where(self, test: Callable[[Evaluation], object]) -> Iterator[tuple[int, Node, Evaluation]]:
+    @property
+    def distinct(self) -> list[Evaluation]:
+        if self._distinct is None:
+            self._distinct = list(dict.fromkeys(self.evaluations))
+        return self._distinct
+
+    def where(self, test: Test) -> list[tuple[int, Node, Evaluation]]:
         """The nodes whose evaluation passes a test, which is asked once for each distinct evaluation."""
-        if passing := set(filter(test, self.distinct)):
-            for index in compress(count(), map(passing.__contains__, self.evaluations)):
-                yield index, self.nodes[index], self.evaluations[index]
+        return self.nodes_with(set(filter(test, self.distinct)))
 
-    def _take_over(self, earlier: Body) -> None:
-        """Evaluates only the edited nodes, if that changes nothing for the others. Otherwise it leaves all to do."""
-        old, new = earlier.nodes, self.nodes
-        before = _same_count(old, new)
-        after = _same_count(reversed(old[before:]), reversed(new[before:]))
-        old_end, new_end = len(old) - after, len(new) - after
-        removed, added = old[before:old_end], new[before:new_end]
-        outputs = dict(earlier.outputs)
-        for node in removed:
-            del outputs[node.name]
-        if any(node.name in outputs or node.spec.op in _NEXT_ITERATIONS for node in added):
-            return
-        edited = {node.name for node in removed + added}
-        is_taken = not edited.isdisjoint(chain.from_iterable(map(attrgetter("sources"), new[:before] + new[new_end:])))
-        # New edges could close a cycle through the others.
-        if is_taken and _edges(removed) != _edges(added):
-            return
-        self.outputs, self.evaluations = outputs, earlier.evaluations[:before]
-        self._evaluate_up_to(new_end)
-        if is_taken and any(outputs[name] is not earlier.outputs[name] for name in edited):
-            self.outputs, self.evaluations = {}, []
+    def having(self, test: Test) -> list[tuple[int, Node, Evaluation]]:
+        """The same for a module's function that goes by the evaluation alone. Its answers are kept over an edit."""
+        return self.nodes_with(self.passing(test))
+
+    def passing(self, test: Test) -> set[Evaluation]:
+        """The evaluations of those nodes."""
+        if (passing := self._passing.get(test)) is None:
+            before = self._passing_before.get(test)
+            passing = before.intersection(self.evaluations) if before else set()
+            passing.update(filter(test, self.untested(test)))
+            self._passing[test] = passing
+        return passing
+
+    def untested(self, test: Test) -> list[Evaluation]:
+        """Those that `passing` has no answer for."""
+        return [] if test in self._passing else self._reached if test in self._passing_before else self.distinct
+
+    def nodes_with(self, evaluations: set[Evaluation]) -> list[tuple[int, Node, Evaluation]]:
+        indexes = list(compress(count(), map(evaluations.__contains__, self.evaluations))) if evaluations else []
+        return [(index, self.nodes[index], self.evaluations[index]) for index in indexes]
+
+    def _evaluate_all(self) -> None:
+        self.names = [node.name for node in self.nodes]
+        self.misnamed = {node for node in self.nodes if not node.well_named}
+        self.outputs, self.evaluations, self.cycles = dict(self.arguments), [PENDING] * len(self.nodes), []
+        self._evaluate_each(range(len(self.nodes)))
+
+    def _follow_edit(self, earlier: Body, stale: Collection[Node]) -> bool:
+        """False for a large edit. And with a cycle or a name that is given twice, the order of all nodes counts."""
+        edit = NodeEdit(earlier.nodes, self.nodes, stale)
+        if edit.is_large or earlier.cycles or len(earlier.outputs) < len(earlier.nodes):
+            return False
+        self.outputs = dict(earlier.outputs)
+        for node in edit.removed:
+            del self.outputs[node.name]
+        if len({node.name for node in edit.added if node.name not in self.outputs}) < len(edit.added):
+            return False
+        self.names = edit.carried(earlier.names, [node.name for node in edit.added])
+        self.evaluations = edit.carried(earlier.evaluations, [PENDING] * len(edit.added))
+        self.misnamed = earlier.misnamed.difference(edit.removed) | {each for each in edit.added if not each.well_named}
+        # Only one body can keep it up to date.
+        self._takers, earlier._takers = earlier._takers, None
+        reached = edit.positions
+        if edit.keeps_edges:
+            self._evaluate_each(reached)
         else:
-            self.evaluations += earlier.evaluations[old_end:]
+            self._takers = self._takers and self._takers.after(edit)
+        if not edit.keeps_edges or any(
+            self.outputs[each.name] is not earlier.outputs[each.name] for each in edit.added
+        ):
+            reached = self._forget_downstream(edit)
+            self._evaluate_each(reached)
+        if self.cycles:
+            return False
+        self._passing_before = earlier._passing
+        self._reached = list(dict.fromkeys([self.evaluations[index] for index in reached]))
+        return True
 
-    def _is_plain(self) -> bool:
-        """With a cycle, a loop or a name that is given twice, a node's evaluation depends on the order of all."""
-        has_loop = any(each.call.op in _NEXT_ITERATIONS for each in self.distinct)
-        return len(self.outputs) == len(self.nodes) and not self.cycles and not has_loop
+    def _forget_downstream(self, edit: NodeEdit) -> list[int]:
+        """Returns the indexes of the nodes that the edit can reach."""
+        self._takers = self._takers or Takers(self.nodes)
+        edited = {node.name for node in edit.removed + edit.added}
+        further = reached_from(edited, self._takers.of) - edited
+        reached = sorted(edit.positions + [self.index[name] for name in further])
+        for index in reached:
+            self.outputs.pop(self.names[index], None)
+            self.evaluations[index] = PENDING
+        return reached
 
-    def _evaluate_up_to(self, end: int) -> None:
-        outputs, memo, early, evaluations = self.outputs, self._memo, self._early, self.evaluations
-        known, settle = outputs.get, outputs.setdefault
-        for node in self.nodes[len(evaluations) : end]:
-            evaluation = memo.get((node.wiring, *map(known, node.sources)))
-            if evaluation is None or early:
-                evaluation = early.pop(len(evaluations), None) or evaluation or self._after_producers(len(evaluations))
-            settle(node.name, evaluation.outputs)
-            evaluations.append(evaluation)
+    def _evaluate_each(self, indexes: Sequence[int]) -> None:
+        for index in indexes:
+            if self.evaluations[index] is PENDING and not self._settle_if_ready(index):
+                self._after_producers(index)
+        # For the rules, which judge a back edge like any other. Consumers saw the Merge without it.
+        for index in self._loops:
+            node = self.nodes[index]
+            self.evaluations[index] = self._evaluation(node, [self._seen(source) for source in node.sources])
+        self._loops = []
 
-    def _evaluation(self, node: Node, producers: Sequence[Outputs]) -> Evaluation:
+    def _settle_if_ready(self, index: int) -> bool:
+        node, producers = self.nodes[index], []
+        for source in node.sources:
+            if (outputs := self.outputs.get(source)) is None:
+                return False
+            producers.append(outputs)
+        if node.wiring.spec.is_merge:
+            return False
+        self._settle(index, producers)
+        return True
+
+    def _settle(self, index: int, producers: list[Outputs]) -> None:
+        node = self.nodes[index]
+        evaluation = self.evaluations[index] = self._evaluation(node, producers)
+        self.outputs.setdefault(node.name, evaluation.outputs)
+
+    def _evaluation(self, node: Node, producers: list[Outputs]) -> Evaluation:
+        assert self._evaluate
         return self._memo.get((node.wiring, *producers)) or self._evaluate(node.wiring, producers)
 
-    def _after_producers(self, first: int) -> Evaluation:
+    def _after_producers(self, first: int) -> None:
         """Depth first with a stack of our own, since chains are far longer than Python's."""
-        nodes, outputs = self.nodes, self.outputs
-        if all(source in outputs for source in nodes[first].sources):
-            return self._evaluation(nodes[first], [outputs[source] for source in nodes[first].sources])
         path, depth_of = [first], {first: 0}
-        pending = [iter(self._awaited(first))]
+        awaited = [self._awaited(first)]
+        pending: list[Iterator[str]] = [iter(awaited[0])]
         in_cycle: set[int] = set()
         while path:
             for source in pending[-1]:
-                producer = None if source in outputs else self.index.get(source)
+                producer = None if source in self.outputs else self.index.get(source)
                 if producer is None:
                     continue
                 if producer not in depth_of:
                     depth_of[producer] = len(path)
                     path.append(producer)
-                    pending.append(iter(self._awaited(producer)))
+                    awaited.append(self._awaited(producer))
+                    pending.append(iter(awaited[-1]))
                     break
                 if producer not in in_cycle and path[-1] not in in_cycle:
                     start = depth_of[producer]
@@ -145,12 +212,16 @@ class Body:
                 pending.pop()
                 index = path.pop()
                 del depth_of[index]
-                node = nodes[index]
-                evaluation = self._early[index] = self._evaluation(
-                    node, [self._seen(source) for source in node.sources]
-                )
-                outputs.setdefault(node.name, evaluation.outputs)
-        return self._early.pop(first)
+                self._settle(index, self._producers(self.nodes[index], awaited.pop()))
+
+    def _producers(self, node: Node, awaited: list[str]) -> list[Outputs]:
+        if awaited is node.sources:
+            return [self._seen(source) for source in awaited]
+        # The others may be evaluated by now, but only by the chance of their order.
+        early = set(awaited)
+        return [
+            self._seen(each) if each in early or each not in self.index else UNKNOWN_OUTPUTS for each in node.sources
+        ]
 
     def _seen(self, source: str) -> Outputs:
         return self.outputs.get(source) or (UNKNOWN_OUTPUTS if source in self.index else MISSING)
@@ -158,29 +229,13 @@ class Body:
     def _awaited(self, index: int) -> list[str]:
         """A Merge that closes a loop waits only for its control inputs and for the value that enters the loop."""
         node = self.nodes[index]
-        if node.spec.op not in _MERGES:
+        if not node.spec.is_merge:
             return node.sources
         data = [source for source, port in zip(node.sources, node.wiring.ports, strict=True) if port != CONTROL]
-        back = {
-            each for each in data if each in self.index and self.nodes[self.index[each]].spec.op in _NEXT_ITERATIONS
-        }
+        back = {each for each in data if each in self.index and self.nodes[self.index[each]].spec.is_next_iteration}
         entering = [source for source in data if source not in back]
         if not back or not entering:
             return node.sources
         self._loops.append(index)
         controls = [source for source, port in zip(node.sources, node.wiring.ports, strict=True) if port == CONTROL]
         return [entering[0], *controls]
-
-    def _with_back_edges(self, node: Node) -> Evaluation:
-        """For the rules, which judge a back edge like any other. Consumers saw the Merge without it."""
-        return self._evaluation(node, [self._seen(source) for source in node.sources])
-
-
-def _same_count(old: Iterable[Node], new: Iterable[Node]) -> int:
-    """How many nodes two lists start with alike."""
-    differs = list(map(is_not, old, new))
-    return differs.index(True) if True in differs else len(differs)
-
-
-def _edges(nodes: list[Node]) -> list[tuple[str, list[str]]]:
-    return [(node.name, node.sources) for node in nodes]

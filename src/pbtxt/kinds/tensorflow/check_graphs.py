@@ -28,8 +28,6 @@ _RULES: list[RuleOfGraphs[Any]] = rules_in(
 _BY_NAME = {rule.name: rule for rule in _RULES}
 _T = TypeVar("_T")
 _R = TypeVar("_R", bound=RuleOfGraphs[Any])
-# The findings of each evaluation, which an editor keeps from one version of a file to the next.
-Judged = dict[Evaluation, list[Finding]]
 
 
 not_checked = Rule(
@@ -42,9 +40,9 @@ not_checked = Rule(
 )
 
 
-def check_graph(graph: Graph, held: EmbeddedGraph, context: Context, judged: Judged, earlier: Judged) -> list[Finding]:
-    """Places start from the file's root. `judged` is filled, with the help of what an earlier check put in its own."""
-    own, of_functions = (_Checker(RuleContext(graph, context, each), judged, earlier) for each in (False, True))
+def check_graph(graph: Graph, held: EmbeddedGraph, context: Context) -> list[Finding]:
+    """Places start from the file's root."""
+    own, of_functions = (_Checker(RuleContext(graph, context, each)) for each in (False, True))
     findings = own.graph_findings()
     saved: list[tuple[Place, str]] = []
     if held.meta_graph:
@@ -106,9 +104,8 @@ def _rules_for(in_function: bool, is_opencv: bool) -> _Rules:
 class _Checker:
     """Of a graph's own nodes, or of its functions."""
 
-    def __init__(self, context: RuleContext, judged: Judged, earlier: Judged) -> None:
+    def __init__(self, context: RuleContext) -> None:
         self._context, self._graph = context, context.graph
-        self._judged, self._earlier = judged, earlier
         self._judged_calls: dict[Call, list[Finding]] = {}
         self._rules = _rules_for(context.in_function, context.is_opencv)
 
@@ -128,19 +125,19 @@ class _Checker:
             place = ("library", "function", self._graph.library.positions[body.owner])
             yield finding.below(place, f"function `{shorten(body.owner.name)}`")
 
-    def _evaluation_findings(self, evaluation: Evaluation) -> list[Finding]:
-        if (found := self._judged.get(evaluation, self._earlier.get(evaluation))) is None:
-            call = evaluation.call
-            if (of_call := self._judged_calls.get(call)) is None:
-                of_call = self._judged_calls[call] = self._run(self._rules.call, call)
-            found = of_call + self._run(self._rules.node, evaluation)
-        self._judged[evaluation] = found
-        return found
+    def _judge(self, evaluation: Evaluation) -> None:
+        call = evaluation.call
+        if (of_call := self._judged_calls.get(call)) is None:
+            of_call = self._judged_calls[call] = self._run(self._rules.call, call)
+        evaluation.findings = of_call + self._run(self._rules.node, evaluation)
 
     def _body_findings(self, body: Body) -> list[Finding]:
         findings = self._run(self._rules.body, body)
-        for index, _, evaluation in body.where(self._evaluation_findings):
-            found = self._judged[evaluation]
+        for evaluation in body.untested(_has_findings):
+            if evaluation.findings is None:
+                self._judge(evaluation)
+        for index, _, evaluation in body.having(_has_findings):
+            found = evaluation.findings or []
             if len(found) <= FREE_STEPS or self._graph.budget.allows(len(found), LISTS):
                 findings += [_linked(finding, body, index, self._context.node_field) for finding in found]
         if findings:
@@ -148,6 +145,10 @@ class _Checker:
 
             return with_causes(findings, body, self._context)
         return findings
+
+
+def _has_findings(evaluation: Evaluation) -> bool:
+    return bool(evaluation.findings)
 
 
 def _is_pruned(body: Body, index: int) -> bool:

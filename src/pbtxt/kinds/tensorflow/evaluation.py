@@ -6,13 +6,16 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from pbtxt.kinds.tensorflow import dtypes
+from pbtxt.kinds.tensorflow.budget import Budget
 from pbtxt.kinds.tensorflow.call import Call, Slot
-from pbtxt.kinds.tensorflow.nodes import CONTROL, Port
+from pbtxt.kinds.tensorflow.nodes import CONTROL, NodeSpec, Port
+from pbtxt.kinds.tensorflow.protos import NodeDef
 from pbtxt.kinds.tensorflow.shapes.algebra import ShapeError
 from pbtxt.kinds.tensorflow.values import MISSING, UNKNOWN_OUTPUTS, UNKNOWN_TENSOR, Frame, Outputs, Tensor
 
 if TYPE_CHECKING:
     from pbtxt.kinds.tensorflow.body import Body
+    from pbtxt.lint.rule import Finding
 
 _DEEPEST_LOOP = 100
 
@@ -42,6 +45,8 @@ class Evaluation:
         self.outputs = UNKNOWN_OUTPUTS
         # The body that shapes flowed through, if this calls a function.
         self.body: Body | None = None
+        # What the rules say of it, once they have run.
+        self.findings: list[Finding] | None = None
 
     def _gather(self) -> None:
         for position, (port, producer) in enumerate(zip(self.ports, self.producers, strict=True)):
@@ -87,3 +92,7 @@ class Evaluation:
             name = self.call.values.get("frame_name")
             return None if name is None or len(frames[0]) > _DEEPEST_LOOP else (*frames[0], name)
         return frames[0][:-1] if self.call.op in ("Exit", "RefExit") else frames[0]
+
+
+# Holds the place of a node that is still to be evaluated.
+PENDING = Evaluation(Call(NodeSpec(NodeDef()), None, Budget()), (), ())

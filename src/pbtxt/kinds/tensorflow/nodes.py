@@ -16,6 +16,8 @@ CONTROL = -1
 _NodeParts = shallow_class([("name", 1, STRING), ("input", 3, STRINGS), ("debug_info", 6, CHUNKS)])
 _NAME_PART = r"[A-Za-z0-9.][A-Za-z0-9_./\-]*"
 is_valid_name = re.compile(f"{_NAME_PART}(?:>{_NAME_PART})*").fullmatch
+_MERGES = ("Merge", "RefMerge", "_XlaMerge")
+_NEXT_ITERATIONS = ("NextIteration", "RefNextIteration")
 _LOCATION = b"loc:@"
 # Python refuses to convert thousands of digits, and so many are already past every output.
 _MOST_DIGITS = 18
@@ -34,6 +36,7 @@ class NodeSpec:
         self.size = proto.ByteSize() if size is None else size
         self.proto = proto
         self.op: str = proto.op
+        self.is_merge, self.is_next_iteration = self.op in _MERGES, self.op in _NEXT_ITERATIONS
         self.device: str = proto.device
         self.attrs: dict[str, AttrValue] = dict(sorted(proto.attr.items()))
         # The nodes that it is placed with, each after its index in the attr.

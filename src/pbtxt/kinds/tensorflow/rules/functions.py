@@ -13,7 +13,7 @@ from pbtxt.kinds.tensorflow.nodes import split_input
 from pbtxt.kinds.tensorflow.protos import OpDef
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, INT, function, library, node
 from pbtxt.kinds.tensorflow.rules.subjects import BodyRule, CallRule, GraphRule, NodeRule, RuleContext
-from pbtxt.kinds.tensorflow.rules.wiring import about, repeated_names, suggestion
+from pbtxt.kinds.tensorflow.rules.wiring import about, has_bad_input, repeated_names, suggestion
 from pbtxt.kinds.tensorflow.values import MISSING
 from pbtxt.lint.rule import Finding, Findings, Repair
 from pbtxt.message.changes import Append, Replace
@@ -173,7 +173,7 @@ def _unresolved(body: Body, place: Place, text: str, what: str) -> Finding:
     fix="Write the output's name, which the hint gives.",
 )
 def function_input(body: Body, context: RuleContext) -> Findings:
-    for index, each, evaluation in body.where(lambda evaluation: evaluation.dangling or evaluation.bad_ports):
+    for index, each, evaluation in body.having(has_bad_input):
         for position in sorted(evaluation.dangling + evaluation.bad_ports):
             place = ("node_def", index, "input", position)
             yield _unresolved(body, place, each.inputs[position], f"{about(each)}: input")

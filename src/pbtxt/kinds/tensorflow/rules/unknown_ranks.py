@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pbtxt.kinds.tensorflow.body import Body
+from pbtxt.kinds.tensorflow.evaluation import Evaluation
 from pbtxt.kinds.tensorflow.nodes import Node
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, X, node, source
 from pbtxt.kinds.tensorflow.rules.subjects import BodyRule, RuleContext
@@ -26,6 +27,10 @@ _NEEDS_MATRIX = {
 }
 
 
+def _needs_a_shape(evaluation: Evaluation) -> bool:
+    return evaluation.call.op in _NEEDS_SHAPE or evaluation.call.op in _NEEDS_MATRIX
+
+
 def _top(x: str) -> str:
     return x + node("y", "ApproxTopK", "x", T=FLOAT, k="i: 1")
 
@@ -40,7 +45,7 @@ def _top(x: str) -> str:
     fix="Give the placeholder a `shape`. For a sparse matrix, feed its parts, and build it in the graph.",
 )
 def shape_unknown(body: Body, context: RuleContext) -> Findings:
-    for index, each, evaluation in body.where(lambda at: at.call.op in _NEEDS_SHAPE or at.call.op in _NEEDS_MATRIX):
+    for index, each, evaluation in body.having(_needs_a_shape):
         op, signature = each.spec.op, evaluation.call.signature
         if not (signature and signature.is_stock and evaluation.inputs_fit):
             continue

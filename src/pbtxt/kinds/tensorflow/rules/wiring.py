@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+
 from pbtxt.diagnostics import LONGEST, plural, shorten
 from pbtxt.kinds.tensorflow import opencv
 from pbtxt.kinds.tensorflow.body import Body
@@ -27,6 +29,10 @@ def about(each: Node) -> str:
     return f"node `{shorten(each.name, LONGEST)}`" if each.name else "a node without a name"
 
 
+def has_bad_input(evaluation: Evaluation) -> bool:
+    return bool(evaluation.dangling or evaluation.bad_ports)
+
+
 def suggestion(place: Place, text: str, source: str, candidates: list[str]) -> tuple[str, Repair | None]:
     near = nearest(source, candidates)
     if near is None or near == source:
@@ -45,13 +51,13 @@ def suggestion(place: Place, text: str, source: str, candidates: list[str]) -> t
     fix="Rename the node. The editor renames it everywhere.",
 )
 def node_name(body: Body, context: RuleContext) -> Findings:
-    if all([each.well_named for each in body.nodes]):  # noqa: C419 (a list is faster)
-        return
-    for index, each in enumerate(body.nodes):
-        if not each.well_named:
-            message = f"{about(each)}: the name is not valid" if each.name else "this node has no name"
-            hint = "a name matches [A-Za-z0-9.][A-Za-z0-9_./>-]*" if each.name else ""
-            yield Finding((context.node_field, index, "name"), message, hint)
+    for index in (
+        itertools.compress(itertools.count(), map(body.misnamed.__contains__, body.nodes)) if body.misnamed else ()
+    ):
+        each = body.nodes[index]
+        message = f"{about(each)}: the name is not valid" if each.name else "this node has no name"
+        hint = "a name matches [A-Za-z0-9.][A-Za-z0-9_./>-]*" if each.name else ""
+        yield Finding((context.node_field, index, "name"), message, hint)
 
 
 def repeated_names(body: Body, field: str) -> Findings:
@@ -116,7 +122,7 @@ def unknown_input(body: Body, context: RuleContext) -> Findings:
     weights = {name: each.op for name, each in frozen.items()}
     constants = [name for name, op in weights.items() if op in opencv.WEIGHT_OPS]
     count = 0
-    for index, each, evaluation in body.where(lambda evaluation: evaluation.dangling):
+    for index, each, evaluation in body.having(has_bad_input):
         for position in evaluation.dangling:
             text, source, place = each.inputs[position], each.sources[position], ("node", index, "input", position)
             if context.is_opencv and (weights.get(source) in opencv.WEIGHT_OPS or text[:1] == "^"):
@@ -141,7 +147,7 @@ def unknown_input(body: Body, context: RuleContext) -> Findings:
     fix="Correct the index, or use `^node` to wait for a node that has no outputs.",
 )
 def output_index(body: Body, context: RuleContext) -> Findings:
-    for index, each, evaluation in body.where(lambda evaluation: evaluation.bad_ports):
+    for index, each, evaluation in body.having(has_bad_input):
         for position in evaluation.bad_ports:
             count, source = len(evaluation.producers[position].tensors or ()), each.sources[position]
             place: Place = ("node", index, "input", position)
@@ -173,6 +179,10 @@ def cycle(body: Body, context: RuleContext) -> Findings:
         )
 
 
+def _has_class(evaluation: Evaluation) -> bool:
+    return "_class" in evaluation.call.spec.attrs
+
+
 @BodyRule(
     "colocation",
     only_in="graph",
@@ -192,10 +202,9 @@ def colocation(body: Body, context: RuleContext) -> Findings:
         return bool(value.s) or value.WhichOneof("value") in ("i", "f", "b")
 
     def is_faulty(evaluation: Evaluation) -> object:
-        spec = evaluation.call.spec
-        return "_class" in spec.attrs and (strays(spec) or is_scalar(spec))
+        return strays(evaluation.call.spec) or is_scalar(evaluation.call.spec)
 
-    for index, each, _ in body.where(is_faulty):
+    for index, each, _ in body.nodes_with(set(filter(is_faulty, body.passing(_has_class)))):
         if is_scalar(each.spec):
             message = f"{about(each)}: attr `_class` must be a list of strings"
             yield Finding(("node", index, "attr", "_class"), message, 'write `value { list { s: "loc:@x" } }`')
@@ -205,6 +214,14 @@ def colocation(body: Body, context: RuleContext) -> Findings:
 
 
 _OVERLAY = X + node("conv", "Conv2D", "x", "conv/weights") + node("flat", "Flatten", "conv")
+
+
+def _lacks_its_type(evaluation: Evaluation) -> bool:
+    return "T" in evaluation.call.missing
+
+
+def _is_telltale(evaluation: Evaluation) -> bool:
+    return evaluation.call.op in opencv.TELLTALE_OPS and not evaluation.call.signature
 
 
 @GraphRule(
@@ -219,14 +236,10 @@ _OVERLAY = X + node("conv", "Conv2D", "x", "conv/weights") + node("flat", "Flatt
     severity="note",
 )
 def opencv_graph(graph: Graph, context: RuleContext) -> Findings:
-    evaluations = graph.body.distinct
-    untyped = [evaluation for evaluation in evaluations if "T" in evaluation.call.missing]
+    untyped = graph.body.passing(_lacks_its_type)
     if not untyped or graph.library.functions:
         return
-    telltale = any(
-        evaluation.call.op in opencv.TELLTALE_OPS and not evaluation.call.signature for evaluation in evaluations
-    )
-    if telltale or len([evaluation for evaluation in untyped if evaluation.dangling]) > 1:
+    if graph.body.passing(_is_telltale) or len([evaluation for evaluation in untyped if evaluation.dangling]) > 1:
         hint = (
             "check it against its frozen graph with `--weights frozen.pb`, or the setting `weights`; "
             "`--dialect opencv` or `# pbtxt: dialect=opencv` alone leaves its inputs and filters unchecked"
