@@ -397,17 +397,17 @@ def edited_document_equals_a_fresh_one(rng):
 
 def calling_graph(rng):
     """Functions that call each other, perhaps in circles, on many shapes."""
-    count = rng.choice([1, 3, 25])
+    count, circles = rng.choice([1, 3, 25]), rng.choice([0, 0.1])
     functions = []
     for at in range(count):
-        callee = f"f{rng.randrange(count)}" if rng.random() < 0.1 else f"f{at + 1}"
+        callee = f"f{rng.randrange(count)}" if rng.random() < circles else f"f{at + 1}"
         functions.append(
             function(node("n", callee, "a", field="node_def"), 'ret { key: "r" value: "n:r:0" }', f"f{at}")
         )
     product = node("n", "MatMul", "a", "a", field="node_def", T=FLOAT)
     functions.append(function(product, 'ret { key: "r" value: "n:product:0" }', f"f{count}"))
     calls = [
-        source(f"x{at}", at, at) + node(f"c{at}", f"f{rng.randrange(count)}", f"x{at}")
+        source(f"x{at}", at, at + (rng.random() < 0.2)) + node(f"c{at}", f"f{rng.randrange(count)}", f"x{at}")
         for at in range(rng.choice([2, 41]))
     ]
     return library(*functions, call="".join(calls) + node("parts", "Unpack", "x", T=FLOAT, num="i: 70"))

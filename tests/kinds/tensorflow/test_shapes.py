@@ -5,7 +5,7 @@ import pytest
 import pbtxt
 from pbtxt.kinds.tensorflow.catalogue import BUNDLED
 from pbtxt.kinds.tensorflow.graph import Graph
-from pbtxt.kinds.tensorflow.rules.examples import FLOAT, INT, dims, node, source
+from pbtxt.kinds.tensorflow.rules.examples import FLOAT, INT, dims, function, library, node, source
 from pbtxt.kinds.tensorflow.shapes.table import all_families
 
 VALID, SAME, NCHW = 's: "VALID"', 's: "SAME"', 's: "NCHW"'
@@ -254,3 +254,19 @@ def test_an_edit_evaluates_only_what_lies_downstream():
         False,
         False,
     ]
+
+
+def test_an_edit_of_a_function_keeps_the_calls_that_do_not_reach_it():
+    def graph(op, earlier=None):
+        ret = 'ret { key: "r" value: "n:%s:0" }'
+        inner = function(node("n", op, "a", field="node_def", T=FLOAT), ret % "y", "inner")
+        outer = function(node("n", "inner", "a", field="node_def"), ret % "r", "outer")
+        text = library(inner, outer, function(), call=node("one", "outer", "x") + node("other", "f", "x"))
+        return Graph(pbtxt.loads(text).SerializeToString(), BUNDLED, earlier)
+
+    before = graph("Neg")
+    after = graph("Sin", before)
+    kept = [body.owner.name for body in after.function_bodies if body in before.function_bodies]
+    assert kept == ["f"]
+    assert [node.spec.op for node in after.body_of(after.library.by_name["inner"]).nodes] == ["Sin"]
+    assert after.body.evaluations[2] is before.body.evaluations[2]

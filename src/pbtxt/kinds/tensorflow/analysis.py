@@ -38,8 +38,8 @@ class GraphAnalysis(Analysis):
 def analyse_graphs(subject: Subject, context: Context, earlier: Analysis | None) -> GraphAnalysis:
     if isinstance(earlier, GraphAnalysis) and not earlier.budget.skipped:
         analysis = GraphAnalysis(subject, context, earlier)
-        # What is skipped must not depend on the edits that led here.
-        if not analysis.budget.skipped:
+        # The result must not depend on the edits that led here.
+        if not analysis.budget.skipped and not any(graph.depends_on_edits for _, graph in analysis.graphs):
             return analysis
     return GraphAnalysis(subject, context, None)
 

@@ -64,6 +64,8 @@ class Body:
         self.bindings: dict[str, AttrValue] | None = None
         # Whether shapes flow in from a call, as they do on import.
         self.is_called_outright = False
+        # Whether the rules have found nothing in it.
+        self.is_sound = False
 
     @property
     def owner(self) -> Function:

@@ -78,7 +78,7 @@ def _function_findings(checker: _Checker, graph: Graph, held: EmbeddedGraph, sav
         return placed_functions(graph, graph.library.by_name.keys() - called if is_library else saved)
 
     seen = set()
-    for body in graph.function_bodies:
+    for body in [each for each in graph.function_bodies if not each.is_sound]:
         for finding in checker.function_findings(body, all_called or body.owner in graph.called):
             is_moot = _BY_NAME[finding.rule].found_by == "placer" and body.owner not in placed()
             if not is_moot and (finding.rule, finding.place) not in seen:
@@ -140,6 +140,7 @@ class _Checker:
             found = evaluation.findings or []
             if len(found) <= FREE_STEPS or self._graph.budget.allows(len(found), LISTS):
                 findings += [_linked(finding, body, index, self._context.node_field) for finding in found]
+        body.is_sound = not findings and not self._graph.budget.skipped
         if findings:
             from pbtxt.kinds.tensorflow.damage.causes import with_causes
 

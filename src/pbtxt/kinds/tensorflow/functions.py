@@ -95,5 +95,19 @@ class Library:
     def reachable(self, names: set[str]) -> set[Function]:
         return reached_from(self._named(names), lambda function: self._named(function.mentions))
 
+    def reaching_changes(self, earlier: Library) -> set[str] | None:
+        """The names of the functions that are edited, or use one that is. None if placeholders could hide a use."""
+        if earlier is self:
+            return set()
+        if any(function.placeholders for function in [*self.functions, *earlier.functions]):
+            return None
+        edited = {each.name for each in self.positions.keys() ^ earlier.positions.keys()}
+        edited |= {name for name, function in self.by_name.items() if earlier.by_name.get(name) is not function}
+        users: dict[str, list[str]] = {}
+        for function in self.functions:
+            for name in function.mentions & self.by_name.keys():
+                users.setdefault(name, []).append(function.name)
+        return reached_from(edited, lambda name: users.get(name, ()))
+
     def _named(self, names: set[str]) -> list[Function]:
         return [self.by_name[name] for name in names if name in self.by_name]

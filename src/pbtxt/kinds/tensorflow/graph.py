@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from typing import Any
 
 from pbtxt.kinds.tensorflow import dtypes
@@ -75,24 +75,54 @@ class Graph:
             self.scope: Scope = earlier.scope
         else:
             self.scope, earlier = Scope(catalogue, self.library, self.versions.producer, self.budget), None
-        # These are not kept from the earlier graph: with recursion, they depend on which call came first.
         self._instances: dict[tuple[Any, ...], Body | None] = {}
+        # What each of them took from the budget.
+        self._steps: dict[tuple[Any, ...], int] = {}
+        self._call_memo: Memo = {}
         # The nodes and arguments of bodies that are under way or wait for a deeper call, and the calls that wait.
         self._begun: dict[tuple[Any, ...], tuple[list[Node], dict[str, Outputs]]] = {}
         self._interrupted: Memo = {}
-        self._call_memo: Memo = {}
         self._call_depth = 0
+        self._has_recursed = False
         self._nearest_ops: dict[str, str | None] = {}
-        # Calls are evaluated anew each time.
-        before = earlier.body if earlier and not self.library.functions else None
-        self.body: Body = Body(self._parts.nodes, {}, self.scope.memos[True], partial(self._evaluate, True), before)
-        self._size: int = earlier._size if earlier else self._kept()
+        self._called: set[Function] | None = None
+        self._function_bodies: list[Body] | None = None
+        # How much was kept when the first edit came.
+        self._size: int = earlier._size if earlier else 0
+        stale = self._take_over_calls(earlier) if earlier else None
+        self._has_taken_over = stale is not None
+        before = earlier.body if earlier and self._has_taken_over else None
+        evaluate = partial(self._evaluate, True)
+        self.body: Body = Body(self._parts.nodes, {}, self.scope.memos[True], evaluate, before, stale or set())
+
+    def _take_over_calls(self, earlier: Graph) -> set[Node] | None:
+        """Keeps the calls that reach no changed function, and gives the nodes that make others. None keeps nothing."""
+        if earlier._has_recursed or (changed := self.library.reaching_changes(earlier.library)) is None:
+            return None
+        self._instances, self._steps = dict(earlier._instances), dict(earlier._steps)
+        self._call_memo = dict(earlier._call_memo)
+        stale: set[Node] = set()
+        if changed:
+            for key in [key for key in self._instances if key[0].name in changed]:
+                del self._instances[key]
+                self._steps.pop(key, 0)
+            self._call_memo = {key: each for key, each in self._call_memo.items() if not _names(each, changed)}
+            stale = {node for _, node, each in earlier.body.having(_names_a_function) if _names(each, changed)}
+        self.budget.allows(sum(self._steps.values()), CALLS)
+        return stale
+
+    @property
+    def depends_on_edits(self) -> bool:
+        """With recursion, what a call gives depends on which came first. So such a graph must be evaluated afresh."""
+        return self._has_recursed and self._has_taken_over
 
     def _kept(self) -> int:
-        return sum(map(len, self._readers)) + sum(map(len, self.scope.memos.values()))
+        memos = [*self.scope.memos.values(), self._call_memo]
+        return len(self._readers[0]) + len(self._readers[1]) + sum(map(len, memos)) + len(self._instances)
 
     def is_bloated(self) -> bool:
         """Whether so much has been kept from earlier versions that it is time to start afresh."""
+        self._size = self._size or self._kept()
         return self._kept() > self._size + max(self._size * _SPARE_SHARE, _SPARE_ENTRIES)
 
     def _evaluate(self, use_hints: bool, wiring: Wiring, producers: Sequence[Outputs]) -> Evaluation:
@@ -194,13 +224,14 @@ class Graph:
     def _body_for(self, use: _Use) -> Body | None:
         function, bindings, arguments = use
         if (key := _key_of(use)) in self._instances:
+            self._has_recursed |= self._instances[key] is None
             return self._instances[key]
         if self._call_depth >= _DEEPEST_CALL:
             raise _TooDeep(use)
         # Each function is looked at on its own whatever that costs, since that is linear.
         used = None if bindings is None else dict(function.signature.defaults) | _used(function, bindings)
         if key not in self._begun:
-            if used is not None and not self._affords(function, used):
+            if used is not None and not self._affords(key, function, used):
                 # Remembered, since a caller that waits for this call would else ask for it for ever.
                 self._instances[key] = None
                 return None
@@ -219,12 +250,13 @@ class Graph:
         del self._begun[key]
         return body
 
-    def _affords(self, function: Function, bindings: dict[str, AttrValue]) -> bool:
+    def _affords(self, key: tuple[Any, ...], function: Function, bindings: dict[str, AttrValue]) -> bool:
         if _binding_depth(bindings) > _DEEPEST_BINDING:
             self.budget.skipped.add(CALLS)
             return False
         steps = _STEPS_PER_BODY + _STEPS_PER_NODE * len(function.nodes) + function.edge_count + function.signature.width
-        return self.budget.allows(steps + function.bound_size(bindings), CALLS)
+        self._steps[key] = steps + function.bound_size(bindings)
+        return self.budget.allows(self._steps[key], CALLS)
 
     def _arguments(
         self, function: Function, bindings: dict[str, AttrValue] | None, given: tuple[Tensor, ...] | None
@@ -257,17 +289,22 @@ class Graph:
             self._nearest_ops[name] = nearest(name, [*self.scope.catalogue, *self.scope.functions])
         return self._nearest_ops.get(name)
 
-    @cached_property
+    @property
     def called(self) -> set[Function]:
         """The functions that the graph's nodes use, directly or not."""
-        if not self.library.functions:
-            return set()
-        specs = {evaluation.call.spec for evaluation in self.body.distinct}
-        return self.library.reachable({name for spec in specs for name in spec.mentions})
+        if self._called is None:
+            callers = self.body.passing(_names_a_function) if self.library.functions else set()
+            self._called = self.library.reachable({name for each in callers for name in each.call.spec.mentions})
+        return self._called
 
-    @cached_property
+    @property
     def function_bodies(self) -> list[Body]:
         """Every function at least once: as each of its callers binds it, or else on its own."""
+        if self._function_bodies is None:
+            self._function_bodies = self._find_function_bodies()
+        return self._function_bodies
+
+    def _find_function_bodies(self) -> list[Body]:
         found: dict[Body, None] = {}
         covered: set[Function] = set()
         pending: list[Body | None] = [self.body]
@@ -276,7 +313,8 @@ class Graph:
                 if (body := pending.pop()) and body not in found:
                     found[body] = None
                     covered.update([body.function] if body.function else [])
-                    pending += [inner for evaluation in body.distinct for inner in self._bodies_named_by(evaluation)]
+                    callers = dict.fromkeys([evaluation for _, _, evaluation in body.having(_names_a_function)])
+                    pending += [inner for evaluation in callers for inner in self._bodies_named_by(evaluation)]
             if function not in covered and function not in self.called:
                 pending.append(self._instance(function, None, None))
         rest = [*pending, *[self._instance(each, None, None) for each in self.library.functions if each not in covered]]
@@ -301,6 +339,15 @@ class Graph:
         body = self._instance(function, None, None)
         assert body
         return body
+
+
+def _names_a_function(evaluation: Evaluation) -> bool:
+    call = evaluation.call
+    return bool(call.functions) or call.is_skipped or (call.signature is not None and call.signature.is_function)
+
+
+def _names(evaluation: Evaluation, functions: set[str]) -> bool:
+    return not functions.isdisjoint(evaluation.call.spec.mentions)
 
 
 def _declared_handle(arg: OpDef.ArgDef) -> tuple[tuple[int, Shape], ...]:
