@@ -1,6 +1,7 @@
 import ast
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -97,3 +98,9 @@ def test_the_library_is_typed_for_its_users(tmp_path):
         [sys.executable, "-m", "mypy", "--strict", "user.py"], cwd=tmp_path, capture_output=True, text=True, check=False
     )
     assert [line.split(":")[1] for line in result.stdout.splitlines() if "error:" in line] == ["4"]
+
+
+def test_no_compiled_module_has_a_cached_property():
+    settings = tomllib.loads((PROJECT / "pyproject.toml").read_text(encoding="utf-8"))
+    compiled = settings["tool"]["hatch"]["build"]["targets"]["wheel"]["hooks"]["mypyc"]["include"]
+    assert [path for path in compiled if "cached_property" in (PROJECT / path[1:]).read_text(encoding="utf-8")] == []

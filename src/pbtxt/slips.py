@@ -22,6 +22,8 @@ _PREFIX_LENGTHS = (1, 2, 3, 4, 6, 8, 12, 16, 20, 24, 28, 32, 40, 48, 64, 96)
 
 def nearest(name: str, candidates: Collection[str]) -> str | None:
     """The candidate that `name` is most likely a slip for."""
+    if not candidates:
+        return None
     from difflib import get_close_matches
 
     name = name[:_LONGEST_NAME]

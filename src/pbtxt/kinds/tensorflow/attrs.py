@@ -23,6 +23,8 @@ FIELDS = {
 }
 _KINDS = {field: kind for kind, field in FIELDS.items()}
 TYPES = [*FIELDS, *(f"list({kind})" for kind in FIELDS)]
+# A definition cannot limit their values.
+_UNLIMITED = ("shape", "tensor", "func", "float", "bool")
 _ELEMENTS_SHOWN = 12
 
 
@@ -85,6 +87,8 @@ def problem(value: AttrValue, definition: OpDef.AttrDef) -> tuple[str, str] | No
     """The first way in which a value does not fit: `type`, `dtype`, `allowed` or `minimum`, and the words for it."""
     if not has_type(value, definition.type):
         return "type", f"is {definition.type}, but holds {kind_of(value)}"
+    if definition.type in _UNLIMITED:
+        return None
     if bad := bad_dtypes(value, definition.type):
         return "dtype", f"cannot hold {dtypes.ENUM_NAMES.get(bad[0], f'the unknown dtype {bad[0]}')}"
     if refused := not_allowed(value, definition):
@@ -98,6 +102,12 @@ def problem(value: AttrValue, definition: OpDef.AttrDef) -> tuple[str, str] | No
 def funcs_in(value: AttrValue) -> list[NameAttrList]:
     which = value.WhichOneof("value")
     return [value.func] if which == "func" else value.list.func[:] if which == "list" else []
+
+
+def is_open(value: AttrValue) -> bool:
+    """Whether its meaning lies elsewhere: in a default, in a caller or in a function."""
+    which = value.WhichOneof("value")
+    return len(value.list.func) > 0 if which == "list" else which in (None, "placeholder", "func")
 
 
 def nested_values(value: AttrValue) -> list[AttrValue]:

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from pbtxt.kinds.tensorflow import attrs, dtypes
-from pbtxt.kinds.tensorflow.budget import Budget
+from pbtxt.kinds.tensorflow.budget import FREE_STEPS, Budget
 from pbtxt.kinds.tensorflow.catalogue import Signature
 from pbtxt.kinds.tensorflow.nodes import NodeSpec
 from pbtxt.kinds.tensorflow.protos import NameAttrList, OpDef
@@ -40,21 +39,34 @@ class Call:
         self.values: dict[str, Any] = dict(inferred or {})
         self.missing: list[str] = []
         self.problems: dict[str, tuple[str, str]] = {}
-        for name, definition in signature.attrs.items() if signature else ():
-            self._read_attr(name, definition)
         self.input_count: int | None = None
         self._inputs: list[Slot] | None = None
-        self.outputs = None
+        self.outputs: list[Slot] | None = None
+        # Each output argument's name and length.
+        self.output_names: tuple[tuple[str, int], ...] = ()
         if signature:
-            self.outputs = self.slots(signature.op.output_arg)
-            lengths = [self.length(arg) for arg in signature.op.input_arg]
+            for name, definition in signature.attrs.items():
+                self._read_attr(name, definition)
+            output_args = signature.op.output_arg[:]
+            self.outputs = self.slots(output_args)
+            self.output_names = tuple([(arg.name, self.length(arg) or 0) for arg in output_args])
+            lengths = [self.length(arg) for arg in signature.op.input_arg[:]]
             self.input_count = None if None in lengths else sum(filter(None, lengths))
 
     def for_spec(self, spec: NodeSpec) -> Call:
-        """The same call for a spec that differs only in attrs that the op does not declare."""
-        call = Call.__new__(Call)
-        vars(call).update(vars(self), spec=spec)
-        vars(call).pop("functions", None)
+        """The same call for a spec that differs only in its shapes and tensors, or in attrs that the op lacks."""
+        call = Call(spec, None, self.budget)
+        call.is_skipped, call.signature, call.missing = self.is_skipped, self.signature, self.missing
+        call.input_count, call.outputs, call.output_names = self.input_count, self.outputs, self.output_names
+        call._inputs = self.inputs if (self.input_count or 0) <= FREE_STEPS else None
+        call.values, call.problems = self.values, self.problems
+        if self.signature and self.signature.bulky_attrs:
+            call.values, call.problems = dict(self.values), dict(self.problems)
+            for name in self.signature.bulky_attrs:
+                if name in spec.attrs:
+                    call.values.pop(name, None)
+                    call.problems.pop(name, None)
+                    call._read_attr(name, self.signature.attrs[name])
         return call
 
     @property
@@ -76,9 +88,10 @@ class Call:
         elif problem := attrs.problem(value, definition):
             self.problems[name] = problem
             return
-        if found := attrs.elements(value, definition.type):
-            self.values[name] = found if attrs.is_list(definition.type) else found[0]
-        elif attrs.is_list(definition.type):
+        attr_type = definition.type
+        if found := attrs.elements(value, attr_type):
+            self.values[name] = found if attrs.is_list(attr_type) else found[0]
+        elif attrs.is_list(attr_type):
             self.values[name] = []
 
     def length(self, arg: OpDef.ArgDef) -> int | None:
@@ -105,10 +118,10 @@ class Call:
                 slots.append(Slot(arg, position, known + dtypes.REF if known and arg.is_ref else known))
         return slots
 
-    @cached_property
+    @property
     def functions(self) -> list[tuple[str, NameAttrList]]:
         """Each function that an attr names, with that attr's key."""
-        return [(key, func) for key, value in self.spec.attrs.items() for func in attrs.funcs_in(value)]
+        return [(key, func) for key, value in self.spec.open_attrs for func in attrs.funcs_in(value)]
 
     def infer(self, given: list[int]) -> dict[str, Any]:
         """The missing attrs that inputs of these dtypes leave no doubt about."""

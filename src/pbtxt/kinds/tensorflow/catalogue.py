@@ -24,8 +24,6 @@ class Signature:
     `is_stock`: it is bundled. `is_embedded`: only the model's own op list has it, and so the runtime may not.
     """
 
-    __slots__ = ("attrs", "defaults", "is_embedded", "is_function", "is_stock", "name", "op", "origin", "width")
-
     def __init__(
         self, op: OpDef, origin: str = "", is_function: bool = False, is_stock: bool = False, is_embedded: bool = False
     ) -> None:
@@ -33,6 +31,9 @@ class Signature:
         self.name: str = op.name
         self.attrs: dict[str, OpDef.AttrDef] = {attr.name: attr for attr in op.attr}
         self.defaults = [(attr.name, attr.default_value) for attr in op.attr if attr.HasField("default_value")]
+        # The attrs in which nodes of this op most often differ. No input or output depends on them.
+        self.bulky_attrs = [name for name, attr in self.attrs.items() if attr.type in ("shape", "tensor")]
+        self.shape_attrs = [name for name, attr in self.attrs.items() if attr.type in ("shape", "list(shape)")]
         self.origin = origin
         self.is_function, self.is_stock, self.is_embedded = is_function, is_stock, is_embedded
         self.width = len(op.input_arg) + len(op.output_arg) + len(op.attr)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
@@ -26,7 +26,6 @@ _RULES: list[RuleOfGraphs[Any]] = rules_in(
     attrs, edges, functions, runtime, unknown_ranks, wiring, of_class=RuleOfGraphs
 )
 _BY_NAME = {rule.name: rule for rule in _RULES}
-_T = TypeVar("_T")
 _R = TypeVar("_R", bound=RuleOfGraphs[Any])
 
 
@@ -107,9 +106,10 @@ class _Checker:
     def __init__(self, context: RuleContext) -> None:
         self._context, self._graph = context, context.graph
         self._judged_calls: dict[Call, list[Finding]] = {}
+        self._rules_by_op: dict[tuple[str, bool], tuple[list[CallRule], list[NodeRule]]] = {}
         self._rules = _rules_for(context.in_function, context.is_opencv)
 
-    def _run(self, rules: Sequence[RuleOfGraphs[_T]], subject: _T) -> list[Finding]:
+    def _run(self, rules: list[_R], subject: object) -> list[Finding]:
         return [finding.of(rule) for rule in rules for finding in rule.check(subject, self._context)]
 
     def graph_findings(self) -> list[Finding]:
@@ -126,10 +126,15 @@ class _Checker:
             yield finding.below(place, f"function `{shorten(body.owner.name)}`")
 
     def _judge(self, evaluation: Evaluation) -> None:
-        call = evaluation.call
+        call, key = evaluation.call, (evaluation.call.op, evaluation.is_sound)
+        if (rules := self._rules_by_op.get(key)) is None:
+            rules = self._rules_by_op[key] = (
+                [rule for rule in self._rules.call if rule.may_find(key[0], key[1])],
+                [rule for rule in self._rules.node if rule.may_find(key[0], key[1])],
+            )
         if (of_call := self._judged_calls.get(call)) is None:
-            of_call = self._judged_calls[call] = self._run(self._rules.call, call)
-        evaluation.findings = of_call + self._run(self._rules.node, evaluation)
+            of_call = self._judged_calls[call] = self._run(rules[0], call)
+        evaluation.findings = of_call + self._run(rules[1], evaluation)
 
     def _body_findings(self, body: Body) -> list[Finding]:
         findings = self._run(self._rules.body, body)

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+from typing import Final
+
 from pbtxt.kinds.tensorflow.bundled import BUNDLE
 
 ENUM_NAMES: dict[int, str] = {
     value.number: value.name for value in BUNDLE.schema.pool.FindEnumTypeByName("tensorflow.DataType").values
 }
-NUMBERS = {name[3:].lower(): number for number, name in ENUM_NAMES.items()}
+NUMBERS: dict[str, int] = {name[3:].lower(): number for number, name in ENUM_NAMES.items()}
 
 # Stands for a dtype that a fault elsewhere keeps us from knowing. It fits everything.
-UNKNOWN = 0
+UNKNOWN: Final = 0
 INT32, INT64, BOOL, RESOURCE = (NUMBERS[name] for name in ("int32", "int64", "bool", "resource"))
-REF = 100
+REF: Final = 100
 
 
 def name(dtype: int) -> str:

@@ -68,13 +68,20 @@ class Evaluation:
         """Whether the inputs are as many as the op takes, and of its dtypes."""
         return self.counted and self.typed.input_count == len(self.tensors) and not self.misfits
 
+    @property
+    def is_sound(self) -> bool:
+        """Whether its op is known, and its attrs, inputs and shapes all fit."""
+        call = self.call
+        is_whole = call.signature is not None and bool(call.op) and not call.missing and not call.problems
+        return is_whole and self.inputs_fit and self.shape_error is None
+
     def output_dtypes(self) -> list[int] | None:
         """A dtype is unknown where the attr that sets it disagrees with an input, since either could be wrong."""
         if self.typed.outputs is None:
             return None
-        doubted = {self.slots[at].arg.type_attr or self.slots[at].arg.type_list_attr for at in self.misfits} - {""}
-        if not doubted:
+        if not self.misfits:
             return [slot.dtype for slot in self.typed.outputs]
+        doubted = {self.slots[at].arg.type_attr or self.slots[at].arg.type_list_attr for at in self.misfits} - {""}
         return [
             dtypes.UNKNOWN if (slot.arg.type_attr or slot.arg.type_list_attr) in doubted else slot.dtype
             for slot in self.typed.outputs
@@ -82,7 +89,8 @@ class Evaluation:
 
     def frames(self) -> list[tuple[bytes, ...]]:
         """The different loops that the inputs come from."""
-        return list(dict.fromkeys([each.frame for each in self.producers if each.frame is not None]))
+        frames = [each.frame for each in self.producers if each.frame is not None]
+        return list(dict.fromkeys(frames)) if len(frames) > 1 else frames
 
     def output_frame(self) -> Frame:
         frames = self.frames() if self.producers else [()]

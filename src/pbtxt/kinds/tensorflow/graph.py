@@ -136,9 +136,7 @@ class Graph:
         except _TooDeep:
             self._interrupted[key] = evaluation
             raise
-        signature = evaluation.typed.signature
-        args = signature.op.output_arg if signature and tensors is not None else []
-        names = tuple([(arg.name, evaluation.typed.length(arg) or 0) for arg in args])
+        names = () if tensors is None else evaluation.typed.output_names
         evaluation.outputs = self.scope.outputs(
             None if tensors is None else tuple(tensors), names, evaluation.output_frame()
         )

@@ -3,25 +3,26 @@
 from __future__ import annotations
 
 import re
-from functools import cached_property
+from sys import intern
+from typing import Final
 
-from pbtxt.kinds.tensorflow.attrs import funcs_in, nested_values
+from pbtxt.kinds.tensorflow.attrs import funcs_in, is_open, nested_values
 from pbtxt.kinds.tensorflow.protos import AttrValue, NodeDef
 from pbtxt.schema.shallow import CHUNKS, STRING, STRINGS, shallow_class
 
 # Which output an input names: an index, CONTROL, or in a function the text after the node's name.
 Port = int | str
-CONTROL = -1
+CONTROL: Final = -1
 
 _NodeParts = shallow_class([("name", 1, STRING), ("input", 3, STRINGS), ("debug_info", 6, CHUNKS)])
 _NAME_PART = r"[A-Za-z0-9.][A-Za-z0-9_./\-]*"
 is_valid_name = re.compile(f"{_NAME_PART}(?:>{_NAME_PART})*").fullmatch
-_MERGES = ("Merge", "RefMerge", "_XlaMerge")
-_NEXT_ITERATIONS = ("NextIteration", "RefNextIteration")
+_MERGES: Final = ("Merge", "RefMerge", "_XlaMerge")
+_NEXT_ITERATIONS: Final = ("NextIteration", "RefNextIteration")
 _LOCATION = b"loc:@"
 # Python refuses to convert thousands of digits, and so many are already past every output.
 _MOST_DIGITS = 18
-_MOST_NAMES = 2**15
+_MOST_NAMES: Final = 2**15
 
 
 def is_valid_body_name(name: str) -> bool:
@@ -35,28 +36,37 @@ class NodeSpec:
         # In bytes. The reader knows it, which spares encoding a large constant again.
         self.size = proto.ByteSize() if size is None else size
         self.proto = proto
-        self.op: str = proto.op
+        self.op: str = intern(proto.op)
         self.is_merge, self.is_next_iteration = self.op in _MERGES, self.op in _NEXT_ITERATIONS
         self.device: str = proto.device
-        self.attrs: dict[str, AttrValue] = dict(sorted(proto.attr.items()))
+        attr = proto.attr
+        self.attrs: dict[str, AttrValue] = {intern(key): attr[key] for key in sorted(attr)}
         # The nodes that it is placed with, each after its index in the attr.
         self.colocations = _colocations(self.attrs["_class"]) if "_class" in self.attrs else []
+        # Those that are empty, are a placeholder or name a function. Most nodes have none.
+        self.open_attrs = [(key, value) for key, value in self.attrs.items() if is_open(value)]
+        self._placeholders: list[tuple[str, str]] | None = None
+        self._mentions: list[str] | None = None
 
-    @cached_property
+    @property
     def placeholders(self) -> list[tuple[str, str]]:
         """Each placeholder's name, after the key of the attr that holds it."""
-        values = [(key, each) for key, value in self.attrs.items() for each in nested_values(value)]
-        return [(key, each.placeholder) for key, each in values if each.HasField("placeholder")]
+        if self._placeholders is None:
+            values = [(key, each) for key, value in self.open_attrs for each in nested_values(value)]
+            self._placeholders = [(key, each.placeholder) for key, each in values if each.HasField("placeholder")]
+        return self._placeholders
 
-    @cached_property
+    @property
     def empty_attrs(self) -> list[str]:
-        return [key for key, value in self.attrs.items() if value.WhichOneof("value") is None]
+        return [key for key, value in self.open_attrs if value.WhichOneof("value") is None]
 
-    @cached_property
+    @property
     def mentions(self) -> list[str]:
         """Every name by which it could call a function."""
-        values = [each for value in self.attrs.values() for each in nested_values(value)]
-        return [self.op, *[func.name for value in values for func in funcs_in(value)]]
+        if self._mentions is None:
+            values = [each for _, value in self.open_attrs for each in nested_values(value)]
+            self._mentions = [self.op, *[func.name for value in values for func in funcs_in(value)]]
+        return self._mentions
 
 
 def _colocations(value: AttrValue) -> list[tuple[int, str]]:

@@ -24,6 +24,7 @@ class Scope:
         # Without a target, a graph is held only to what the release that wrote it asked for.
         self.judge_version = catalogue.target.graph_def_version if catalogue.target else producer
         self.functions = {name: function.signature for name, function in library.by_name.items()}
+        self._signatures: dict[str, Signature | None] = {}
         self._unbound_calls: dict[Signature, Call] = {}
         self.calls: dict[NodeSpec, Call] = {}
         self._calls_by_attrs: dict[tuple[Any, ...], Call] = {}
@@ -32,7 +33,9 @@ class Scope:
         self._outputs: dict[tuple[Any, ...], Outputs] = {}
 
     def signature(self, op: str) -> Signature | None:
-        return self.catalogue.get(op) or self.functions.get(op)
+        if op not in self._signatures:
+            self._signatures[op] = self.catalogue.get(op) or self.functions.get(op)
+        return self._signatures[op]
 
     def call(self, spec: NodeSpec) -> Call:
         if (call := self.calls.get(spec)) is None:
@@ -40,10 +43,14 @@ class Scope:
         return call
 
     def _new_call(self, spec: NodeSpec, signature: Signature | None) -> Call:
-        """Most specs differ only in `_output_shapes`. Constants seldom do, and may be large."""
-        if signature is None or "_output_shapes" not in spec.attrs or spec.op == "Const":
+        """Most specs differ only in `_output_shapes`, or in a shape or a tensor."""
+        if signature is None:
             return Call(spec, signature, self.budget)
-        declared = [(name, each.SerializeToString()) for name, each in spec.attrs.items() if name in signature.attrs]
+        declared = [
+            (name, name in signature.bulky_attrs or each.SerializeToString())
+            for name, each in spec.attrs.items()
+            if name in signature.attrs
+        ]
         if like := self._calls_by_attrs.get(key := (signature, *declared)):
             return like.for_spec(spec)
         return self._calls_by_attrs.setdefault(key, Call(spec, signature, self.budget))

@@ -42,18 +42,36 @@ _MAX_RANK = 254
 _BYTES_SHOWN = 40
 
 
+def _sizes(proto: TensorShapeProto) -> list[int]:
+    # A slice is far quicker to go through than the container.
+    return [dim.size for dim in proto.dim[:]]
+
+
+def _dims(sizes: list[int]) -> Dims:
+    return tuple([None if size < 0 else size for size in sizes])
+
+
 def shape_of(proto: TensorShapeProto) -> Shape:
-    return None if proto.unknown_rank else tuple([None if dim.size < 0 else dim.size for dim in proto.dim])
+    return None if proto.unknown_rank else _dims(_sizes(proto))
 
 
 def shape_of_tensor(tensor: TensorProto) -> Dims:
     """In a tensor's own shape, TensorFlow takes no notice of `unknown_rank`."""
-    return tuple([None if dim.size < 0 else dim.size for dim in tensor.tensor_shape.dim])
+    return _dims(_sizes(tensor.tensor_shape))
 
 
 def shape_problem(proto: TensorShapeProto, *, partial: bool) -> str | None:
-    sizes = [dim.size for dim in proto.dim]
-    if proto.unknown_rank and sizes and partial:
+    return _problem(_sizes(proto), proto.unknown_rank, partial)
+
+
+def checked_shape(proto: TensorShapeProto) -> tuple[Shape, str | None]:
+    """A shape that may be partial, and what is wrong with it."""
+    sizes, unknown_rank = _sizes(proto), proto.unknown_rank
+    return None if unknown_rank else _dims(sizes), _problem(sizes, unknown_rank, partial=True)
+
+
+def _problem(sizes: list[int], unknown_rank: bool, partial: bool) -> str | None:
+    if unknown_rank and sizes and partial:
         return "has sizes beside `unknown_rank`"
     if len(sizes) > _MAX_RANK:
         return f"has more than {_MAX_RANK} dimensions"

@@ -31,6 +31,7 @@ def _constant(tensor: str, dtype: str = FLOAT) -> str:
 
 @CallRule(
     "missing-op",
+    explains=True,
     opencv=True,
     any_ops=True,
     reason="Every node applies an op.",
@@ -99,6 +100,7 @@ def _spell(value: Any, definition: OpDef.AttrDef) -> str:
 
 @NodeRule(
     "missing-attr",
+    explains=True,
     found_by="kernel",
     reason="An attr without a default must be set. TensorFlow never infers `T` or `N` from the inputs.",
     bad=X + node("y", "Relu", "x"),
@@ -197,7 +199,7 @@ def attr_type(call: Call, context: RuleContext) -> Findings:
         if attrs.kind_of(value) == "nothing" and definition.HasField("default_value"):
             finding = finding._replace(severity="warning")
         yield finding._replace(hint=f"write `value {{ {wanted} }}`")
-    for key, value in () if context.in_function else call.spec.attrs.items():
+    for key, value in () if context.in_function else call.spec.open_attrs:
         if value.HasField("placeholder") and key[:1] != "_":
             message = f"attr `{shorten(key)}` is a placeholder, which nothing binds outside a function"
             yield Finding(("attr", key, "value", "placeholder"), message, severity="warning")
@@ -228,6 +230,7 @@ def attr_dtype(call: Call, context: RuleContext) -> Findings:
 
 @CallRule(
     "attr-allowed",
+    explains=True,
     opencv=True,
     found_by="kernel",
     reason="The op allows only certain types or strings in the attr.",
@@ -251,6 +254,7 @@ def attr_allowed(call: Call, context: RuleContext) -> Findings:
 
 @CallRule(
     "attr-minimum",
+    explains=True,
     found_by="kernel",
     reason="An int, or the length of a list, is below the minimum that the op declares.",
     bad=node("y", "AddN", T=FLOAT, N="i: 0"),
@@ -301,8 +305,9 @@ def _refused_by_python(device: str) -> str | None:
     fix="Write -1 for an unknown size, and `unknown_rank` alone for an unknown shape.",
 )
 def shape_attr(call: Call, context: RuleContext) -> Findings:
-    for name, value in call.spec.attrs.items():
-        for shape in ([value.shape] if value.HasField("shape") else value.list.shape) if name in call.values else ():
+    for name in call.signature.shape_attrs if call.signature else ():
+        value = call.values.get(name, []) if name in call.spec.attrs else []
+        for shape in value if isinstance(value, list) else [value]:
             if words := tensors.shape_problem(shape, partial=True):
                 is_read = call.op in _CHECKS_SHAPE or name == "output_shapes"
                 yield Finding(("attr", name), f"attr `{name}` {words}", severity="error" if is_read else "warning")
@@ -319,6 +324,7 @@ _TENSOR = ("attr", "value", "value", "tensor")
 
 @CallRule(
     "tensor-shape",
+    ops=("Const",),
     reason="A constant's shape must be fully known, with at most 254 dimensions and fewer than 2^63 elements.",
     bad=_constant(f"dtype: DT_FLOAT tensor_shape {dims(-1)}"),
     good=_constant(f"dtype: DT_FLOAT tensor_shape {dims(2)}"),
@@ -339,6 +345,7 @@ def tensor_shape(call: Call, context: RuleContext) -> Findings:
 
 @CallRule(
     "tensor-content",
+    ops=("Const",),
     found_by="kernel",
     reason="TensorFlow imports a constant whose bytes do not fit its shape and dtype, and fails when it runs.",
     bad=_constant(f'dtype: DT_FLOAT tensor_shape {dims(2)} tensor_content: "\\000\\000\\200?"'),
@@ -365,6 +372,7 @@ def tensor_content(call: Call, context: RuleContext) -> Findings:
 
 @CallRule(
     "const-dtype",
+    ops=("Const",),
     found_by="kernel",
     reason="A constant's `dtype` attr and its tensor's `dtype` must agree, or it fails when it runs.",
     bad=_constant("dtype: DT_INT32 int_val: 1"),

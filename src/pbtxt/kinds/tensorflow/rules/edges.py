@@ -79,6 +79,7 @@ def input_count(evaluation: Evaluation, context: RuleContext) -> Findings:
 
 @NodeRule(
     "function-input-count",
+    explains=True,
     only_in="function",
     reason="A node in a function takes as many tensors as its op does. A reference to a list counts at its length.",
     bad=library(function(node("n", "Relu", "a", "a", field="node_def", T=FLOAT))),
@@ -118,6 +119,7 @@ def _types(evaluation: Evaluation) -> Findings:
 
 @NodeRule(
     "input-type",
+    explains=True,
     only_in="graph",
     reason="The producer's output must have the dtype that the consumer's input takes.",
     bad=relu("x", T=INT),
@@ -130,6 +132,7 @@ def input_type(evaluation: Evaluation, context: RuleContext) -> Findings:
 
 @NodeRule(
     "function-input-type",
+    explains=True,
     only_in="function",
     reason="In a function too, each input must have the dtype that the op takes.",
     bad=library(function(node("n", "Relu", "a", field="node_def", T=INT))),
@@ -191,6 +194,7 @@ def _product(*sizes: int) -> str:
 
 @NodeRule(
     "shape-rank",
+    explains=True,
     found_by="shape inference",
     reason="An input has more or fewer dimensions than the op takes, so TensorFlow's shape inference refuses it.",
     bad=_product(3),
@@ -203,6 +207,7 @@ def shape_rank(evaluation: Evaluation, context: RuleContext) -> Findings:
 
 @NodeRule(
     "shape-mismatch",
+    explains=True,
     found_by="shape inference",
     reason="Sizes that must agree, broadcast, divide or fit do not, so TensorFlow's shape inference refuses them.",
     bad=_product(4, 5),
@@ -215,6 +220,7 @@ def shape_mismatch(evaluation: Evaluation, context: RuleContext) -> Findings:
 
 @NodeRule(
     "shape-argument",
+    explains=True,
     found_by="shape inference",
     reason="An axis, permutation, stride, padding or size is out of range or of the wrong length.",
     bad=source("x", 1, 3) + node("y", "Squeeze", "x", T=FLOAT, squeeze_dims="list { i: 1 }"),
@@ -231,6 +237,7 @@ def _read(dtype: str) -> str:
 
 @NodeRule(
     "resource-dtype",
+    explains=True,
     found_by="shape inference",
     reason="A resource variable is read and written as the dtype of its handle.",
     bad=_read(INT),
@@ -247,6 +254,7 @@ def _hinted(size: int) -> str:
 
 @NodeRule(
     "output-shapes",
+    explains=True,
     found_by="shape inference",
     reason="`_output_shapes` must have a sound shape for each output that agrees with what is inferred.",
     bad=_hinted(3),

@@ -22,6 +22,7 @@ from pbtxt.syntax.literals import quote
 
 _BRANCHING = ("If", "StatelessIf", "Case", "StatelessCase")
 _LOOPS = ("While", "StatelessWhile")
+_RUNS_FUNCTION = DIRECT_CALLS + _BRANCHING + _LOOPS
 _GOOD = library(function())
 _GENERIC = ' attr { name: "U" type: "type" }'
 _NEGATED = function(node("n", "Neg", "a", field="node_def", T=FLOAT), 'ret { key: "r" value: "n:y:0" }')
@@ -284,10 +285,6 @@ def function_placeholder(body: Body, context: RuleContext) -> Findings:
             yield Finding(("node_def", index, "attr", key), f"{about(each)}: attr `{shorten(key)}` {words}")
 
 
-def _runs_function(call: Call) -> bool:
-    return call.op in (*DIRECT_CALLS, *_BRANCHING, *_LOOPS)
-
-
 @CallRule(
     "unknown-function",
     lone_node=False,
@@ -302,14 +299,14 @@ def unknown_function(call: Call, context: RuleContext) -> Findings:
     for key, func in call.functions:
         if key not in call.values or func.name in scope.functions:
             continue
-        if _runs_function(call) or (func.name and not scope.signature(func.name)):
+        if call.op in _RUNS_FUNCTION or (func.name and not scope.signature(func.name)):
             place = ("attr", key, "value", "func", "name")
             hint, repair = suggestion(place, func.name, func.name, list(scope.functions))
             message = f"attr `{key}` names `{shorten(func.name)}`, which is not in the library"
             finding = Finding(place, message, hint, repair, absent=func.name)
             yield (
                 finding
-                if _runs_function(call) and not scope.signature(func.name)
+                if call.op in _RUNS_FUNCTION and not scope.signature(func.name)
                 else finding._replace(severity="warning")
             )
 
@@ -334,6 +331,7 @@ def function_attr(call: Call, context: RuleContext) -> Findings:
 
 @NodeRule(
     "call-signature",
+    ops=_RUNS_FUNCTION,
     found_by="kernel",
     reason="`Tin` and `Tout` of a call, branch or loop must be the types that the function takes and gives.",
     bad=library(function(), call=_partitioned(result=INT)),
@@ -343,7 +341,7 @@ def function_attr(call: Call, context: RuleContext) -> Findings:
 def call_signature(evaluation: Evaluation, context: RuleContext) -> Findings:
     call = evaluation.call
     # A type list that does not fit the inputs either has been reported already.
-    for key, func in call.functions if _runs_function(call) and evaluation.inputs_fit else ():
+    for key, func in call.functions if evaluation.inputs_fit else ():
         signature = context.graph.scope.functions.get(func.name) if key in call.values else None
         if signature is None:
             continue

@@ -122,6 +122,7 @@ def _convolution(filter_depth: int) -> str:
 
 @NodeRule(
     "grouped-convolution",
+    ops=("Conv2D",),
     found_by="placer",
     reason="A `Conv2D` whose filter is less deep than its input works in groups, which a CPU can only since 2.5. "
     "It is reported under an older target, such as `--target 2.4`, and with `--device cpu` as an error.",
@@ -133,7 +134,7 @@ def _convolution(filter_depth: int) -> str:
 )
 def grouped_convolution(evaluation: Evaluation, context: RuleContext) -> Findings:
     call, wanted = evaluation.call, context.context.device
-    if call.op != "Conv2D" or not context.release or context.release.graph_def_version >= _FIRST_WITH_GROUPS:
+    if not context.release or context.release.graph_def_version >= _FIRST_WITH_GROUPS:
         return
     from pbtxt.kinds.tensorflow.placement import device_type, is_compiled
 
@@ -169,6 +170,7 @@ def device_pin(call: Call, context: RuleContext) -> Findings:
 
 @CallRule(
     "python-callback",
+    ops=_CALLBACKS,
     reason="The op calls a Python function of the process that built the graph. The file holds only its number, so "
     "the node cannot run in any other process.",
     bad=X + node("y", "PyFunc", "x", token='s: "pyfunc_0"', Tin=f"list {{ {FLOAT} }}", Tout="list {}"),
@@ -177,5 +179,4 @@ def device_pin(call: Call, context: RuleContext) -> Findings:
     severity="warning",
 )
 def python_callback(call: Call, context: RuleContext) -> Findings:
-    if call.op in _CALLBACKS:
-        yield Finding(("op",), f"`{call.op}` calls Python code that is not in the file, so no other process can run it")
+    yield Finding(("op",), f"`{call.op}` calls Python code that is not in the file, so no other process can run it")

@@ -49,6 +49,8 @@ class RuleOfGraphs(CheckedRule[[_T, RuleContext]]):
     `any_ops`: it holds whatever ops there are, so even if an op list cannot be read.
     `found_by`: what in TensorFlow finds the fault. In a function that this never reaches, it is only a warning.
     What the placer finds is not reported there at all.
+    `ops`: it is run only on nodes of these ops.
+    `explains`: it only puts into words what keeps an evaluation from being sound, so it is not run on one that is.
     """
 
     def __init__(
@@ -60,16 +62,22 @@ class RuleOfGraphs(CheckedRule[[_T, RuleContext]]):
         lone_node: bool = True,
         any_ops: bool = False,
         found_by: Literal["importer", "shape inference", "kernel", "placer"] = "importer",
+        ops: tuple[str, ...] = (),
+        explains: bool = False,
         **manual: Unpack[Manual],
     ) -> None:
         super().__init__(name, **manual)
         self._only_in, self._opencv = only_in, opencv
+        self._ops, self._explains = ops, explains
         self.lone_node, self.found_by = lone_node, found_by
         self.needs_settings = not any_ops
 
     def applies(self, in_function: bool, is_opencv: bool) -> bool:
         here = "function" if in_function else "graph"
         return self._only_in in (None, here) and (self._opencv or not is_opencv)
+
+    def may_find(self, op: str, is_sound: bool) -> bool:
+        return (op in self._ops or not self._ops) and not (is_sound and self._explains)
 
 
 class CallRule(RuleOfGraphs["Call"]):

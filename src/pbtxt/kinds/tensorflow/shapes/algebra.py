@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from pbtxt.kinds.tensorflow import dtypes
 from pbtxt.kinds.tensorflow.call import Call
 from pbtxt.kinds.tensorflow.protos import TensorShapeProto
-from pbtxt.kinds.tensorflow.tensors import Dims, Shape, shape_of, shape_problem, show_shape
+from pbtxt.kinds.tensorflow.tensors import Dims, Shape, checked_shape, show_shape
 from pbtxt.kinds.tensorflow.values import Tensor
 
 Dim = int | None
@@ -135,9 +135,10 @@ def replaced(dims: Dims, axis: int, *new: Dim) -> Dims:
 
 def _declared(proto: TensorShapeProto) -> Shape:
     """A malformed shape has a rule of its own."""
-    if shape_problem(proto, partial=True):
+    shape, problem = checked_shape(proto)
+    if problem:
         raise Undecidable
-    return shape_of(proto)
+    return shape
 
 
 class Operation:
@@ -166,7 +167,7 @@ class Operation:
         """Each argument's name, and the indexes of its inputs."""
         assert self._call.signature
         found, stop = [], 0
-        for arg in self._call.signature.op.input_arg:
+        for arg in self._call.signature.op.input_arg[:]:
             start, stop = stop, stop + (self._call.length(arg) or 0)
             found.append((arg.name, range(start, stop)))
         return found
@@ -174,8 +175,7 @@ class Operation:
     @property
     def output_args(self) -> list[tuple[str, int]]:
         """Each argument's name and length."""
-        assert self._call.signature
-        return [(arg.name, self._call.length(arg) or 0) for arg in self._call.signature.op.output_arg]
+        return list(self._call.output_names)
 
     def indexes(self, name: str) -> range:
         return dict(self.input_args).get(name, range(0))

@@ -13,7 +13,7 @@ from pbtxt.kinds.tensorflow.protos import AttrValue
 from pbtxt.kinds.tensorflow.shapes import notation
 from pbtxt.kinds.tensorflow.shapes.algebra import MAX_RANK, Operation, ShapeError, Undecidable, compatible, merge
 from pbtxt.kinds.tensorflow.shapes.table import look_up, was_lenient
-from pbtxt.kinds.tensorflow.tensors import Shape, shape_of, shape_problem, show_shape
+from pbtxt.kinds.tensorflow.tensors import Shape, checked_shape, show_shape
 from pbtxt.kinds.tensorflow.values import Tensor
 
 _VALUE_RANGES = {dtypes.INT32: range(-(2**31), 2**31), dtypes.INT64: range(-(2**63), 2**63), dtypes.BOOL: range(2)}
@@ -103,7 +103,7 @@ def _hinted(attr_value: bytes) -> list[tuple[Shape, str | None]] | None:
     protos = hint.list.shape
     if hint.WhichOneof("value") not in ("list", None) or len(hint.list.ListFields()) > bool(protos):
         return None
-    return [(shape_of(proto), shape_problem(proto, partial=True)) for proto in protos]
+    return [checked_shape(proto) for proto in protos]
 
 
 def _sharpened(tensors: list[Tensor], hint: AttrValue) -> list[Tensor]:
