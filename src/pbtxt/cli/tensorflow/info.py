@@ -14,7 +14,7 @@ from pbtxt.cli.inputs import read_input, real_path, shown_path
 from pbtxt.diagnostics import CannotRun
 from pbtxt.files import naming
 from pbtxt.kinds import all_settings, model_file
-from pbtxt.kinds.tensorflow.analysis import graphs_of
+from pbtxt.kinds.tensorflow.analysis import GraphAnalysis, graphs_of
 from pbtxt.kinds.tensorflow.containers import served, tags_of
 from pbtxt.kinds.tensorflow.kind import TensorFlow
 from pbtxt.kinds.tensorflow.summary.model import Model, NamedTensor
@@ -67,13 +67,13 @@ def run(arguments: Arguments) -> int:
 
 def _of_model(report: Report, kind: TensorFlow) -> Facts:
     """Of several meta graphs, the one that is served, or else the first."""
-    assert report.analysis
+    assert isinstance(report.analysis, GraphAnalysis)
     graphs = graphs_of(report.analysis)
     held, graph = graphs[served([held for held, _ in graphs])]
     model, subject = Model(held, graph), report.analysis.subject
     if held.meta_graph:
         subject = subject._replace(type_name="MetaGraphDef", data=held.meta_graph)
-    oldest = oldest_release(subject, kind.catalogue)
+    oldest = oldest_release(subject, kind.catalogue, report.analysis)
     return {
         "tags": model.tags,
         "other_meta_graphs": [tags_of(other) for other, _ in graphs if other is not held],

@@ -14,14 +14,17 @@ from pbtxt.lint.rule import Finding
 
 class GraphAnalysis(Analysis):
     def __init__(self, subject: Subject, context: Context, earlier: GraphAnalysis | None) -> None:
-        self.budget: Budget = earlier.budget if earlier else Budget()
+        # In another context, only the nodes that were read can be kept.
+        alike = earlier if earlier and earlier._context == context else None
+        self._context: Context = context
+        self.budget: Budget = alike.budget if alike else Budget()
         self.budget.start(len(subject.data))
         self.graphs: list[tuple[EmbeddedGraph, Graph]] = []
         # By the bytes of a file's own op list. The same object lets a graph keep its results over an edit.
         self._catalogues: dict[bytes, Catalogue] = {}
         findings = []
         for index, held in enumerate(graphs_in(subject.data, subject.type_name)):
-            catalogue = earlier._catalogues.get(held.ops) if earlier else None
+            catalogue = alike._catalogues.get(held.ops) if alike else None
             catalogue = self._catalogues.setdefault(held.ops, catalogue or with_own_ops(context.catalogue, held.ops))
             before = earlier.graphs[index][1] if earlier and index < len(earlier.graphs) else None
             graph = Graph(held.data, catalogue, before, self.budget)

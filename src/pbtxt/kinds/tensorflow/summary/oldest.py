@@ -15,12 +15,15 @@ from pbtxt.message.place import Place
 _LACKS = {"unknown-op", "unregistered-op", "no-kernel", "device-pin"}
 
 
-def oldest_release(subject: Subject, catalogue: Catalogue) -> Release | None:
-    """The first that, on a CPU, lacks nothing that the latest has. None if the graph itself is at fault."""
+def oldest_release(subject: Subject, catalogue: Catalogue, read: GraphAnalysis) -> Release | None:
+    """The first that, on a CPU, lacks nothing that the latest has. None if the graph itself is at fault.
+
+    `read` is an analysis of the same file, whose nodes need not be read again.
+    """
 
     def errors(release: Release) -> set[tuple[str, Place]]:
         context = Context(catalogue.for_target(release), "tensorflow", None, "cpu")
-        findings = GraphAnalysis(subject, context, None).findings
+        findings = GraphAnalysis(subject, context, read).findings
         return {(each.rule, each.place) for each in findings if each.severity == "error"}
 
     first, *between, last = releases().values()
