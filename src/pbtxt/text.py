@@ -8,6 +8,7 @@ from typing import Final, NamedTuple
 
 BYTE_ORDER_MARK: Final = "\ufeff"
 MAX_BYTES: Final = 2**31 - 1
+_CHUNK: Final = 2**20
 # Slices are compared at once, and so far sooner than their elements one by one.
 _STEPS: Final = (2**16, 2**12, 2**8, 2**4, 1)
 
@@ -29,19 +30,23 @@ def encode(text: str) -> bytes:
 
 def encoded_chunks(text: str) -> Iterator[bytes]:
     """In pieces, so that a large text is not held twice."""
-    for start in range(0, len(text), 2**20):
-        yield encode(text[start : start + 2**20])
+    for start in range(0, len(text), _CHUNK):
+        yield encode(text[start : start + _CHUNK])
 
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:
     """Apply edits that do not overlap. Insertions at one offset keep their order."""
-    pieces = []
-    done = 0
-    for start, end, replacement in sorted(edits, key=lambda edit: edit[:2]):
+    result, done, added = "", 0, 0
+    pieces: list[str] = []
+    for start, end, replacement in [*sorted(edits, key=lambda edit: edit[:2]), Edit(len(text), len(text), "")]:
+        # A string can grow in place. Joining all the pieces at the end would hold a large text once more.
+        while start > (limit := max(added + _CHUNK, done)):
+            result += "".join([*pieces, text[done:limit]])
+            pieces, done, added = [], limit, limit
         pieces += [text[done:start], replacement]
         done = end
-    pieces.append(text[done:])
-    return "".join(pieces)
+    result += "".join(pieces)
+    return result
 
 
 def line_end_of(text: str) -> str:

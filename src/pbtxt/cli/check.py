@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterable
 from functools import partial
 
 from pbtxt.cli import console, render
@@ -66,16 +67,17 @@ def _check_file(arguments: Arguments, path: str) -> Result:
 
 def _fix_file(path: str, arguments: Arguments, settings: Settings) -> tuple[Source, int]:
     """Standard input always comes out again, since an editor puts that in place of its text."""
-    data = read_input(path)
-    source, count = open_as_named(data, real_path(path, arguments), settings[LAYOUT]), 0
-    if source.tree:
-        source, count = arguments.workspace.fix(source, settings)
-    chunks = encoded_chunks(source.tree.text) if source.tree else [data]
+    source = open_as_named(read_input(path), real_path(path, arguments), settings[LAYOUT])
+    fixed, count = arguments.workspace.fix(source, settings) if source.tree else (source, 0)
     if path == STDIN:
-        console.write_content(chunks)
+        console.write_content(_content(fixed))
     elif count:
-        write_output(path, chunks, was=[data])
-    return source, count
+        write_output(path, _content(fixed), was=_content(source))
+    return fixed, count
+
+
+def _content(source: Source) -> Iterable[bytes]:
+    return [source.data] if source.text is None else encoded_chunks(source.text)
 
 
 def result_of(checked: Report, name: str, arguments: Arguments) -> Result:

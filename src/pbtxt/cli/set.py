@@ -39,17 +39,20 @@ def run(arguments: Arguments) -> int:
     with naming(shown_path(arguments.file, arguments)):
         old = read_input(arguments.file)
         opened = open_document(old, arguments, [*arguments.assignments, *arguments.remove])
+        text = opened.document.text
+        # A text need not be held twice.
+        was = encoded_chunks(text) if opened.format == "txtpb" else [old]
+        del old
         if opened.format == "json":
             raise CannotRun("it is JSON, whose layout would be lost; `pbtxt convert` turns it into text")
         if opened.format == "binpb" and is_terminal(arguments.file):
             raise CannotRun("binary output does not go to a terminal; redirect it")
-        text = opened.document.text
         _edit(opened, assignments, arguments.remove)
         new = _content(opened)
     if arguments.file == STDIN:
         write_output(STDIN, new)
     elif opened.document.text != text:
-        write_output(arguments.file, new, was=[old])
+        write_output(arguments.file, new, was)
     return console.CLEAN
 
 

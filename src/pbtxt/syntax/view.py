@@ -27,8 +27,8 @@ class SyntaxNode:
         self.index = index
         self._field: Scalar | Block | None = None
         self._items: Sequence[Scalar | Block | Variant] | None = None
-        self._starts: list[int] = []
-        self._by_name: dict[str, list[tuple[SyntaxNode | None, int]]] = {}
+        self._starts: Sequence[int] = ()
+        self._by_name: dict[str, list[tuple[SyntaxNode | None, int]]] | None = None
 
     @property
     def field(self) -> Scalar | Block:
@@ -131,6 +131,8 @@ class SyntaxNode:
 
     def _slots(self, name: str) -> list[tuple[SyntaxNode | None, int]]:
         """For each value of a field: the list that holds it, if any, and its index."""
+        if self._by_name is None:
+            self._by_name = {}
         if name not in self._by_name:
             items = self.items()
             names = [bare_name(item.name) for item in items] if name[:1] == "[" else [item.name for item in items]
