@@ -41,11 +41,18 @@ class Criteria(NamedTuple):
     vocabulary: Vocabulary
 
 
-class Report:
-    """`earlier` is the report on the same file before an edit, which only saves work."""
+class Kept(NamedTuple):
+    """What a report leaves for that on the next version of its file. It only saves work."""
 
+    judge: Judge | None
+    settings: Settings
+    weights: Weights | None
+    analysis: Analysis | None
+
+
+class Report:
     def __init__(
-        self, source: Source, choice: Choice, criteria: Criteria, earlier: Report | None = None, limit: int = LIMIT
+        self, source: Source, choice: Choice, criteria: Criteria, earlier: Kept | None = None, limit: int = LIMIT
     ) -> None:
         self.source, self.choice, self.judge = source, choice, criteria.judge
         self._bundles = criteria.bundles
@@ -72,6 +79,10 @@ class Report:
             self._analyse(self.judge, earlier)
         self.findings: Sequence[Finding] = self.analysis.findings if self.analysis else ()
         self.diagnostics = self._gathered(self._weighed_faults, limit)
+
+    @property
+    def kept(self) -> Kept:
+        return Kept(self.judge, self.settings, self.weights, self.analysis)
 
     def require_whole(self) -> None:
         """Raises Error if a fault of syntax or schema kept part of the file from being read, ignored or not."""
@@ -151,7 +162,7 @@ class Report:
         missing = message.FindInitializationErrors()  # type: ignore[attr-defined]
         return [MISSING_FIELD.at(f"`{name}` is required") for name in missing]
 
-    def _analyse(self, judge: Judge, earlier: Report | None) -> None:
+    def _analyse(self, judge: Judge, earlier: Kept | None) -> None:
         type_name, data = self._as_bundled(judge.bundle) if self.data else ("", b"")
         if type_name:
             is_alike = earlier is not None and earlier.judge is judge and earlier.settings == self.settings

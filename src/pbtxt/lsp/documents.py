@@ -117,7 +117,8 @@ class TextDocument:
         if version.report is None:
             environment = version.surroundings()
             criteria = self._workspace.criteria(environment.usable, environment.kind)
-            version.report = self.report = Report(version.source, environment.choice, criteria, self.report)
+            kept = self.report.kept if self.report else None
+            version.report = self.report = Report(version.source, environment.choice, criteria, kept)
         return version.editor(version.report)
 
     @property

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from operator import index
 
@@ -19,10 +19,19 @@ from pbtxt.kinds.tensorflow.settings import TARGET
 from pbtxt.kinds.tensorflow.summary.model import Model
 from pbtxt.kinds.tensorflow.transform import bypass, devices, extract, lower, recorded_shapes, rename, set_shapes
 from pbtxt.kinds.tensorflow.transform.names import find_tensor, tensor_name
-from pbtxt.kinds.tensorflow.transform.surgery import Comparison, Step, changed_source, graphs_to_change
+from pbtxt.kinds.tensorflow.transform.surgery import (
+    Faults,
+    Step,
+    changed_source,
+    faults_of,
+    graphs_to_change,
+    new_findings,
+)
 from pbtxt.lint.engine import Report
 from pbtxt.message.bridge import from_binary, write_message
 from pbtxt.message.changes import Change
+from pbtxt.message.fields import message_info
+from pbtxt.message.normalize import normalized
 from pbtxt.message.source import Format
 from pbtxt.message.weights_writer import carry_weights
 from pbtxt.settings import Settings
@@ -47,9 +56,8 @@ def loads(text: str | bytes, *, ops: Paths = (), path: Path | None = None) -> Gr
     """Bytes may also be binary or JSON."""
     workspace, settings = api.library_workspace(), api.settings_of(None, (), (), ops=ops)
     with collector_paused():
-        return Graph(
-            workspace, workspace.check(api.source_of(text, path and os.path.abspath(path)), settings), settings
-        )
+        report = workspace.check(api.source_of(text, path and os.path.abspath(path)), settings)
+    return Graph.of_report(workspace, report, settings)
 
 
 def _listed(names: Names) -> list[str]:
@@ -60,14 +68,31 @@ def _listed(names: Names) -> list[str]:
 class Graph:
     """Made by `load` or `loads`. Of several meta graphs, it shows the one that is served, and changes them all."""
 
-    def __init__(self, workspace: Workspace, report: Report, settings: Settings) -> None:
-        self._workspace, self._report, self._settings = workspace, report, settings
-        self._graphs = graphs_to_change(report)
-        # The model as it was read, and the names there of the nodes that have been renamed since.
-        self._first = report
+    def __init__(self, workspace: Workspace, check: Callable[[], Report], settings: Settings, first: Faults) -> None:
+        self._workspace, self._check, self._settings = workspace, check, settings
+        # The faults of the model as it was read, and the names there of the nodes that have been renamed since.
+        self._first = first
         self._old_names: Mapping[str, str] = {}
         # Right after a cut: the placeholder that stands for each tensor.
         self._fed_as: Mapping[str, str] = {}
+
+    @classmethod
+    def of_report(cls, workspace: Workspace, report: Report, settings: Settings) -> Graph:
+        """Raises Error unless the file is a model that was read whole."""
+        graphs_to_change(report)
+        return cls(workspace, lambda: report, settings, faults_of(report))
+
+    @cached_property
+    def _report(self) -> Report:
+        """Made only when it is needed, since by then the graph before this one may be gone from memory."""
+        with collector_paused():
+            report = self._check()
+        del self._check
+        return report
+
+    @cached_property
+    def _graphs(self) -> list[NodeList]:
+        return graphs_to_change(self._report)
 
     @cached_property
     def _shown(self) -> NodeList:
@@ -111,11 +136,11 @@ class Graph:
         settings, report = settings or self._settings, self._report
         with collector_paused():
             source = changed_source(report, step)
-            if source is not report.source or settings is not self._settings:
-                kind = self._workspace.kind_of(source, report.choice, settings)
-                report = Report(source, report.choice, self._workspace.criteria(settings, kind), report)
-        graph = Graph(self._workspace, report, settings)
-        graph._first, graph._old_names = self._first, self._old_names
+        criteria = self._workspace.criteria(settings, self._workspace.kind_of(source, report.choice, settings))
+        check = partial(Report, source, report.choice, criteria, report.kept if settings is self._settings else None)
+        is_same = source is report.source and settings is self._settings
+        graph = Graph(self._workspace, (lambda: report) if is_same else check, settings, self._first)
+        graph._old_names = self._old_names
         return graph
 
     def extract(self, outputs: Names = (), inputs: Names = ()) -> Graph:
@@ -178,7 +203,8 @@ class Graph:
     @cached_property
     def new_findings(self) -> list[Diagnostic]:
         """The errors and warnings that the model did not have when it was read."""
-        return Comparison(self._first, self._report, self._old_names).new_findings()
+        graphs_to_change(self._report)
+        return new_findings(self._first, self._report, self._old_names)
 
     def content(self, form: Format) -> Iterable[bytes]:
         """Raises Error if there is a new error. Text that was read as text keeps its comments and layout."""
@@ -188,6 +214,8 @@ class Graph:
         assert descriptor
         if tree and form == "txtpb":
             return encoded_chunks(tree.text)
+        if tree and form == "binpb":
+            return normalized(self._report.data, message_info(descriptor))
         return write_message(from_binary(self._report.data, descriptor), form)
 
     @property

@@ -17,7 +17,7 @@ from pbtxt.kinds import all_settings, model_file
 from pbtxt.kinds.tensorflow.settings import TARGET
 from pbtxt.kinds.tensorflow.tensors import Dims
 from pbtxt.message.source import format_of_name, open_source
-from pbtxt.settings import LAYOUT
+from pbtxt.settings import LAYOUT, Settings
 from pbtxt.tensorflow.graph import Graph
 
 EXAMPLE = "pbtxt transform model.pb small.pb --inputs resized --outputs logits --set-shape resized=1,224,224,3"
@@ -67,23 +67,29 @@ def run(arguments: Arguments) -> int:
     # Otherwise what the target lacks would count as a fault that the input had already.
     settings = arguments.workspace.settings_for(path).merged({TARGET: ""})
     with naming(name), progress(lambda: f"transforming {name}"):
-        data = read_input(arguments.input)
-        was = [data] if is_same_file(model_file(arguments.output), arguments.input) else None
-        source = open_source(data, path, None, settings[LAYOUT])
-        del data
-        report = arguments.workspace.check(source, settings)
-        explain(name, report.choice, arguments)
-        graph = _transformed(Graph(arguments.workspace, report, settings), arguments)
-        if was and source.tree and format_of_name(model_file(arguments.output)) != "txtpb":
-            raise CannotRun("it is the input too, and would lose its comments and layout; name another output")
-    if _tell(graph.new_findings, name):
+        was = [read_input(arguments.input)] if is_same_file(model_file(arguments.output), arguments.input) else None
+        graph = _transformed(_read(arguments, settings, was), arguments)
+        findings = graph.new_findings
+    if _tell(findings, name):
         return console.FINDINGS
-    refuse_to_overwrite(model_file(arguments.output), schema_files(report.choice), settings)
     if arguments.output == STDIN:
         console.write_content(graph.content("txtpb"))
     else:
         graph.save(arguments.output, was)
     return console.CLEAN
+
+
+def _read(arguments: Arguments, settings: Settings, was: list[bytes] | None) -> Graph:
+    """`was` is the content of an input that is also the output."""
+    path, output = real_path(arguments.input, arguments), model_file(arguments.output)
+    source = open_source(was[0] if was else read_input(arguments.input), path, None, settings[LAYOUT])
+    report = arguments.workspace.check(source, settings)
+    explain(shown_path(arguments.input, arguments), report.choice, arguments)
+    graph = Graph.of_report(arguments.workspace, report, settings)
+    if was and source.tree and format_of_name(output) != "txtpb":
+        raise CannotRun("it is the input too, and would lose its comments and layout; name another output")
+    refuse_to_overwrite(output, schema_files(report.choice), settings)
+    return graph
 
 
 def _transformed(graph: Graph, arguments: Arguments) -> Graph:

@@ -11,7 +11,7 @@ from google.protobuf.message import Message
 from pbtxt import wire
 from pbtxt.kinds.tensorflow.bundled import message_class, short_name
 from pbtxt.kinds.tensorflow.catalogue import Catalogue
-from pbtxt.kinds.tensorflow.protos import NodeDef, OpList
+from pbtxt.kinds.tensorflow.protos import GraphDef, NodeDef, OpList
 from pbtxt.message.place import Place
 from pbtxt.schema.pool import is_repeated
 
@@ -62,6 +62,18 @@ def graphs_in(data: bytes, type_name: str) -> list[EmbeddedGraph]:
 
 def _as_field(number: int, data: bytes) -> bytes:
     return wire.delimited(wire.tag(number, wire.LENGTH), data)
+
+
+def without_nodes(graph: bytes) -> GraphDef:
+    """Its other messages, which take little room."""
+    others = [
+        (key >> wire.TYPE_BITS, start, end)
+        for key, start, end in wire.records(graph)
+        if key & wire.TYPE_MASK == wire.LENGTH
+    ]
+    return GraphDef.FromString(
+        b"".join([_as_field(number, graph[start:end]) for number, start, end in others if number != _NODE])
+    )
 
 
 def _meta_info(meta_graph: bytes) -> bytes:

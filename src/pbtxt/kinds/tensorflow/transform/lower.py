@@ -12,9 +12,9 @@ from pbtxt.kinds.tensorflow import dtypes
 from pbtxt.kinds.tensorflow.attrs import same_value
 from pbtxt.kinds.tensorflow.call import Call
 from pbtxt.kinds.tensorflow.catalogue import BUNDLED, Catalogue
+from pbtxt.kinds.tensorflow.containers import without_nodes
 from pbtxt.kinds.tensorflow.evaluation import Evaluation
 from pbtxt.kinds.tensorflow.node_lists import NodeList
-from pbtxt.kinds.tensorflow.protos import GraphDef
 from pbtxt.kinds.tensorflow.provenance import LABELS
 from pbtxt.kinds.tensorflow.releases import Release, releases
 from pbtxt.kinds.tensorflow.rules.ops import arguments
@@ -79,7 +79,7 @@ def lower(top: NodeList, target: Release) -> Iterator[Change]:
     def in_node(evaluation: Evaluation) -> list[Change]:
         return [*_lowered(evaluation, catalogue), *newer_fields(evaluation.call.spec.proto, _NODE_FIELDS)]
 
-    whole = GraphDef.FromString(top.held.data)
+    whole = without_nodes(top.held.data)
     yield from newer_fields(whole, _GRAPH_FIELDS, top.owner)
     yield from newer_fields(whole.library, _LIBRARY_FIELDS, (*top.owner, "library"))
     for nodes in top.with_functions():

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
 
 from pbtxt.diagnostics import CannotRun, Diagnostic
 from pbtxt.kinds.tensorflow.analysis import graphs_of
@@ -25,6 +24,8 @@ from pbtxt.text import apply_edits
 Step = Callable[[NodeList], Iterable[Change]]
 # A finding's rule, and its function and node or else its message.
 _Fault = tuple[str, str, str]
+# Each with whether it is an error.
+Faults = dict[_Fault, bool]
 
 
 def graphs_to_change(report: Report) -> list[NodeList]:
@@ -57,34 +58,32 @@ def changed_source(report: Report, step: Step) -> Source:
         change_message(message := from_binary(report.data, descriptor), changes)
         return Source("binpb", source.path, data=message.SerializePartialToString())
     edits = text_edits(Locator(tree, descriptor), changes)
+    del changes
     text, start, end = apply_edits(tree.text, edits), min(each.start for each in edits), max(each.end for each in edits)
+    del edits
     return source._replace(tree=reparse(tree, text, start, end, end + len(text) - len(tree.text)))
 
 
-class Comparison:
-    """The findings of a model before and after its changes. `old_names` has those of the nodes that were renamed."""
+def faults_of(report: Report) -> Faults:
+    findings = sorted(report.findings, key=lambda each: each.severity == "error")
+    return {_fault(each, report): each.severity == "error" for each in findings}
 
-    def __init__(self, before: Report, after: Report, old_names: Mapping[str, str]) -> None:
-        self._before, self._after, self._old_names = before, after, old_names
 
-    def new_findings(self) -> list[Diagnostic]:
-        """They name nodes and have no lines, since the text that they are about may never be written."""
-        after = self._after
-        assert after.choice.descriptor
-        placer = Placer(Source("binpb", None, data=after.data), after.choice.descriptor, [], after.judge)
-        new = [each for each in after.findings if each.severity != "note" and not self._was_there(each)]
-        return [found for each in new if after.is_reported(each) and (found := placer.diagnostic(each))]
+def new_findings(before: Faults, after: Report, old_names: Mapping[str, str]) -> list[Diagnostic]:
+    """They name nodes and have no lines, since the text that they are about may never be written.
 
-    def _was_there(self, finding: Finding) -> bool:
-        rule, function, node = _fault(finding, self._after)
-        had = self._earlier.get((rule, function, node if function else self._old_names.get(node, node)))
+    `old_names` has those of the nodes that were renamed.
+    """
+
+    def was_there(finding: Finding) -> bool:
+        rule, function, node = _fault(finding, after)
+        had = before.get((rule, function, node if function else old_names.get(node, node)))
         return had is not None and (had or finding.severity != "error")
 
-    @cached_property
-    def _earlier(self) -> dict[_Fault, bool]:
-        """Each with whether it was an error."""
-        findings = sorted(self._before.findings, key=lambda each: each.severity == "error")
-        return {_fault(each, self._before): each.severity == "error" for each in findings}
+    assert after.choice.descriptor
+    placer = Placer(Source("binpb", None, data=after.data), after.choice.descriptor, [], after.judge)
+    new = [each for each in after.findings if each.severity != "note" and not was_there(each)]
+    return [found for each in new if after.is_reported(each) and (found := placer.diagnostic(each))]
 
 
 def _fault(finding: Finding, report: Report) -> _Fault:
