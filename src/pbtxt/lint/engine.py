@@ -42,12 +42,15 @@ class Criteria(NamedTuple):
 
 
 class Kept(NamedTuple):
-    """What a report leaves for that on the next version of its file. It only saves work."""
+    """What a report leaves for that on the next version of its file. It only saves work.
 
-    judge: Judge | None
-    settings: Settings
-    weights: Weights | None
-    analysis: Analysis | None
+    An empty one says that edits will follow.
+    """
+
+    judge: Judge | None = None
+    settings: Settings | None = None
+    weights: Weights | None = None
+    analysis: Analysis | None = None
 
 
 class Report:
@@ -55,7 +58,7 @@ class Report:
         self, source: Source, choice: Choice, criteria: Criteria, earlier: Kept | None = None, limit: int = LIMIT
     ) -> None:
         self.source, self.choice, self.judge = source, choice, criteria.judge
-        self._bundles = criteria.bundles
+        self._bundles, self._is_edited = criteria.bundles, earlier is not None
         self._directives = source.tree and Directives(source.tree, criteria.vocabulary)
         self.settings = criteria.settings.merged(self._directives.settings if self._directives else {})
         self._ignored = frozenset(self.settings[IGNORE])
@@ -120,7 +123,7 @@ class Report:
         from pbtxt.message.weights import Weights
 
         self.weights = self.weights or Weights(self.source.path)
-        data, faults = bind(tree, descriptor, self.weights)
+        data, faults = bind(tree, descriptor, self.weights, self._is_edited)
         if faults and is_another_type(sketch := sketch_of_tree(tree.root), descriptor, self._bundles):
             start = len(tree.root.opener + tree.root.items[0].lead)
             other = bundled_type(sketch, self._bundles)

@@ -15,7 +15,7 @@ from pbtxt.ide.items import Completion
 from pbtxt.ide.snapshot import Known
 from pbtxt.kinds.kind import Kind
 from pbtxt.layout.options import with_directives
-from pbtxt.lint.engine import Report
+from pbtxt.lint.engine import Kept, Report
 from pbtxt.lsp.environment import Environment, environment_for
 from pbtxt.lsp.lines import Lines
 from pbtxt.message.source import Source
@@ -117,7 +117,7 @@ class TextDocument:
         if version.report is None:
             environment = version.surroundings()
             criteria = self._workspace.criteria(environment.usable, environment.kind)
-            kept = self.report.kept if self.report else None
+            kept = self.report.kept if self.report else Kept()
             version.report = self.report = Report(version.source, environment.choice, criteria, kept)
         return version.editor(version.report)
 

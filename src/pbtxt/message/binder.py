@@ -29,11 +29,19 @@ from pbtxt.text import encode
 Seen = dict[object, tuple[Item, int]]
 # A large message with more fields than this keeps their bytes, so that an edit encodes only one again.
 _FEW_FIELDS: Final = 64
+_LARGE_TREE: Final = 2**20
+# Many small byte strings take far more room than one.
+_PARTS_JOINED: Final = 512
 
 
-def bind(tree: Tree, descriptor: Descriptor, weights: Weights | None = None) -> tuple[bytes, list[Diagnostic]]:
-    """Faulty fields are left out, or left empty where they repeat, so that indexes still match the tree."""
-    binder = _Binder(message_info(descriptor), weights)
+def bind(
+    tree: Tree, descriptor: Descriptor, weights: Weights | None = None, is_edited: bool = False
+) -> tuple[bytes, list[Diagnostic]]:
+    """Faulty fields are left out, or left empty where they repeat, so that indexes still match the tree.
+
+    In a tree that `is_edited`, variants keep their bytes for the next time. Otherwise that memory is saved.
+    """
+    binder = _Binder(message_info(descriptor), weights, is_edited or tree.root.width < _LARGE_TREE)
     with collector_paused():
         return b"".join(binder.message(tree.root, message_info(descriptor), 0)), binder.complain.faults
 
@@ -46,14 +54,16 @@ def bind_field(text: str, info: MessageInfo) -> tuple[bytes, list[Diagnostic]]:
 
 
 class _Binder:
-    def __init__(self, root: MessageInfo | None, weights: Weights | None = None) -> None:
+    def __init__(self, root: MessageInfo | None, weights: Weights | None = None, keeps_all: bool = True) -> None:
         self.complain = Complaints(root)
+        self._keeps_all = keeps_all
         self._weights = weights
         self._templates: EncodedTemplates | None = None
         self._keys: dict[tuple[Item, FieldInfo], list[bytes]] = {}
 
     def message(self, block: Block, info: MessageInfo, start: int, is_whole: bool = True) -> list[bytes]:
-        fields, parts = info.fields, []
+        parts: list[bytes] = []
+        fields, joined = info.fields, 0
         seen: Seen = {}
         at = start + len(block.lead) + len(block.name) + len(block.joint) + len(block.opener)
         for item in block.items:
@@ -74,6 +84,9 @@ class _Binder:
                     self._note_key(item, field, encoded, at, seen)
                 parts.append(encoded)
             at += item.width
+            if len(parts) - joined == _PARTS_JOINED and not self._keeps_all:
+                parts[joined:] = [b"".join(parts[joined:])]
+                joined += 1
         if info.required and is_whole and not block.flawed:
             self._check_required(block, info, start)
         if block.width > WINDOW and len(block.items) < _FEW_FIELDS:
@@ -204,7 +217,8 @@ class _Binder:
         try:
             if template is not None and template.count == len(literals):
                 encoded = template.fill(literals)
-                variant.encoded = (field, encoded)
+                if self._keeps_all:
+                    variant.encoded = (field, encoded)
                 return encoded
         except LiteralError:
             pass
