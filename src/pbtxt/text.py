@@ -36,17 +36,17 @@ def encoded_chunks(text: str) -> Iterator[bytes]:
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:
     """Apply edits that do not overlap. Insertions at one offset keep their order."""
-    result, done, added = "", 0, 0
-    pieces: list[str] = []
-    for start, end, replacement in [*sorted(edits, key=lambda edit: edit[:2]), Edit(len(text), len(text), "")]:
-        # A string can grow in place. Joining all the pieces at the end would hold a large text once more.
-        while start > (limit := max(added + _CHUNK, done)):
-            result += "".join([*pieces, text[done:limit]])
-            pieces, done, added = [], limit, limit
+    return "".join(edited_pieces(text, edits))
+
+
+def edited_pieces(text: str, edits: Iterable[Edit]) -> list[str]:
+    pieces = []
+    done = 0
+    for start, end, replacement in sorted(edits, key=lambda edit: edit[:2]):
         pieces += [text[done:start], replacement]
         done = end
-    result += "".join(pieces)
-    return result
+    pieces.append(text[done:])
+    return pieces
 
 
 def line_end_of(text: str) -> str:

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from operator import index
+from typing import NamedTuple
 
 from pbtxt import api
 from pbtxt.api import Path, Paths
@@ -27,13 +28,14 @@ from pbtxt.kinds.tensorflow.transform.surgery import (
     graphs_to_change,
     new_findings,
 )
-from pbtxt.lint.engine import Report
+from pbtxt.lint.engine import Criteria, Kept, Report
 from pbtxt.message.bridge import from_binary, write_message
 from pbtxt.message.changes import Change
 from pbtxt.message.fields import message_info
 from pbtxt.message.normalize import normalized
-from pbtxt.message.source import Format
+from pbtxt.message.source import Format, Source
 from pbtxt.message.weights_writer import carry_weights
+from pbtxt.schema.choice import Choice
 from pbtxt.settings import Settings
 from pbtxt.syntax.parse import collector_paused
 from pbtxt.tensorflow import parts
@@ -65,11 +67,20 @@ def _listed(names: Names) -> list[str]:
     return [each if isinstance(each, str) else each.name for each in listed]
 
 
+class _Unchecked(NamedTuple):
+    """The result of a step. It is read only when it is needed, since by then the graph before it may be gone."""
+
+    make_source: Callable[[], Source]
+    choice: Choice
+    criteria: Criteria
+    kept: Kept | None
+
+
 class Graph:
     """Made by `load` or `loads`. Of several meta graphs, it shows the one that is served, and changes them all."""
 
-    def __init__(self, workspace: Workspace, check: Callable[[], Report], settings: Settings, first: Faults) -> None:
-        self._workspace, self._check, self._settings = workspace, check, settings
+    def __init__(self, workspace: Workspace, state: Report | _Unchecked, settings: Settings, first: Faults) -> None:
+        self._workspace, self._state, self._settings = workspace, state, settings
         # The faults of the model as it was read, and the names there of the nodes that have been renamed since.
         self._first = first
         self._old_names: Mapping[str, str] = {}
@@ -80,15 +91,17 @@ class Graph:
     def of_report(cls, workspace: Workspace, report: Report, settings: Settings) -> Graph:
         """Raises Error unless the file is a model that was read whole."""
         graphs_to_change(report)
-        return cls(workspace, lambda: report, settings, faults_of(report))
+        return cls(workspace, report, settings, faults_of(report))
 
-    @cached_property
+    @property
     def _report(self) -> Report:
-        """Made only when it is needed, since by then the graph before this one may be gone from memory."""
-        with collector_paused():
-            report = self._check()
-        del self._check
-        return report
+        if isinstance(self._state, _Unchecked):
+            with collector_paused():
+                source = self._state.make_source()
+                # That frees what it was made from.
+                self._state = state = self._state._replace(make_source=lambda: source)
+                self._state = Report(source, state.choice, state.criteria, state.kept)
+        return self._state
 
     @cached_property
     def _graphs(self) -> list[NodeList]:
@@ -135,11 +148,15 @@ class Graph:
     def _after(self, step: Step, settings: Settings | None = None) -> Graph:
         settings, report = settings or self._settings, self._report
         with collector_paused():
-            source = changed_source(report, step)
-        criteria = self._workspace.criteria(settings, self._workspace.kind_of(source, report.choice, settings))
-        check = partial(Report, source, report.choice, criteria, report.kept if settings is self._settings else None)
-        is_same = source is report.source and settings is self._settings
-        graph = Graph(self._workspace, (lambda: report) if is_same else check, settings, self._first)
+            changed = changed_source(report, step)
+        state: Report | _Unchecked = report
+        if changed or settings is not self._settings:
+            criteria = self._workspace.criteria(
+                settings, self._workspace.kind_of(report.source, report.choice, settings)
+            )
+            kept = report.kept if settings is self._settings else None
+            state = _Unchecked(changed or partial(Source, *report.source), report.choice, criteria, kept)
+        graph = Graph(self._workspace, state, settings, self._first)
         graph._old_names = self._old_names
         return graph
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 
 from pbtxt.diagnostics import CannotRun, Diagnostic
 from pbtxt.kinds.tensorflow.analysis import graphs_of
@@ -19,7 +20,8 @@ from pbtxt.message.changes import Change
 from pbtxt.message.locate import Locator
 from pbtxt.message.source import Source, require_type
 from pbtxt.syntax.parse import reparse
-from pbtxt.text import apply_edits
+from pbtxt.syntax.tree import Tree
+from pbtxt.text import edited_pieces
 
 Step = Callable[[NodeList], Iterable[Change]]
 # A finding's rule, and its function and node or else its message.
@@ -39,8 +41,11 @@ def graphs_to_change(report: Report) -> list[NodeList]:
     return [NodeList(*each) for each in graphs_of(report.analysis)]
 
 
-def changed_source(report: Report, step: Step) -> Source:
-    """A step that names nodes is applied to those meta graphs that have them."""
+def changed_source(report: Report, step: Step) -> Callable[[], Source] | None:
+    """What makes the new source, once the old one may be gone from memory. None if nothing changes.
+
+    A step that names nodes is applied to those meta graphs that have them.
+    """
     changes: list[Change] = []
     failures = []
     for graph in (graphs := graphs_to_change(report)):
@@ -53,15 +58,20 @@ def changed_source(report: Report, step: Step) -> Source:
     source, descriptor = report.source, report.choice.descriptor
     assert descriptor
     if not changes:
-        return source
+        return None
     if (tree := source.tree) is None:
         change_message(message := from_binary(report.data, descriptor), changes)
-        return Source("binpb", source.path, data=message.SerializePartialToString())
+        return partial(Source, "binpb", source.path, data=message.SerializePartialToString())
     edits = text_edits(Locator(tree, descriptor), changes)
     del changes
-    text, start, end = apply_edits(tree.text, edits), min(each.start for each in edits), max(each.end for each in edits)
-    del edits
-    return source._replace(tree=reparse(tree, text, start, end, end + len(text) - len(tree.text)))
+    start, end = min(each.start for each in edits), max(each.end for each in edits)
+    without_text = Tree("", tree.root, [], tree.triple_quotes)
+    return partial(_edited_source, source.path, without_text, edited_pieces(tree.text, edits), start, end)
+
+
+def _edited_source(path: str | None, old: Tree, pieces: list[str], start: int, end: int) -> Source:
+    text = "".join(pieces)
+    return Source("txtpb", path, reparse(old, text, start, end, end + len(text) - old.root.width))
 
 
 def faults_of(report: Report) -> Faults:
