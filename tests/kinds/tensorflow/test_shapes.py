@@ -220,6 +220,7 @@ def test_every_op_in_the_table_exists():
         (node("b", "Abs", "a", T=FLOAT), {"Abs"}),
         (node("b", "Shape", "a", T=FLOAT), {"Shape", "Sin"}),
         (node("b", "Neg", "far", T=FLOAT), {"Neg", "Sin"}),
+        (node("b", "Neg", "a", "^a", T=FLOAT), {"Neg"}),
         ("", {"Sin"}),
     ],
 )

@@ -19,6 +19,8 @@ Evaluate = Callable[[Wiring, list[Outputs]], Evaluation]
 Test = Callable[[Evaluation], object]
 
 _LONGEST_PATH_KEPT: Final = 50
+# A ripple may pass a node several times, so a long one is given up.
+_LONGEST_RIPPLE: Final = 1000
 
 
 class Body:
@@ -130,33 +132,44 @@ class Body:
         self.names = edit.carried(earlier.names, [node.name for node in edit.added])
         self.evaluations = edit.carried(earlier.evaluations, [PENDING] * len(edit.added))
         self.misnamed = earlier.misnamed.difference(edit.removed) | {each for each in edit.added if not each.well_named}
+        self._index = earlier._index if self.names == earlier.names else None
         # Only one body can keep it up to date.
-        self._takers, earlier._takers = earlier._takers, None
-        reached = edit.positions
-        if edit.keeps_edges:
-            self._evaluate_each(reached)
-        else:
-            self._takers = self._takers and self._takers.after(edit)
-        if not edit.keeps_edges or any(
-            self.outputs[each.name] is not earlier.outputs[each.name] for each in edit.added
-        ):
-            reached = self._forget_downstream(edit)
-            self._evaluate_each(reached)
+        takers = self._takers = earlier._takers.after(edit) if earlier._takers else Takers(self.nodes)
+        earlier._takers = None
+        reached = None if edit.may_close_cycle(self.outputs, takers) else self._ripple(edit, takers, earlier)
+        if reached is None:
+            reached = self._evaluate_downstream(edit, takers)
         if self.cycles:
             return False
         self._passing_before = earlier._passing
         self._reached = list(dict.fromkeys([self.evaluations[index] for index in reached]))
         return True
 
-    def _forget_downstream(self, edit: NodeEdit) -> list[int]:
-        """Returns the indexes of the nodes that the edit can reach."""
-        self._takers = self._takers or Takers(self.nodes)
-        edited = {node.name for node in edit.removed + edit.added}
-        further = reached_from(edited, self._takers.of) - edited
+    def _ripple(self, edit: NodeEdit, takers: Takers, earlier: Body) -> list[int] | None:
+        """Goes on only from the nodes whose outputs change. Returns the indexes of all, or None if they are many."""
+        reached = list(edit.positions)
+        self._evaluate_each(reached)
+        changed = [name for name in edit.names if self.outputs.get(name) is not earlier.outputs.get(name)]
+        for name in changed:
+            for taker in takers.of(name):
+                if len(reached) > _LONGEST_RIPPLE:
+                    return None
+                reached.append(self.index[taker])
+                before = self.outputs.pop(taker)
+                self.evaluations[reached[-1]] = PENDING
+                self._evaluate_each(reached[-1:])
+                if self.outputs[taker] is not before:
+                    changed.append(taker)
+        return reached
+
+    def _evaluate_downstream(self, edit: NodeEdit, takers: Takers) -> list[int]:
+        """All that the edit can reach, each node once. Returns their indexes."""
+        further = reached_from(edit.names, takers.of).difference(edit.names)
         reached = sorted(edit.positions + [self.index[name] for name in further])
         for index in reached:
             self.outputs.pop(self.names[index], None)
             self.evaluations[index] = PENDING
+        self._evaluate_each(reached)
         return reached
 
     def _evaluate_each(self, indexes: Sequence[int]) -> None:

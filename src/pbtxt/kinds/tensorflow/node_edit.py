@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Container, Sequence
 from typing import Final, TypeVar
 
 from pbtxt.kinds.tensorflow.nodes import Node
@@ -26,18 +26,26 @@ class NodeEdit:
         self.positions = [self._head + at for at, origin in enumerate(self._origins) if origin is None]
         self.added = [new[at] for at in self.positions]
         self.is_large = len(self.removed) + len(self.added) > _MOST_EDITED
-        self.keeps_edges = not self.is_large and list(map(_edges, self.removed)) == list(map(_edges, self.added))
+        self.names = list(dict.fromkeys([node.name for node in self.removed + self.added]))
+
+    def may_close_cycle(self, others: Container[str], takers: Takers) -> bool:
+        """It takes a new edge into a node that is taken from, or a change to a loop. `others` names the other nodes."""
+        if any(node.spec.is_merge or node.spec.is_next_iteration for node in self.removed + self.added):
+            return True
+        had = {node.name: node.sources for node in self.removed}
+        new = [
+            name
+            for node in self.added
+            if takers.of(node.name)
+            for name in set(node.sources).difference(had.get(node.name, ()))
+        ]
+        return any(name in others or name in self.names for name in new)
 
     def carried(self, old: list[_T], added: list[_T]) -> list[_T]:
         """A list with a value for each node, given that of the old nodes and that of the added ones."""
         values, new = iter(added), old.copy()
         new[self._head : len(old) - self._tail] = [next(values) if at is None else old[at] for at in self._origins]
         return new
-
-
-def _edges(node: Node) -> object:
-    """With all that decides whether they form a loop or a cycle."""
-    return node.name, node.sources, node.wiring.ports, node.spec.is_merge, node.spec.is_next_iteration
 
 
 class Takers:
