@@ -63,28 +63,30 @@ class _Binder:
 
     def message(self, block: Block, info: MessageInfo, start: int, is_whole: bool = True) -> list[bytes]:
         parts: list[bytes] = []
-        fields, joined = info.fields, 0
+        fields, joins, joined = info.fields, not self._keeps_all, 0
         seen: Seen = {}
         at = start + len(block.lead) + len(block.name) + len(block.joint) + len(block.opener)
+        # The latest field that may simply be repeated. After an edit, nearly all items are encoded as that already.
+        repeated: object = info
         for item in block.items:
-            field = fields.get(item.name) or info.find(bare_name(item.name))
-            if field is None:
+            key, encoded = item.encoded
+            if key is repeated:
+                parts.append(encoded)
+            elif (field := fields.get(item.name) or info.find(bare_name(item.name))) is None:
                 parts.append(self._unlisted(item, info, at, seen))
             elif field.slot and type(item) is Run:
                 parts.append(self._singular_run(item, field, at, seen, info))
             else:
-                key, encoded = item.encoded
-                if key is not field:
-                    encoded = self._variant(item, field, at) if type(item) is Variant else self._field(item, field, at)
+                encoded = encoded if key is field else self._field(item, field, at)
                 if field.slot:
-                    if field.slot in seen:
-                        self._set_again(item, field, at, seen, info)
-                    seen[field.slot] = (item, at)
-                elif field.is_map and len(block.items) > 1:
+                    self._set(item, field, at, seen, info)
+                elif not field.is_map:
+                    repeated = field
+                elif len(block.items) > 1:
                     self._note_key(item, field, encoded, at, seen)
                 parts.append(encoded)
             at += item.width
-            if len(parts) - joined == _PARTS_JOINED and not self._keeps_all:
+            if joins and len(parts) - joined == _PARTS_JOINED:
                 parts[joined:] = [b"".join(parts[joined:])]
                 joined += 1
         if info.required and is_whole and not block.flawed:
@@ -152,9 +154,7 @@ class _Binder:
         parts = []
         for scalar in run.scalars():
             parts.append(self._field(scalar, field, at))
-            if field.slot in seen:
-                self._set_again(scalar, field, at, seen, info)
-            seen[field.slot] = (scalar, at)
+            self._set(scalar, field, at, seen, info)
             at += scalar.width
         return b"".join(parts)
 
@@ -194,6 +194,11 @@ class _Binder:
                 break
         seen.update({field.slot: (item, at) for field in info.declared})
         return pack(name[1:-1], payload, b"".join(self.message(item, payload, at)))
+
+    def _set(self, item: Item, field: FieldInfo, at: int, seen: Seen, info: MessageInfo) -> None:
+        if field.slot in seen:
+            self._set_again(item, field, at, seen, info)
+        seen[field.slot] = (item, at)
 
     def _set_again(self, item: Item, field: FieldInfo, at: int, seen: Seen, info: MessageInfo) -> None:
         earlier = seen[field.slot]
