@@ -81,7 +81,9 @@ def other_requests(client, line, times):
     for method, params in list(requests.items()) * 3:
         start = time.perf_counter()
         client.ask(method, URI, **params)
-        times[method].append(time.perf_counter() - start)
+        times[method].append(client.last_arrival - start)
+        if method == "documentSymbol":
+            times["... and decoded by Python"].append(time.perf_counter() - start)
 
 
 def time_editing(title, text, edits, opener="node {"):

@@ -6,11 +6,13 @@ import re
 import subprocess
 import sys
 import threading
+import time
 
 CAPABLE = {
     "textDocument": {
         "completion": {"completionItem": {"snippetSupport": True, "documentationFormat": ["markdown"]}},
         "hover": {"contentFormat": ["markdown"]},
+        "documentSymbol": {"hierarchicalDocumentSymbolSupport": True},
         "codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": ["quickfix"]}}},
     }
 }
@@ -54,7 +56,9 @@ class Client:
             if line.startswith(b"Content-Length"):
                 size = int(line.split(b":")[1])
             elif not line.strip():
-                self.inbox.put(json.loads(self.process.stdout.read(size)))
+                body = self.process.stdout.read(size)
+                self.last_arrival = time.perf_counter()
+                self.inbox.put(json.loads(body))
 
     def _send(self, **message):
         self.send_bytes(json.dumps({"jsonrpc": "2.0", **message}).encode())

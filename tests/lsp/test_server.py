@@ -85,6 +85,22 @@ def test_a_client_without_snippets_gets_plain_text():
         assert plain.ask("documentSymbol", URI)[0]["location"]["uri"] == URI
 
 
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r", " "])
+def test_both_forms_of_the_outline_keep_odd_names_and_their_places(client, line_end):
+    text = r'a {| name: "😀\"\\\n" | b {| key: "</k>" }|}|'.replace("|", line_end) * 2
+    client.open(URI, text)
+    _, outer = client.ask("documentSymbol", URI)
+    start, name = text.rindex("a {"), text.rindex('"😀')
+    assert (outer["name"], outer["detail"]) == ('😀"\\', "a")
+    assert outer["range"] == client.range(URI, start, text.rindex("}") + 1)
+    assert outer["selectionRange"] == client.range(URI, name, name + 9)
+    assert [each["name"] for each in outer["children"]] == ["</k>"]
+    with Client(capabilities={}) as plain:
+        plain.open(URI, text)
+        inner = plain.ask("documentSymbol", URI)[-1]
+        assert (inner["containerName"], inner["location"]["range"]) == (outer["name"], outer["children"][0]["range"])
+
+
 def test_a_client_gets_only_the_forms_that_it_declared(client):
     text = X + node("y", "Neg", "x")
     client.open(URI, text)

@@ -35,14 +35,13 @@ _DEEPEST_HEADING = 8
 _LONGEST_TOKEN = 100_000
 
 
-class Heading(NamedTuple):
-    name: str
-    detail: str
-    # `node`, `op`, `attr` or `message`.
-    kind: str
-    span: Span
-    name_span: Span
-    children: list[Heading]
+class Heading:
+    """`kind` is `node`, `op`, `attr` or `message`."""
+
+    def __init__(self, name: str, detail: str, kind: str, span: Span, name_span: Span, children: list[Heading]) -> None:
+        self.name, self.detail, self.kind = name, detail, kind
+        self.span, self.name_span = span, name_span
+        self.children = children
 
 
 class SemanticToken(NamedTuple):
@@ -57,9 +56,9 @@ def outline(editor: Editor, message: SyntaxNode | None = None, depth: int = 0) -
     message = message or editor.root
     types: dict[str, str] = {}
     for child in message.messages_between(0, len(editor.text)):
-        if child.name not in types:
-            types[child.name] = editor.type_name(child)
-        if label := editor.label(child, types[child.name]):
+        if (name := child.name) not in types:
+            types[name] = editor.type_name(child)
+        if label := editor.label(child, types[name]):
             children = outline(editor, child, depth + 1) if depth < _DEEPEST_HEADING and label.has_children else []
             span = (child.name_start, child.value_end)
             headings.append(Heading(label.name, label.detail, label.icon, span, headline(label.named), children))

@@ -16,7 +16,7 @@ from pbtxt.ide.editor import Editor, Elsewhere
 from pbtxt.ide.snapshot import Span
 from pbtxt.layout.line_edits import line_edits
 from pbtxt.layout.standard import range_edits
-from pbtxt.lsp import other_files, payloads
+from pbtxt.lsp import other_files, payloads, symbols
 from pbtxt.lsp.documents import TextDocument, Version
 from pbtxt.lsp.lines import Lines
 from pbtxt.lsp.payloads import Json
@@ -228,11 +228,11 @@ def _range_formatting(asked: Asked, params: types.DocumentRangeFormattingParams)
 
 
 @_feature(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL)
-def _symbols(asked: Asked, params: types.DocumentSymbolParams) -> list[Json]:
+def _symbols(asked: Asked, params: types.DocumentSymbolParams) -> payloads.Encoded:
     headings = structure.outline(asked.editor)
     if get_capability(asked.client, "text_document.document_symbol.hierarchical_document_symbol_support", False):
-        return [payloads.symbol_tree(asked.lines, each) for each in headings]
-    return [payloads.symbol(asked.uri, asked.lines, *each) for each in payloads.flattened(headings)]
+        return symbols.as_trees(asked.lines, headings)
+    return symbols.as_list([(asked.uri, asked.lines, *each) for each in symbols.flattened(headings)])
 
 
 @_feature(types.TEXT_DOCUMENT_FOLDING_RANGE)

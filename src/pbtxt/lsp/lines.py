@@ -23,6 +23,10 @@ def _cut(text: str) -> tuple[list[str], list[int]]:
     return chunks, [each.count("\n") + ("\r" in each and each.count("\r") - each.count("\r\n")) for each in chunks]
 
 
+def _has_lone_return(text: str, start: int, end: int) -> bool:
+    return text.find("\r", start, end) >= 0 and text.count("\r", start, end) > text.count("\r\n", start, end + 1)
+
+
 class Lines:
     """Immutable. `encoding` says what a column counts."""
 
@@ -35,6 +39,8 @@ class Lines:
         self._starts: dict[int, list[int]] = {}
         # The last column that was counted, so that many along one long line are counted once.
         self._counted = (-1, 0, 0)
+        # The last offset whose line was found, with that line's number and start.
+        self._last = (0, 0, 0)
 
     def edited(self, start: int, end: int, replacement: str) -> Lines:
         first, last = bisect_right(self._offsets, start) - 1, bisect_right(self._offsets, end)
@@ -67,14 +73,27 @@ class Lines:
             return start + len(prefix)
         return start + bisect_left(range(len(prefix)), column, key=lambda count: self._units(prefix[:count]))
 
+    def _line_at(self, offset: int) -> tuple[int, int]:
+        """Its number and start. Counting on from the last offset spares a walk through the text a list of all lines."""
+        text = self.text
+        last, number, start = self._last
+        if last <= offset < last + _CHUNK and not _has_lone_return(text, last, offset):
+            if ends := text.count("\n", last, offset):
+                number, start = number + ends, text.rfind("\n", last, offset) + 1
+        else:
+            chunk = bisect_right(self._offsets, offset) - 1
+            starts = self._line_starts(chunk)
+            index = bisect_right(starts, offset) - 1
+            number, start = self._numbers[chunk] + index, starts[index]
+        self._last = (offset, number, start)
+        return number, start
+
     def position(self, offset: int) -> tuple[int, int]:
-        chunk = bisect_right(self._offsets, offset) - 1
-        starts = self._line_starts(chunk)
-        index = bisect_right(starts, offset) - 1
-        start, column = starts[index], offset - starts[index]
+        number, start = self._line_at(offset)
+        column = offset - start
         if not self.text.isascii():
             line, done, column = self._counted
             done, column = (done, column) if line == start and abs(offset - done) < offset - start else (start, 0)
             column += self._units(self.text[done:offset]) - self._units(self.text[offset:done])
             self._counted = (start, offset, column)
-        return self._numbers[chunk] + index, column
+        return number, column

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 from lsprotocol import types
 from pygls.capabilities import get_capability
@@ -14,7 +14,7 @@ from pbtxt.ide import markup
 from pbtxt.ide.cursor import Cursor, line_before
 from pbtxt.ide.items import Completion, Stop
 from pbtxt.ide.snapshot import Span
-from pbtxt.ide.structure import TOKEN_MODIFIERS, TOKEN_TYPES, Heading, SemanticToken
+from pbtxt.ide.structure import TOKEN_MODIFIERS, TOKEN_TYPES, SemanticToken
 from pbtxt.lsp.lines import Lines
 from pbtxt.text import BYTE_ORDER_MARK, Edit, line_end_of
 
@@ -30,12 +30,12 @@ _ITEM_KINDS = {
     "node": types.CompletionItemKind.Variable,
     "value": types.CompletionItemKind.Value,
 }
-_SYMBOL_KINDS = {
-    "node": types.SymbolKind.Variable,
-    "op": types.SymbolKind.Function,
-    "attr": types.SymbolKind.Property,
-    "message": types.SymbolKind.Struct,
-}
+
+
+class Encoded(NamedTuple):
+    """A request's result that is JSON already."""
+
+    json: str
 
 
 def position(lines: Lines, offset: int) -> Json:
@@ -118,32 +118,6 @@ def completions(lines: Lines, cursor: Cursor, items: list[Completion], client: t
             payload.update(tags=[types.CompletionItemTag.Deprecated.value], deprecated=True)
         found.append(payload)
     return found
-
-
-def symbol_tree(lines: Lines, heading: Heading) -> Json:
-    payload: Json = {"name": heading.name, "detail": heading.detail, "kind": _SYMBOL_KINDS[heading.kind].value}
-    payload.update(range=span(lines, *heading.span), selectionRange=span(lines, *heading.name_span))
-    return (
-        {**payload, "children": [symbol_tree(lines, each) for each in heading.children]}
-        if heading.children
-        else payload
-    )
-
-
-def flattened(headings: list[Heading], container: str = "") -> Iterator[tuple[Heading, str]]:
-    for heading in headings:
-        yield heading, container
-        yield from flattened(heading.children, heading.name)
-
-
-def symbol(uri: str, lines: Lines, heading: Heading, container: str) -> Json:
-    kind = _SYMBOL_KINDS[heading.kind].value
-    return {
-        "name": heading.name,
-        "kind": kind,
-        "location": location(uri, lines, heading.span),
-        "containerName": container,
-    }
 
 
 def token_data(lines: Lines, tokens: list[SemanticToken]) -> Json:

@@ -11,7 +11,7 @@ from pygls.exceptions import JsonRpcException
 from pygls.protocol import LanguageServerProtocol, lsp_method
 
 from pbtxt.lsp.features import DRAW
-from pbtxt.lsp.payloads import Json
+from pbtxt.lsp.payloads import Encoded, Json
 from pbtxt.lsp.preview import DrawParams
 
 if TYPE_CHECKING:
@@ -36,9 +36,19 @@ class Protocol(LanguageServerProtocol):
 
     def send(self, **message: Any) -> None:
         """Plain JSON, which goes ten times as fast as lsprotocol's classes."""
-        body = json.dumps({"jsonrpc": "2.0", **message}, separators=(",", ":"), check_circular=False).encode()
+        self._write(json.dumps({"jsonrpc": "2.0", **message}, separators=(",", ":"), check_circular=False))
+
+    def _write(self, body: str) -> None:
+        """Our JSON is all ASCII, so its length counts bytes."""
         if self.writer:
-            self.writer.write(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
+            self.writer.write(f"Content-Length: {len(body)}\r\n\r\n{body}".encode("ascii"))
+
+    def _send_response(self, msg_id: int | str, result: Any = None, error: types.ResponseError | None = None) -> None:
+        if isinstance(result, Encoded):
+            self._result_types.pop(msg_id, None)
+            self._write(f'{{"jsonrpc":"2.0","id":{json.dumps(msg_id)},"result":{result.json}}}')
+        else:
+            super()._send_response(msg_id, result, error)
 
     def refuse(self, request_id: object, code: types.ErrorCodes, message: str) -> None:
         self.send(id=request_id, error={"code": code.value, "message": message})

@@ -25,10 +25,10 @@ from pbtxt.ide.actions import deferred_edits
 from pbtxt.ide.editor import Editor
 from pbtxt.ide.items import match_rank
 from pbtxt.lint.engine import Report
-from pbtxt.lsp import payloads
+from pbtxt.lsp import payloads, symbols
 from pbtxt.lsp.documents import TextDocument, Version
 from pbtxt.lsp.features import APPLY, FEATURES, REFACTOR, Asked, Handler
-from pbtxt.lsp.payloads import Json
+from pbtxt.lsp.payloads import Encoded, Json
 from pbtxt.lsp.protocol import Protocol
 from pbtxt.lsp.publishing import Publisher
 from pbtxt.syntax.parse import collector_paused
@@ -70,7 +70,7 @@ class Server(LanguageServer):
             return await self._complete(params)
 
         @self.feature(types.WORKSPACE_SYMBOL)
-        async def workspace_symbols(params: types.WorkspaceSymbolParams) -> list[Json]:
+        async def workspace_symbols(params: types.WorkspaceSymbolParams) -> Encoded:
             versions = [(document, document.current) for document in self.documents.values()]
             return await self._in_worker(lambda: _symbols(versions, params.query))
 
@@ -198,7 +198,7 @@ class Server(LanguageServer):
         def work() -> Any:
             if document.current.number != version.number:
                 return None
-            # An outline is a million objects, none of them garbage.
+            # An outline is very many objects, none of them garbage.
             with collector_paused():
                 return handler(Asked(uri, version, document.analyse(version), client, encoding, opened), params)
 
@@ -249,15 +249,15 @@ def _findings(uri: str, version: Version, editor: Editor) -> dict[str, list[Json
     return {**found, uri: [payloads.diagnostic(uri, version.lines, each) for each in editor.report.diagnostics]}
 
 
-def _symbols(versions: list[tuple[TextDocument, Version]], query: str) -> list[Json]:
+def _symbols(versions: list[tuple[TextDocument, Version]], query: str) -> Encoded:
     found = []
     for document, version in versions:
-        for heading, container in payloads.flattened(structure.outline(document.analyse(version))):
+        for heading, container in symbols.flattened(structure.outline(document.analyse(version))):
             if heading.kind in ("node", "op") or heading.detail:
                 if (rank := match_rank(heading.name, query)) is not None:
                     found.append((rank, document.uri, version.lines, heading, container))
     found.sort(key=lambda each: each[0])
-    return [payloads.symbol(*each[1:]) for each in found[:_MOST_SYMBOLS]]
+    return symbols.as_list([each[1:] for each in found[:_MOST_SYMBOLS]])
 
 
 def _is_no_refusal(record: logging.LogRecord) -> bool:

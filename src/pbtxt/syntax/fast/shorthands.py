@@ -86,11 +86,14 @@ class Variant(Shorthand):
         """The offset and literal of a plain string among the values that open the block, such as a node's name."""
         block = self.template_block
         offset = len(block.lead) + len(block.name) + len(block.joint) + len(block.opener)
-        for item, value in zip(() if self.comment_holes else block.items, self.holes, strict=False):
+        lines, start = self.hole_lines + "\n", 0
+        for item in () if self.comment_holes else block.items:
             if not isinstance(item, Scalar) or item.value != HOLE:
                 break
+            value = lines[start : lines.find("\n", start)]
+            start += len(value) + 1
             offset += item.width - len(HOLE) + len(value)
-            if item.name == name and value[0] == '"' and "\\" not in value:
+            if item.name == name and value.startswith('"') and "\\" not in value:
                 return offset - len(item.trail) - len(value), value
         return None
 
