@@ -14,6 +14,7 @@ from pbtxt.text import MAX_BYTES, decode
 TEXT_SUFFIXES: Final = (".pbtxt", ".txtpb", ".textproto", ".textpb", ".prototxt")
 _T = TypeVar("_T")
 _MOST_CACHED: Final = 4096
+_READING: Final[int] = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 TOO_LARGE: Final = "the input is larger than 2 GiB, which is protobuf's limit"
 
 
@@ -34,16 +35,26 @@ def named(error: Error, path: str) -> Error:
 
 def read_bytes(path: str) -> bytes:
     try:
-        with open(path, "rb", buffering=0) as file:
-            status = os.fstat(file.fileno())
-            size, is_device = status.st_size, stat.S_ISCHR(status.st_mode) or stat.S_ISBLK(status.st_mode)
-            if is_device and not file.isatty() and not os.path.samestat(status, os.stat(os.devnull)):
-                raise CannotRun(f"{path}: cannot read: it is a device, not a file")
-            if size > MAX_BYTES:
-                raise CannotRun(f"{path}: {TOO_LARGE}")
-            return file.read() if size else read_stream(file.fileno())
+        # A file object would double the system calls, which are much of a small file's time.
+        descriptor = os.open(path, _READING)
+        try:
+            return _read_file(descriptor, path)
+        finally:
+            os.close(descriptor)
     except OSError as error:
         raise CannotRun(f"{path}: cannot read: {error.strerror}") from None
+
+
+def _read_file(descriptor: int, path: str) -> bytes:
+    status = os.fstat(descriptor)
+    size, mode = status.st_size, status.st_mode
+    is_device = stat.S_ISCHR(mode) or stat.S_ISBLK(mode)
+    if is_device and not os.isatty(descriptor) and not os.path.samestat(status, os.stat(os.devnull)):
+        raise CannotRun(f"{path}: cannot read: it is a device, not a file")
+    if size > MAX_BYTES:
+        raise CannotRun(f"{path}: {TOO_LARGE}")
+    data = os.read(descriptor, size + 1) if size else b""
+    return data if size and len(data) == size else data + read_stream(descriptor)
 
 
 def read_stream(descriptor: int) -> bytes:
