@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import errno
 import gc
 import os
@@ -55,6 +56,8 @@ def run() -> None:
     # A command is too short-lived to need the collector. The server turns it back on.
     gc.disable()
     _fill_closed_streams()
+    # Our messages have no translations, and looking for those of argparse takes a twentieth of a small file's time.
+    vars(argparse)["_"] = lambda message: message
     # People set this for an old TensorFlow. The slow back end that it picks would also lose the sign of a NaN.
     os.environ.pop(BACK_END_VARIABLE, None)
     if sys.argv[1:2] not in (["fmt"], ["txtpbfmt"], ["lsp"]):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator
 
 from pbtxt.syntax.tree import Block, Item, Scalar
@@ -16,11 +15,11 @@ class BraceRepairs:
     """Offsets of the tokens before which to supply closing braces, and of closing braces to pass over."""
 
     def __init__(self) -> None:
-        self.lost: Counter[int] = Counter()
+        self.lost: dict[int, int] = {}
         self.extra: set[int] = set()
 
     def take_lost(self, offset: int) -> bool:
-        if self.lost[offset] <= 0:
+        if self.lost.get(offset, 0) <= 0:
             return False
         self.lost[offset] -= 1
         return True
@@ -100,7 +99,7 @@ def _place_lost(text: str, unclosed: SyntaxNode, repairs: BraceRepairs) -> None:
                 return  # The file is not indented.
             while missing and open_indents and open_indents[-1] >= indent + (event == "close"):
                 open_indents.pop()
-                repairs.lost[offset] += 1
+                repairs.lost[offset] = repairs.lost.get(offset, 0) + 1
                 missing -= 1
             if not missing:
                 return
