@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
+from pbtxt.collector import collector_paused
 from pbtxt.diagnostics import Diagnostic, Error
-from pbtxt.syntax.parse import collector_paused
 
 if TYPE_CHECKING:
     from google.protobuf.message import Message

@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import re
 import subprocess
+from collections.abc import Iterable
+from subprocess import DEVNULL, PIPE
 
 from pbtxt.diagnostics import CannotRun
 from pbtxt.text import decode
@@ -18,7 +20,7 @@ class NoRepository(CannotRun):
 
 
 def _git(
-    folder: str, *arguments: str, trusted: bool, statuses: tuple[int, ...] = (0,)
+    folder: str, *arguments: str, trusted: bool, statuses: tuple[int, ...] = (0,), chores: Iterable[object] = ()
 ) -> subprocess.CompletedProcess[bytes]:
     """Unless `trusted`, git runs no program that the folder's settings name: no monitor, and nothing to fetch with."""
     environment = {key: value for key, value in os.environ.items() if key not in _HOOK_VARIABLES}
@@ -29,9 +31,15 @@ def _git(
     os.environ.setdefault("NODEFAULTCURRENTDIRECTORYINEXEPATH", "1")
     command = ["git", "-C", folder, "-c", "core.fsmonitor=", *arguments]
     try:
-        result = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+        git = subprocess.Popen(command, env=environment, stdin=DEVNULL, stdout=PIPE, stderr=PIPE)
     except OSError as error:
         raise NoRepository(f"cannot run git: {error.strerror}") from None
+    with git:
+        for _ in chores:
+            if git.poll() is not None:
+                break
+        output, errors = git.communicate()
+    result = subprocess.CompletedProcess(command, git.returncode, output, errors)
     if result.returncode not in statuses:
         reason = " ".join(decode(result.stderr).split())
         raise (NoRepository if "not a git repository" in reason else CannotRun)(f"git {arguments[0]}: {reason}")
@@ -42,12 +50,13 @@ def _records(output: bytes) -> list[str]:
     return os.fsdecode(output).split("\0")[:-1]
 
 
-def list_files(folder: str) -> tuple[list[str], list[str]]:
+def list_files(folder: str, chores: Iterable[object] = ()) -> tuple[list[str], list[str]]:
     """The files below a folder that are tracked or not ignored, and the folders that git could not open.
 
     Both are relative to the folder. A tracked file may be gone, and a submodule is listed by its own name alone.
+    `chores` is gone through, a step at a time, for as long as git is at work.
     """
-    result = _git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard", trusted=False)
+    result = _git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard", trusted=False, chores=chores)
     unreadable = re.findall(r"could not open directory '(.*)/': Permission", os.fsdecode(result.stderr))
     if unreadable:
         prefix = os.fsdecode(_git(folder, "rev-parse", "--show-prefix", trusted=False).stdout).removesuffix("\n")

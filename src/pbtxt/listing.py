@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -18,17 +18,17 @@ if TYPE_CHECKING:
 Ignores = list[tuple[str, "GitIgnoreSpec"]]
 
 
-def files_below(folder: str, is_wanted: Callable[[str], bool]) -> set[str]:
-    """Those with a wanted name, and the folders that cannot be read."""
-    listed = _ask_git(folder, is_wanted) if repository_of(os.path.realpath(folder)) else None
+def files_below(folder: str, is_wanted: Callable[[str], bool], chores: Iterable[object] = ()) -> set[str]:
+    """Those with a wanted name, and the folders that cannot be read. `chores` fills the wait for git."""
+    listed = _ask_git(folder, is_wanted, chores) if repository_of(os.path.realpath(folder)) else None
     return set(map(os.path.normpath, _walk(folder, _outer_ignores(folder), is_wanted)) if listed is None else listed)
 
 
-def _ask_git(folder: str, is_wanted: Callable[[str], bool]) -> list[str] | None:
+def _ask_git(folder: str, is_wanted: Callable[[str], bool], chores: Iterable[object] = ()) -> list[str] | None:
     from pbtxt import git
 
     try:
-        names, unreadable = git.list_files(folder)
+        names, unreadable = git.list_files(folder, chores)
         # A folder that is asked for by name is searched even if it is ignored.
         ignored = list(_walk(folder, [], is_wanted)) if git.is_ignored(folder) else []
     except git.NoRepository:

@@ -1,13 +1,17 @@
+import itertools
 import json
 import ntpath
 import os
 import stat
+import subprocess
 
 import pytest
 from messages import EXAMPLES, PROTOS, example
 
 import pbtxt
+from pbtxt import git
 from pbtxt.cli.commands import COMMANDS
+from pbtxt.cli.warm_up import warm_up
 from pbtxt.files import relative
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, X, node
 
@@ -306,3 +310,11 @@ def test_ops_show_gives_the_prose_of_api_defs_or_else_of_an_installed_tensorflow
     assert run("ops", "show", "Neg", env=environment).out.endswith("\n\nMine.\n")
     assert "\n  since 2.2\n" in run("ops", "show", "Xlog1py").out
     assert "since TensorFlow 2.2" in run("ops", "show", "Xlog1py", "--target", "2.1").err
+
+
+def test_chores_are_done_while_git_lists_and_change_no_listing(tmp_path):
+    subprocess.run(["git", "init", "-q", tmp_path], check=True)
+    (tmp_path / "a.pbtxt").write_text("a: 1\n")
+    assert list(warm_up(is_check=True))
+    # They never end by themselves.
+    assert git.list_files(str(tmp_path), itertools.count()) == (["a.pbtxt"], [])

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from pbtxt.cli.console import flat
 from pbtxt.cli.flags import Arguments
 from pbtxt.cli.inputs import STDIN
+from pbtxt.cli.warm_up import warm_up
 from pbtxt.diagnostics import CannotRun, plural
 from pbtxt.files import TEXT_SUFFIXES
 from pbtxt.kinds import model_file, model_files, shared_suffixes
@@ -80,7 +81,7 @@ def find_files(arguments: Arguments, with_models: bool = False) -> Found:
 def _wanted_in(folder: str, arguments: Arguments, with_models: bool) -> set[str]:
     names, shared = (model_files(), shared_suffixes()) if with_models else ([], ())
     endings = (*TEXT_SUFFIXES, *shared, *names, *SETTINGS_NAMES)
-    listed = files_below(folder, lambda path: path.endswith(endings))
+    listed = files_below(folder, lambda path: path.endswith(endings), warm_up(with_models))
     wanted = {
         each
         for each in listed

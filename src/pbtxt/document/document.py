@@ -10,6 +10,7 @@ from typing import Any
 
 from google.protobuf.descriptor import Descriptor
 
+from pbtxt.collector import collector_paused
 from pbtxt.diagnostics import Diagnostic, Error, located
 from pbtxt.document import values
 from pbtxt.document.fit import count_faults, value_faults
@@ -22,7 +23,7 @@ from pbtxt.message.fields import MessageInfo, message_info
 from pbtxt.message.locate import Locator, inner_type
 from pbtxt.message.weights import Weights
 from pbtxt.syntax.literals import is_string
-from pbtxt.syntax.parse import collector_paused, reparse
+from pbtxt.syntax.parse import reparse
 from pbtxt.syntax.tree import Scalar, Tree
 from pbtxt.syntax.view import SyntaxNode
 from pbtxt.text import apply_edits, positions

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 
+from pbtxt.collector import collector_paused
 from pbtxt.diagnostics import Diagnostic, Error, located
 from pbtxt.layout.layout import lay_out
 from pbtxt.layout.options import DEFAULTS, LayoutOptions, with_directives
 from pbtxt.syntax.comments import has_comment
-from pbtxt.syntax.parse import collector_paused, parse
+from pbtxt.syntax.parse import parse
 from pbtxt.syntax.tree import Tree
 from pbtxt.text import BYTE_ORDER_MARK, Edit, apply_edits, line_end_of
 

@@ -19,6 +19,7 @@ from pygls.lsp.server import LanguageServer
 from pygls.uris import from_fs_path, to_fs_path
 
 from pbtxt import __version__
+from pbtxt.collector import collector_paused
 from pbtxt.diagnostics import Error
 from pbtxt.ide import structure
 from pbtxt.ide.actions import deferred_edits
@@ -31,7 +32,6 @@ from pbtxt.lsp.features import APPLY, FEATURES, REFACTOR, Asked, Handler
 from pbtxt.lsp.payloads import Encoded, Json
 from pbtxt.lsp.protocol import Protocol
 from pbtxt.lsp.publishing import Publisher
-from pbtxt.syntax.parse import collector_paused
 from pbtxt.workspace import Workspace
 
 _R = TypeVar("_R")

@@ -9,6 +9,7 @@ from typing import Final
 from google.protobuf.descriptor import Descriptor
 
 from pbtxt import wire
+from pbtxt.collector import collector_paused
 from pbtxt.diagnostics import CannotRun, Diagnostic
 from pbtxt.message.anys import any_payload, is_type_url, pack
 from pbtxt.message.faults import Complaints
@@ -19,7 +20,7 @@ from pbtxt.message.weights import Weights, holds
 from pbtxt.syntax.fast import HOLE, Run, Variant
 from pbtxt.syntax.literals import LiteralError, is_string
 from pbtxt.syntax.notices import WEIGHTS_REFERENCE
-from pbtxt.syntax.parse import collector_paused, parse
+from pbtxt.syntax.parse import parse
 from pbtxt.syntax.tokens import bare_name
 from pbtxt.syntax.tree import NOT_ENCODED, WINDOW, Block, Garbled, Item, Scalar, Shorthand, Tree
 from pbtxt.syntax.view import SyntaxNode

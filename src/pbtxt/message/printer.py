@@ -9,12 +9,12 @@ from typing import Final
 from google.protobuf.message import Message
 
 from pbtxt import wire
+from pbtxt.collector import collector_paused
 from pbtxt.diagnostics import Error
 from pbtxt.message import anys
 from pbtxt.message.fields import FieldInfo, MessageInfo, message_info
 from pbtxt.message.scalars import Unprintable, number_literals, numbers, string_literal
 from pbtxt.syntax.literals import quote_bytes
-from pbtxt.syntax.parse import collector_paused
 from pbtxt.syntax.tree import MAX_DEPTH
 
 # Longer values are not worth hashing.

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import gc
 from typing import TYPE_CHECKING, Final
 
+from pbtxt.collector import collector_paused
 from pbtxt.diagnostics import Diagnostic
 from pbtxt.syntax import foreign, notices
 from pbtxt.syntax.braces import BraceRepairs, find_repairs
@@ -22,20 +22,6 @@ _SMALL_TEXT: Final = 2**15
 _SHARED_TEXT: Final = 2**19
 # With and without triple quotes: the shortcuts that small texts share, and how much more text they may take in.
 _shared: dict[bool, tuple[Shortcuts | None, int]] = {}
-
-
-class collector_paused:
-    """Trees hold no cycles, and looking for them among so many new objects would double the time."""
-
-    def __init__(self) -> None:
-        self._was_enabled = gc.isenabled()
-
-    def __enter__(self) -> None:
-        gc.disable()
-
-    def __exit__(self, *_: object) -> None:
-        if self._was_enabled:
-            gc.enable()
 
 
 def parse(text: str, triple_quotes: bool = False, *, shortcuts: bool = True) -> Tree:

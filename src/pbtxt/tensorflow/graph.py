@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from pbtxt import api
 from pbtxt.api import Path, Paths
+from pbtxt.collector import collector_paused
 from pbtxt.diagnostics import Diagnostic, Error
 from pbtxt.files import naming, read_bytes
 from pbtxt.kinds import model_file
@@ -37,7 +38,6 @@ from pbtxt.message.source import Format, Source
 from pbtxt.message.weights_writer import carry_weights
 from pbtxt.schema.choice import Choice
 from pbtxt.settings import Settings
-from pbtxt.syntax.parse import collector_paused
 from pbtxt.tensorflow import parts
 from pbtxt.tensorflow.saving import copy_companions, destination
 from pbtxt.text import decode, encoded_chunks
