@@ -46,7 +46,7 @@ from pbtxt.message.locate import Locator
 from pbtxt.message.normalize import normalized
 from pbtxt.message.source import Source
 from pbtxt.schema.compiler import protoc_command, well_known_root
-from pbtxt.schema.pool import class_of
+from pbtxt.schema.pool import DECODE_ERRORS, class_of
 from pbtxt.settings import TYPE, Settings
 from pbtxt.syntax.comments import all_comments
 from pbtxt.syntax.parse import parse, reparse
@@ -252,12 +252,22 @@ def messages_survive_text_and_binary(rng):
 
 
 def slices_give_the_bytes_of_the_whole(rng):
-    message = random_sink(rng) if rng.random() < 0.2 else pbtxt.loads(rng.choice(graph_texts()))
+    """In any order, with fields that come twice or are unknown, and with damage."""
+    message = random_sink(rng) if rng.random() < 0.5 else pbtxt.loads(rng.choice(graph_texts()))
     fields = re.split(r"(?m)^(?=[\w\[])", pbtxt.dumps(message))
-    text = "".join(rng.sample(fields, len(fields)))
-    data = bind(parse(text), message.DESCRIPTOR)[0]
-    sliced = normalized(data, message_info(message.DESCRIPTOR), rng.choice([1, 20, 200]))
-    assert b"".join(sliced) == as_bytes(type(message).FromString(data))
+    fields = rng.choices(fields, k=rng.randint(1, 8)) if rng.random() < 0.7 else rng.sample(fields, len(fields))
+    data = bytearray(b"".join(bind(parse(each), message.DESCRIPTOR)[0] for each in fields))
+    for at in rng.sample(range(len(data)), min(len(data), rng.choice([0, 0, 1]))):
+        data[at] = rng.randrange(256)
+
+    def outcome(write):
+        with contextlib.suppress(wire.Malformed, *DECODE_ERRORS):
+            return write(bytes(data))
+
+    sliced = outcome(
+        lambda each: b"".join(normalized(each, message_info(message.DESCRIPTOR), rng.choice([1, 20, 200])))
+    )
+    assert sliced == outcome(lambda each: as_bytes(type(message).FromString(each)))
 
 
 def canonical_form_keeps_comments(rng):

@@ -19,7 +19,7 @@ from pbtxt.cli.tensorflow import default_attrs
 from pbtxt.diagnostics import CannotRun, Diagnostic, Error
 from pbtxt.files import naming
 from pbtxt.kinds import all_settings, model_file
-from pbtxt.message.bridge import binary_of, from_binary, read_message, write_message
+from pbtxt.message.bridge import binary_of, from_binary, read_message, text_of, write_message
 from pbtxt.message.source import SUFFIXES, Format, Source, format_of_name, open_source, require_type
 from pbtxt.settings import LAYOUT, Settings
 from pbtxt.text import encoded_chunks
@@ -113,8 +113,8 @@ def _converted(
         from pbtxt.message.canonical import canonical_text
 
         return encoded_chunks(canonical_text(source, descriptor, change))
-    if target == "binpb" and change is None:
-        return binary_of(source, descriptor, warnings)
+    if target != "json" and change is None:
+        return binary_of(source, descriptor, warnings) if target == "binpb" else text_of(source, descriptor)
     message = read_message(source, descriptor, warnings)
     del source
     if change:

@@ -35,14 +35,22 @@ def _bound(tree: Tree, descriptor: Descriptor, warnings: list[Diagnostic] | None
 
 
 def binary_of(source: Source, descriptor: Descriptor, warnings: list[Diagnostic] | None = None) -> list[bytes]:
-    """The same as writing what `read_message` gives, in pieces. Text gets there without the whole message."""
-    if source.tree is None:
+    """The same as writing what `read_message` gives, in pieces, and but for JSON without the whole message."""
+    if source.json:
         return list(write_message(read_message(source, descriptor, warnings), "binpb"))
-    data = _bound(source.tree, descriptor, warnings, Weights(source.path))
+    data = _bound(source.tree, descriptor, warnings, Weights(source.path)) if source.tree else source.data
     try:
         return normalized(data, message_info(descriptor))
-    except DECODE_ERRORS:
+    except (wire.Malformed, *DECODE_ERRORS):
         raise _unreadable(data, descriptor) from None
+
+
+def text_of(source: Source, descriptor: Descriptor) -> Iterable[bytes]:
+    """The same for text."""
+    from pbtxt.message.printer import print_binary
+
+    chunks = print_binary(b"".join(binary_of(source, descriptor)), message_info(descriptor))
+    return _batches(iter(chunks), _CHUNKS_PER_WRITE)
 
 
 def from_binary(data: bytes, descriptor: Descriptor) -> Message:

@@ -40,8 +40,8 @@ class FieldInfo:
         oneof = descriptor.containing_oneof
         # Fields with the same slot exclude each other.
         self.slot: str | None = None if self.repeated else oneof.full_name if oneof else descriptor.full_name
-        is_extension = bool(descriptor.is_extension)
-        self.in_message_set = is_extension and _has_option(descriptor.containing_type, "message_set_wire_format")
+        self.is_extension = bool(descriptor.is_extension)
+        self.in_message_set = self.is_extension and _has_option(descriptor.containing_type, "message_set_wire_format")
         self._message: MessageInfo | None = None
         self._enum_numbers: dict[str, int] = {}
         self._enum_names: dict[int, str] = {}

@@ -15,8 +15,8 @@ Port = int | str
 CONTROL: Final = -1
 
 _NodeParts = shallow_class([("name", 1, STRING), ("input", 3, STRINGS), ("debug_info", 6, CHUNKS)])
-_NAME_PART = r"[A-Za-z0-9.][A-Za-z0-9_./\-]*"
-is_valid_name = re.compile(f"{_NAME_PART}(?:>{_NAME_PART})*").fullmatch
+_NAME_PART = r"[A-Za-z0-9.][A-Za-z0-9_./\-]*+"
+is_valid_name = re.compile(f"{_NAME_PART}(?:|(?:>{_NAME_PART})+)").fullmatch
 _MERGES: Final = ("Merge", "RefMerge", "_XlaMerge")
 _NEXT_ITERATIONS: Final = ("NextIteration", "RefNextIteration")
 _LOCATION = b"loc:@"
