@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from pbtxt.kinds.tensorflow import attrs, dtypes
 from pbtxt.kinds.tensorflow.budget import FREE_STEPS, Budget
@@ -12,12 +12,11 @@ from pbtxt.kinds.tensorflow.nodes import NodeSpec
 from pbtxt.kinds.tensorflow.protos import NameAttrList, OpDef
 
 
-class Slot(NamedTuple):
+class Slot:
     """One tensor of an argument."""
 
-    arg: OpDef.ArgDef
-    position: int
-    dtype: int
+    def __init__(self, arg: OpDef.ArgDef, position: int, dtype: int) -> None:
+        self.arg, self.position, self.dtype = arg, position, dtype
 
     @property
     def label(self) -> str:
