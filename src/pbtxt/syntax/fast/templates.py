@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from typing import Final
 
@@ -97,13 +98,15 @@ class Templates:
         if text.count(seam, start - last.width, start + len(opening)) != 1 or not text.startswith(opening, start):
             return start
         entries = self._by_seam.setdefault(seam, {})
+        # It is quicker than `str.split`.
+        split = re.compile(re.escape(seam)).split
         size = 2 * last.width + len(opening)
         while (end := text.rfind(seam, start, min(start + size, stop)) + len(closing)) > start + len(closing):
             if HOLE in (stretch := text[start + len(opening) : end + len(opening)]):
                 break
             skeletons, holes = _cut(stretch)
             done = 0
-            for skeleton in skeletons.split(seam)[:-1]:
+            for skeleton in split(skeletons)[:-1]:
                 if (entry := entries.get(skeleton)) is None:
                     entry = self._template(opening + skeleton + closing) if len(skeleton) <= WINDOW else None
                     # A brace at the end of a trail is in a comment, which goes on after it.
