@@ -193,16 +193,15 @@ class Workspace:
             source, choice, self.criteria(settings, self.kind_of(source, choice, settings)), None, limit or LIMIT
         )
 
-    def fix(self, source: Source, settings: Settings) -> tuple[Source, int]:
-        """A text with every safe fix applied, and how many there were."""
+    def fix(self, source: Source, settings: Settings) -> tuple[Report, int]:
+        """The report, with all its findings, on a text with every safe fix applied; and how many there were."""
         from pbtxt.lint.fixing import fixed
         from pbtxt.message.source import text_source
 
         def check(each: Source) -> Report:
             return self.check(each, settings, limit=sys.maxsize)
 
-        report, count = fixed(check(source), lambda text: check(text_source(text, source.path, settings[LAYOUT])))
-        return report.source, count
+        return fixed(check(source), lambda text: check(text_source(text, source.path, settings[LAYOUT])))
 
     @cached_property
     def _format_standard(self) -> Callable[[str, LayoutOptions, bool], str]:

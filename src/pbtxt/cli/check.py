@@ -15,7 +15,7 @@ from pbtxt.cli.reporting import Result, report
 from pbtxt.cli.search import find_files, is_excluded
 from pbtxt.diagnostics import CannotRun, Error
 from pbtxt.kinds import all_settings
-from pbtxt.lint.engine import Report
+from pbtxt.lint.engine import LIMIT, Report
 from pbtxt.message.source import Source, open_as_named
 from pbtxt.schema.choice import shared_cause
 from pbtxt.settings import LAYOUT, STRICT, Settings
@@ -51,11 +51,10 @@ def _check_file(arguments: Arguments, path: str) -> Result:
     name = shown_path(path, arguments)
     try:
         settings = arguments.workspace.settings_for(real_path(path, arguments))
-        if arguments.fix:
-            source, fixed = _fix_file(path, arguments, settings)
-        else:
-            source, fixed = open_as_named(read_input(path), real_path(path, arguments), settings[LAYOUT]), 0
-        checked = arguments.workspace.check(source, settings)
+        source = open_as_named(read_input(path), real_path(path, arguments), settings[LAYOUT])
+        checked, fixed = _fix_file(path, source, arguments, settings) if arguments.fix else (None, 0)
+        if checked is None or len(checked.diagnostics) > LIMIT:
+            checked = arguments.workspace.check(checked.source if checked else source, settings)
         if source.tree is None and checked.choice.descriptor is None:
             raise CannotRun(f"{name}: cannot tell the message type: {checked.choice.reason}. Name it with `--type`")
     except CannotRun as error:
@@ -65,15 +64,15 @@ def _check_file(arguments: Arguments, path: str) -> Result:
     return result_of(checked, name, arguments)._replace(strict=bool(settings[STRICT]), fixed=fixed)
 
 
-def _fix_file(path: str, arguments: Arguments, settings: Settings) -> tuple[Source, int]:
+def _fix_file(path: str, source: Source, arguments: Arguments, settings: Settings) -> tuple[Report | None, int]:
     """Standard input always comes out again, since an editor puts that in place of its text."""
-    source = open_as_named(read_input(path), real_path(path, arguments), settings[LAYOUT])
-    fixed, count = arguments.workspace.fix(source, settings) if source.tree else (source, 0)
+    checked, count = arguments.workspace.fix(source, settings) if source.tree else (None, 0)
+    content = _content(checked.source if checked else source)
     if path == STDIN:
-        console.write_content(_content(fixed))
+        console.write_content(content)
     elif count:
-        write_output(path, _content(fixed), was=_content(source))
-    return fixed, count
+        write_output(path, content, was=_content(source))
+    return checked, count
 
 
 def _content(source: Source) -> Iterable[bytes]:

@@ -194,7 +194,7 @@ def _code_actions(asked: Asked, params: types.CodeActionParams) -> list[Json]:
         and report
         and any(map(report.is_fixable, report.diagnostics))
     ):
-        fixed, _ = asked.version.workspace.fix(asked.version.source, asked.settings)
+        fixed = asked.version.workspace.fix(asked.version.source, asked.settings)[0].source
         assert fixed.tree
         edits = line_edits(asked.editor.text, fixed.tree.text)
         found.append({"title": "Apply all safe fixes", "edit": asked.workspace_edit(edits), "kind": _FIX_ALL})

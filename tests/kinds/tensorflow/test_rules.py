@@ -88,7 +88,7 @@ def test_opencv_inputs_are_resolved_against_the_weights(write):
 
 
 def fixed(text):
-    return Workspace().fix(text_source(text), Settings())[0].tree.text
+    return Workspace().fix(text_source(text), Settings())[0].source.text
 
 
 def test_fixes_keep_comments_and_layout():
