@@ -13,8 +13,8 @@ PROJECT = Path(__file__).parent.parent
 SOURCE = PROJECT / "src" / "pbtxt"
 # Each may import only those before it.
 LAYERS = """
-    collector text diagnostics slips wire files writing git listing syntax layout settings schema message document lint
-    draw ide kinds settings_file neighbours workspace api __init__ tensorflow lsp cli __main__
+    collector memo text diagnostics slips wire files writing git listing syntax layout settings schema message document
+    lint draw ide kinds settings_file neighbours workspace api __init__ tensorflow lsp cli __main__
 """.split()  # noqa: SIM905
 FORBIDDEN = {
     "syntax": {"google"},

@@ -31,6 +31,7 @@ Seen = dict[object, tuple[Item, int]]
 # A large message with more fields than this keeps their bytes, so that an edit encodes only one again.
 _FEW_FIELDS: Final = 64
 _LARGE_TREE: Final = 2**20
+_SELDOM_SHARED: Final = 2**10
 # Many small byte strings take far more room than one.
 _PARTS_JOINED: Final = 512
 
@@ -40,7 +41,7 @@ def bind(
 ) -> tuple[bytes, list[Diagnostic]]:
     """Faulty fields are left out, or left empty where they repeat, so that indexes still match the tree.
 
-    In a tree that `is_edited`, variants keep their bytes for the next time. Otherwise that memory is saved.
+    In a tree that `is_edited`, all fields keep their bytes for the next time. Otherwise that memory is saved.
     """
     binder = _Binder(message_info(descriptor), weights, is_edited or tree.root.width < _LARGE_TREE)
     with collector_paused():
@@ -114,7 +115,7 @@ class _Binder:
             encoded = field.nested(self.message(item, field.message, at))
         else:
             encoded = self._misfit(item, field, at, "expected a value after a colon, not a message")
-        if self.complain.count == count:
+        if self.complain.count == count and (self._keeps_all or item.width < _SELDOM_SHARED):
             item.encoded = (field, encoded)
         return encoded
 

@@ -9,6 +9,7 @@ from typing import Any
 from google.protobuf.message import Message
 
 from pbtxt.diagnostics import Error, shorten
+from pbtxt.memo import keep
 from pbtxt.message import anys
 from pbtxt.message.fields import FieldInfo, message_info
 from pbtxt.message.json_reader import SPECIAL_TYPES, STRING_FORMS, VALUE, WRAPPERS
@@ -112,7 +113,7 @@ class _Writer:
         else:
             mark = len(self.out)
             self.message(value, margin)
-            self._known[key] = self._join_from(mark)
+            keep(self._known, key, self._join_from(mark))
 
     def _join_from(self, mark: int) -> str:
         text = "".join(self.out[mark:])

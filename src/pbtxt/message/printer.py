@@ -11,6 +11,7 @@ from google.protobuf.message import Message
 from pbtxt import wire
 from pbtxt.collector import collector_paused
 from pbtxt.diagnostics import Error
+from pbtxt.memo import keep
 from pbtxt.message import anys
 from pbtxt.message.fields import FieldInfo, MessageInfo, message_info
 from pbtxt.message.scalars import Unprintable, number_literals, numbers, string_literal
@@ -128,7 +129,7 @@ class _Printer:
         for _, _, key, start, stop in rows:
             self._field(key, start, stop, level, out, first)
         if size < REMEMBERED:
-            out[mark:] = [level.known.setdefault(self._data[first:end], "".join(out[mark:]))]
+            out[mark:] = [keep(level.known, self._data[first:end], "".join(out[mark:]))]
 
     def _field(self, key: int, start: int, end: int, level: _Level, out: list[str], first: int) -> None:
         """`first` is where the fields around this one start."""
@@ -152,7 +153,7 @@ class _Printer:
         except Unprintable as error:
             raise Unprintable(*error.args, self._label(field, start, end, first)) from None
         if body is not None:
-            inner.known[body] = "".join(out[mark + 1 :])
+            keep(inner.known, body, "".join(out[mark + 1 :]))
         out.append(foot)
         if end - start < REMEMBERED:
             out[mark:] = ["".join(out[mark:])]

@@ -6,15 +6,15 @@ from collections.abc import Callable
 from typing import Final
 
 from pbtxt import wire
+from pbtxt.memo import keep
 from pbtxt.message import fields as field_types
 from pbtxt.message.fields import FieldInfo
 from pbtxt.message.scalars import encode_scalar
 from pbtxt.syntax.fast import HOLE
 from pbtxt.syntax.tree import Block, Item, Scalar
 
-# Longer literals, such as names, seldom come again. A table with more entries than the most is begun anew.
+# Longer literals, such as names, seldom come again.
 _LONGEST_KEPT: Final = 24
-_MOST_KEPT: Final = 2**13
 
 
 class _Values:
@@ -28,7 +28,7 @@ class _Values:
     def encode(self, literal: str) -> bytes:
         if len(literal) > _LONGEST_KEPT:
             return self._encode(literal)
-        return self._known.get(literal) or _keep(self._known, literal, self._encode(literal))
+        return self._known.get(literal) or keep(self._known, literal, self._encode(literal))
 
     def _encode(self, literal: str) -> bytes:
         if self._is_text and literal.startswith('"') and "\\" not in literal and literal.isascii():
@@ -64,14 +64,7 @@ class EncodedTemplate:
 
     def _recall(self, literals: list[str], at: int) -> bytes:
         key = "\n".join(literals[at : at + self.count])
-        return self._known.get(key) or _keep(self._known, key, self.fill(literals, at, False))
-
-
-def _keep(known: dict[str, bytes], key: str, encoded: bytes) -> bytes:
-    if len(known) > _MOST_KEPT:
-        known.clear()
-    known[key] = encoded
-    return encoded
+        return self._known.get(key) or keep(self._known, key, self.fill(literals, at, False))
 
 
 class EncodedTemplates:

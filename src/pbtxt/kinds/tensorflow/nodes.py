@@ -8,6 +8,7 @@ from typing import Final
 
 from pbtxt.kinds.tensorflow.attrs import funcs_in, is_open, nested_values
 from pbtxt.kinds.tensorflow.protos import AttrValue, NodeDef
+from pbtxt.memo import keep
 from pbtxt.schema.shallow import CHUNKS, STRING, STRINGS, shallow_class
 
 # Which output an input names: an index, CONTROL, or in a function the text after the node's name.
@@ -124,17 +125,15 @@ class NodeReader:
         self._wirings: dict[tuple[bytes, int | tuple[Port, ...]], Wiring] = {}
 
     def __len__(self) -> int:
-        return len(self._nodes) + len(self._wirings)
+        return len(self._wirings)
 
     def read(self, chunks: list[bytes]) -> list[Node]:
-        """Gives the same Node for the same bytes, which functions often share."""
-        return [self._nodes.get(chunk) or self._nodes.setdefault(chunk, self.read_new(chunk)) for chunk in chunks]
+        """Mostly gives the same Node for the same bytes, which functions often share."""
+        return [self._nodes.get(chunk) or keep(self._nodes, chunk, self.read_new(chunk)) for chunk in chunks]
 
     def _shared(self, name: str) -> str:
         """An input is mostly the name of a node close by, and then needs no string of its own."""
-        if len(self._names) > _MOST_NAMES:
-            self._names.clear()
-        return self._names.setdefault(name, name)
+        return self._names.get(name) or keep(self._names, name, name, _MOST_NAMES)
 
     def read_new(self, chunk: bytes) -> Node:
         parts = _NodeParts.FromString(chunk)
@@ -148,7 +147,7 @@ class NodeReader:
         sources = inputs
         if inputs and (self._in_function or ":" in joined or "^" in joined):
             pairs = [split_input(each, self._in_function) for each in inputs]
-            sources, ports = [source for source, _ in pairs], tuple([port for _, port in pairs])
+            sources, ports = [self._shared(source) for source, _ in pairs], tuple([port for _, port in pairs])
         if (wiring := self._wirings.get((rest, ports))) is None:
             if (spec := self._specs.get(rest)) is None:
                 spec = self._specs[rest] = NodeSpec(NodeDef.FromString(rest), len(rest))

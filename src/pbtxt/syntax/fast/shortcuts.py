@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import Final
 
+from pbtxt.memo import keep
 from pbtxt.syntax.comments import has_comment
 from pbtxt.syntax.fast import patterns
 from pbtxt.syntax.fast.patterns import FIELD_TRAIL, LEAD, NAME, OPENER, QUOTE, RBRACE, SHORTEST_RUN, TRAIL, VALUE
@@ -23,7 +24,6 @@ _SHORT_VARIANT: Final = 200
 # Beyond this length, Python's own escape decoder checks a string sooner than the grammar's regular expression does.
 _LONG_STRING: Final = 1000
 _LONGEST_LINE: Final = 200
-# With more fields or heads than this, they are forgotten. What repeats is soon back.
 _MOST_KNOWN: Final = 2**14
 
 _head_at: Final = patterns.HEAD.match
@@ -49,10 +49,7 @@ class Shortcuts:
         self._templates = templates
 
     def remember(self, text: str, item: Item) -> Item:
-        if len(self._known) > _MOST_KNOWN:
-            self._known.clear()
-        self._known[text] = item
-        return item
+        return keep(self._known, text, item, _MOST_KNOWN)
 
     def take_fields(self, text: str, start: int, stop: int, room: int, items: list[Item]) -> int:
         """Append the fields from `start` that end by `stop` and are at most `room` high. Returns where they end."""
@@ -121,11 +118,10 @@ class Shortcuts:
 
     def _head(self, match: re.Match[str], text: str, opener: str) -> _Head:
         if (head := self._heads.get(text)) is None:
-            if len(self._heads) > _MOST_KNOWN:
-                self._heads.clear()
             lead: str = match[LEAD]
             name: str = match[NAME]
-            head = self._heads[text] = _Head(lead, name, text[len(lead) + len(name) : len(text) - len(opener)], opener)
+            joint = text[len(lead) + len(name) : len(text) - len(opener)]
+            head = keep(self._heads, text, _Head(lead, name, joint, opener))
         return head
 
     def _string(self, text: str, start: int, head: _Head, stop: int) -> Item | None:
