@@ -65,15 +65,16 @@ def _as_field(number: int, data: bytes) -> bytes:
 
 
 def without_nodes(graph: bytes) -> GraphDef:
-    """Its other messages, which take little room."""
-    others = [
-        (key >> wire.TYPE_BITS, start, end)
-        for key, start, end in wire.records(graph)
-        if key & wire.TYPE_MASK == wire.LENGTH
-    ]
-    return GraphDef.FromString(
-        b"".join([_as_field(number, graph[start:end]) for number, start, end in others if number != _NODE])
-    )
+    """Nor has its library any functions. What is left takes little room."""
+    rest = _without(graph, _NODE, _LIBRARY)
+    libraries = [_as_field(_LIBRARY, _without(each, _FUNCTION)) for each in wire.values(graph, _LIBRARY)]
+    return GraphDef.FromString(b"".join([rest, *libraries]))
+
+
+def _without(data: bytes, *numbers: int) -> bytes:
+    """The other strings and messages of a message."""
+    fields = [(key >> wire.TYPE_BITS, a, b) for key, a, b in wire.records(data) if key & wire.TYPE_MASK == wire.LENGTH]
+    return b"".join([_as_field(number, data[start:end]) for number, start, end in fields if number not in numbers])
 
 
 def _meta_info(meta_graph: bytes) -> bytes:
