@@ -69,20 +69,24 @@ def _function_findings(checker: _Checker, graph: Graph, held: EmbeddedGraph, sav
     # Of a library on its own, nothing says which functions go unused. With an object graph, all are loaded.
     all_called = is_library or bool(saved)
 
-    @cache
-    def placed() -> set[Function]:
-        from pbtxt.kinds.tensorflow.placement import placed_functions
-
-        called = {name for function in graph.library.functions for name in function.mentions}
-        return placed_functions(graph, graph.library.by_name.keys() - called if is_library else saved)
-
+    placed: set[Function] | None = None
     seen = set()
     for body in [each for each in graph.function_bodies if not each.is_sound]:
         for finding in checker.function_findings(body, all_called or body.owner in graph.called):
-            is_moot = _BY_NAME[finding.rule].found_by == "placer" and body.owner not in placed()
-            if not is_moot and (finding.rule, finding.place) not in seen:
+            if _BY_NAME[finding.rule].found_by == "placer":
+                placed = _placed(graph, saved, is_library) if placed is None else placed
+                if body.owner not in placed:
+                    continue
+            if (finding.rule, finding.place) not in seen:
                 seen.add((finding.rule, finding.place))
                 yield finding
+
+
+def _placed(graph: Graph, saved: list[str], is_library: bool) -> set[Function]:
+    from pbtxt.kinds.tensorflow.placement import placed_functions
+
+    called = {name for function in graph.library.functions for name in function.mentions}
+    return placed_functions(graph, graph.library.by_name.keys() - called if is_library else saved)
 
 
 class _Rules(NamedTuple):
@@ -164,13 +168,14 @@ def _is_pruned(body: Body, index: int) -> bool:
     if index in live_nodes(body) or call.inputs is None or call.outputs is None:
         return False
 
-    def spelled(slot: Slot) -> int:
-        value = call.spec.attrs.get(slot.arg.type_attr)
-        return slot.dtype or (value.type if value else dtypes.UNKNOWN)
-
-    wanted = list(map(spelled, call.inputs))
-    is_typed = all(wanted) and all(map(spelled, call.outputs))
+    wanted = [_spelled(call, slot) for slot in call.inputs]
+    is_typed = all(wanted) and all(_spelled(call, slot) for slot in call.outputs)
     return is_typed and all(map(dtypes.fits, [each.dtype for each in evaluation.tensors], wanted))
+
+
+def _spelled(call: Call, slot: Slot) -> int:
+    value = call.spec.attrs.get(slot.arg.type_attr)
+    return slot.dtype or (value.type if value else dtypes.UNKNOWN)
 
 
 def _linked(finding: Finding, body: Body, index: int, field: str) -> Finding:

@@ -42,12 +42,11 @@ def _kernel(spelled: str) -> Kernel:
 
 def misfits(kernel: Kernel, values: Mapping[str, Any]) -> list[str]:
     """The attrs whose values a kernel does not take. One that is unknown fits."""
+    return [attr for attr, allowed in kernel.items() if not _fits(values.get(attr, []), allowed)]
 
-    def fits(attr: str, allowed: frozenset[int]) -> bool:
-        value = values.get(attr, [])
-        return allowed.issuperset(value) if isinstance(value, list) else value in allowed
 
-    return [attr for attr, allowed in kernel.items() if not fits(attr, allowed)]
+def _fits(value: Any, allowed: frozenset[int]) -> bool:
+    return allowed.issuperset(value) if isinstance(value, list) else value in allowed
 
 
 def has_kernel(kernels: list[Kernel], values: Mapping[str, Any]) -> bool:

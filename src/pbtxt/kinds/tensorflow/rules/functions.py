@@ -255,6 +255,10 @@ def function_ret_type(body: Body, context: RuleContext) -> Findings:
             yield Finding(("ret", arg.name, "value"), message)
 
 
+def _has_open_attrs(evaluation: Evaluation) -> bool:
+    return bool(evaluation.call.spec.open_attrs)
+
+
 @BodyRule(
     "function-placeholder",
     only_in="function",
@@ -269,19 +273,12 @@ def function_ret_type(body: Body, context: RuleContext) -> Findings:
 def function_placeholder(body: Body, context: RuleContext) -> Findings:
     # A declared attr that the caller omits is reported at the call.
     settled = {*body.owner.signature.attrs, *(body.bindings or ())}
-
-    def unbound(call: Call) -> list[tuple[str, str]]:
-        if not call.spec.attrs:
-            return []
-        found = [
-            (key, f"is the placeholder `{name}`, which nothing binds")
-            for key, name in call.spec.placeholders
-            if name not in settled
-        ]
-        return found + [(key, "has no value") for key in call.spec.empty_attrs if key not in call.problems]
-
-    for index, each, evaluation in body.where(lambda evaluation: unbound(evaluation.call)):
-        for key, words in unbound(evaluation.call):
+    for index, each, evaluation in body.having(_has_open_attrs):
+        spec = evaluation.call.spec
+        placeholders = [(key, name) for key, name in spec.placeholders if name not in settled]
+        unbound = [(key, f"is the placeholder `{name}`, which nothing binds") for key, name in placeholders]
+        empty = [(key, "has no value") for key in spec.empty_attrs if key not in evaluation.call.problems]
+        for key, words in unbound + empty:
             yield Finding(("node_def", index, "attr", key), f"{about(each)}: attr `{shorten(key)}` {words}")
 
 
