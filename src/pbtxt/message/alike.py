@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 
 from pbtxt.message.changes import Append, Change, Reorder
 from pbtxt.message.locate import Locator
+from pbtxt.message.place import Place
 from pbtxt.syntax.fast import HOLE, Variant
 from pbtxt.syntax.tree import Item, spell
-from pbtxt.syntax.view import SyntaxNode
 from pbtxt.text import Edit
 
 _Anchor = tuple[int, int]
@@ -23,23 +22,27 @@ class Alike:
     def __init__(self, locator: Locator, changes: list[Change]) -> None:
         self._locator = locator
         self._has_fixed_keys: dict[Item, bool] = {}
-        # By each variant and the length of its place.
-        self._inside: defaultdict[tuple[SyntaxNode, int], list[Change]] = defaultdict(list)
+        # By each variant's place: the variant, where it starts, and the changes in it.
+        self._inside: dict[Place, tuple[Variant, int, list[Change]]] = {}
         self.others: list[Change] = []
         # A reordering copies values, and so its edits differ.
         moves_values = any(isinstance(change, Reorder) for change in changes)
         for change in changes:
-            unit = None if moves_values else self._variant_around(change)
-            (self._inside[unit] if unit else self.others).append(change)
+            (self.others if moves_values else self._changes_beside(change)).append(change)
 
-    def _variant_around(self, change: Change) -> tuple[SyntaxNode, int] | None:
-        place = change.place
-        for depth in range(2, len(place) + isinstance(change, Append)):
-            if type(place[depth - 1]) is int:
-                node = self._locator.node(place[:depth])
-                if node and isinstance(node.item, Variant):
-                    return (node, depth) if self._is_plain(node.item) else None
-        return None
+    def _changes_beside(self, change: Change) -> list[Change]:
+        """Those in the same variant, or else the others."""
+        for depth in range(2, len(change.place) + isinstance(change, Append)):
+            if (place := change.place[:depth]) in self._inside:
+                return self._inside[place][2]
+            node = self._locator.node(place) if type(place[-1]) is int else None
+            if node and isinstance(node.item, Variant):
+                if not self._is_plain(node.item):
+                    break
+                # There may be very many, and few are asked for again.
+                self._locator.forget(place)
+                return self._inside.setdefault(place, (node.item, node.start, []))[2]
+        return self.others
 
     def _is_plain(self, variant: Variant) -> bool:
         """Whether the same places lead to the same fields, whatever is in the holes."""
@@ -49,10 +52,8 @@ class Alike:
 
     def edits(self, edits_for: Callable[[list[Change]], list[Edit]]) -> Iterator[Edit]:
         known: dict[object, list[tuple[_Anchor, _Anchor, str]]] = {}
-        for (node, depth), changes in self._inside.items():
-            variant, start = node.item, node.start
-            assert isinstance(variant, Variant)
-            key = (variant.template, *[(type(each), each.place[depth:], each[1:]) for each in changes])
+        for place, (variant, start, changes) in self._inside.items():
+            key = (variant.template, *[(type(each), each.place[len(place) :], each[1:]) for each in changes])
             if key not in known:
                 edits = edits_for(changes)
                 known[key] = [(variant.anchor(a - start), variant.anchor(b - start), text) for a, b, text in edits]

@@ -53,6 +53,9 @@ class Locator:
         """Spares the search for a node that the caller has already."""
         self._found[place] = [node]
 
+    def forget(self, place: Place) -> None:
+        self._found.pop(place, None)
+
     def nodes(self, place: Place) -> list[SyntaxNode]:
         """All that the text has for a place: each value of a field, or each entry with a key. The last one counts."""
         if place not in self._found:

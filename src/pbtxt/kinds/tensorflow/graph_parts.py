@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from array import array
 from bisect import bisect_left, bisect_right
 from typing import Final
 
@@ -21,14 +22,15 @@ class GraphParts:
         self._data = data
         self.nodes: list[Node] = []
         # Where each node's bytes end, and how many they are.
-        self._ends: list[int] = []
-        self._sizes: list[int] = []
+        self._ends = array("q")
+        self._sizes = array("q")
         # Each other field's key, and where its value starts and ends.
         self._others: list[tuple[int, int, int]] = []
         if earlier is None:
             self._read(0, len(data), reader, None)
         else:
             self._read_changed(reader, earlier)
+        reader.forget_names()
 
     def library(self) -> bytes:
         return self._joined(_LIBRARY)
@@ -55,7 +57,7 @@ class GraphParts:
         old = _OldNodes(earlier, first, min(last + 1, len(earlier._ends)))
         if (reached := self._read(begin, end, reader, old)) == end and last < len(earlier._ends):
             self.nodes += earlier.nodes[last + 1 :]
-            self._ends += [each + shift for each in earlier._ends[last + 1 :]]
+            self._ends += array("q", [each + shift for each in earlier._ends[last + 1 :].tolist()])
             self._sizes += earlier._sizes[last + 1 :]
             self._others += [(key, a + shift, b + shift) for key, a, b in earlier._others if b + shift > end]
         else:

@@ -131,6 +131,9 @@ class NodeReader:
         """Mostly gives the same Node for the same bytes, which functions often share."""
         return [self._nodes.get(chunk) or keep(self._nodes, chunk, self.read_new(chunk)) for chunk in chunks]
 
+    def forget_names(self) -> None:
+        self._names.clear()
+
     def _shared(self, name: str) -> str:
         """An input is mostly the name of a node close by, and then needs no string of its own."""
         return self._names.get(name) or keep(self._names, name, name, _MOST_NAMES)
