@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from binascii import crc32
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from typing import Literal
@@ -55,7 +56,11 @@ def canonical_text(source: Source, descriptor: Descriptor, change: Callable[[Mes
         data = message.SerializePartialToString(deterministic=True)
         # Freed early, since it is larger than the text.
         del message
-    text = "".join(print_binary(data, message_info(descriptor)))
+    chunks, checksum = print_binary(data, message_info(descriptor)), _checksum([data])
+    # Freed early, since the text is held twice while it is joined.
+    del data
+    text = "".join(chunks)
+    del chunks
     comments = [comment.rstrip("\r") for comment in all_comments(tree.root)] if has_comment(tree.text) else []
     if (off := OFF.rstrip()) in comments:
         at = tree.text.index(off)
@@ -64,11 +69,18 @@ def canonical_text(source: Source, descriptor: Descriptor, change: Callable[[Mes
     if comments:
         text = _with_comments(text, _Comments(tree, descriptor), descriptor)
     if text != tree.text:
-        _prove(text, descriptor, data, comments)
+        _prove(text, descriptor, checksum, comments)
     return with_line_end(text, line_end_of(tree.text))
 
 
-def _prove(text: str, descriptor: Descriptor, data: bytes, comments: list[str]) -> None:
+def _checksum(pieces: list[bytes]) -> tuple[int, int]:
+    crc = 0
+    for piece in pieces:
+        crc = crc32(piece, crc)
+    return sum(map(len, pieces)), crc
+
+
+def _prove(text: str, descriptor: Descriptor, checksum: tuple[int, int], comments: list[str]) -> None:
     """The text is read back a stretch of whole fields at a time, so that its tree is never held whole."""
     parts: list[bytes] = []
     kept: list[str] = []
@@ -84,7 +96,7 @@ def _prove(text: str, descriptor: Descriptor, data: bytes, comments: list[str]) 
         start = end
     again = b"".join(parts)
     del parts
-    if b"".join(normalized(again, message_info(descriptor))) != data or sorted(kept) != sorted(comments):
+    if _checksum(normalized(again, message_info(descriptor))) != checksum or sorted(kept) != sorted(comments):
         raise Error(UNSAFE)
 
 
