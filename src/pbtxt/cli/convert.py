@@ -19,7 +19,7 @@ from pbtxt.cli.tensorflow import default_attrs
 from pbtxt.diagnostics import CannotRun, Diagnostic, Error
 from pbtxt.files import naming
 from pbtxt.kinds import all_settings, model_file
-from pbtxt.message.bridge import binary_of, from_binary, read_message, text_of, write_message
+from pbtxt.message.bridge import binary_of, from_binary, read_message, write_binary, write_message
 from pbtxt.message.source import SUFFIXES, Format, Source, format_of_name, open_source, require_type
 from pbtxt.settings import LAYOUT, Settings
 from pbtxt.text import encoded_chunks
@@ -113,13 +113,12 @@ def _converted(
         from pbtxt.message.canonical import canonical_text
 
         return encoded_chunks(canonical_text(source, descriptor, change))
-    if target != "json" and change is None:
-        return binary_of(source, descriptor, warnings) if target == "binpb" else text_of(source, descriptor)
-    message = read_message(source, descriptor, warnings)
-    del source
     if change:
-        change(message)
-    return write_message(message, target, bool(arguments.proto_names))
+        change(message := read_message(source, descriptor, warnings))
+        return write_message(message, target, bool(arguments.proto_names))
+    pieces = binary_of(source, descriptor, warnings)
+    del source
+    return write_binary(pieces, descriptor, target, bool(arguments.proto_names))
 
 
 def _with_weights_aside(

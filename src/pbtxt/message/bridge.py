@@ -45,14 +45,6 @@ def binary_of(source: Source, descriptor: Descriptor, warnings: list[Diagnostic]
         raise _unreadable(data, descriptor) from None
 
 
-def text_of(source: Source, descriptor: Descriptor) -> Iterable[bytes]:
-    """The same for text."""
-    from pbtxt.message.printer import print_binary
-
-    chunks = print_binary(b"".join(binary_of(source, descriptor)), message_info(descriptor))
-    return _batches(iter(chunks), _CHUNKS_PER_WRITE)
-
-
 def from_binary(data: bytes, descriptor: Descriptor) -> Message:
     try:
         return class_of(descriptor).FromString(data)
@@ -122,15 +114,25 @@ def read_as(source: Source, descriptor: Descriptor, bundles: Sequence[Bundle]) -
 
 def write_message(message: Message, form: Format, proto_names: bool = False) -> Iterable[bytes]:
     """Raises Error, before it gives anything, if the form cannot carry the whole message."""
+    data = message.SerializePartialToString(deterministic=form == "binpb")
+    return write_binary([data], message_info(message.DESCRIPTOR).descriptor, form, proto_names)
+
+
+def write_binary(
+    pieces: list[bytes], descriptor: Descriptor, form: Format, proto_names: bool = False
+) -> Iterable[bytes]:
+    """The same for what `binary_of` gives."""
     if form == "binpb":
-        return [message.SerializePartialToString(deterministic=True)]
+        return pieces
+    data = b"".join(pieces)
+    del pieces
     if form == "json":
         from pbtxt.message.json_writer import json_chunks
 
-        return _batches(iter(json_chunks(message, proto_names)), _CHUNKS_PER_WRITE)
-    from pbtxt.message.printer import print_chunks
+        return _batches(iter(json_chunks(data, descriptor, proto_names)), _CHUNKS_PER_WRITE)
+    from pbtxt.message.printer import print_binary
 
-    return _batches(iter(print_chunks(message, unknown_fields=False)), _CHUNKS_PER_WRITE)
+    return _batches(iter(print_binary(data, message_info(descriptor))), _CHUNKS_PER_WRITE)
 
 
 def _batches(chunks: Iterator[str], count: int) -> Iterator[bytes]:

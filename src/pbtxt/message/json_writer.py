@@ -6,6 +6,7 @@ import math
 from json.encoder import encode_basestring
 from typing import Any
 
+from google.protobuf.descriptor import Descriptor
 from google.protobuf.message import Message
 
 from pbtxt.diagnostics import Error, shorten
@@ -14,20 +15,21 @@ from pbtxt.message import anys
 from pbtxt.message.fields import FieldInfo, message_info
 from pbtxt.message.json_reader import SPECIAL_TYPES, STRING_FORMS, VALUE, WRAPPERS
 from pbtxt.message.json_scalars import json_scalar
-from pbtxt.message.printer import REMEMBERED, print_chunks
+from pbtxt.message.printer import REMEMBERED, print_binary, print_chunks
 from pbtxt.message.scalars import Unprintable
+from pbtxt.schema.pool import class_of
 from pbtxt.syntax.tree import MAX_DEPTH
 
 _INDENT = "  "
 
 
-def json_chunks(message: Message, proto_names: bool = False) -> list[str]:
-    """Raises Error if JSON cannot carry the whole message. `proto_names` are in place of lowerCamelCase."""
+def json_chunks(data: bytes, descriptor: Descriptor, proto_names: bool = False) -> list[str]:
+    """Of a message's bytes. Raises Error if JSON cannot carry it all. `proto_names` are in place of lowerCamelCase."""
     # What text cannot carry, JSON cannot either, and the printer names it.
-    print_chunks(message, unknown_fields=False)
+    print_binary(data, message_info(descriptor))
     writer = _Writer(proto_names)
     try:
-        writer.message(message, "\n")
+        writer.message(class_of(descriptor).FromString(data), "\n")
     except Unprintable as error:
         raise Error(f"JSON cannot carry {error}") from None
     writer.out.append("\n")

@@ -30,10 +30,8 @@ from pbtxt.kinds.tensorflow.transform.surgery import (
     new_findings,
 )
 from pbtxt.lint.engine import Criteria, Kept, Report
-from pbtxt.message.bridge import from_binary, write_message
+from pbtxt.message.bridge import binary_of, write_binary
 from pbtxt.message.changes import Change
-from pbtxt.message.fields import message_info
-from pbtxt.message.normalize import normalized
 from pbtxt.message.source import Format, Source
 from pbtxt.message.weights_writer import carry_weights
 from pbtxt.schema.choice import Choice
@@ -231,9 +229,7 @@ class Graph:
         assert descriptor
         if tree and form == "txtpb":
             return encoded_chunks(tree.text)
-        if tree and form == "binpb":
-            return normalized(self._report.data, message_info(descriptor))
-        return write_message(from_binary(self._report.data, descriptor), form)
+        return write_binary(binary_of(Source("binpb", None, data=self._report.data), descriptor), descriptor, form)
 
     @property
     def text(self) -> str:
