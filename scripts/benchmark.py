@@ -166,9 +166,11 @@ def first_format(folder, paths, runs):
 
 def other_commands(shared, folder, runs):
     rows = {}
+    large, large_node = workloads.real_graph(shared, "densenet201"), "densenet201/conv5_block1_concat/concat"
     for text, node in [
         ((EXAMPLES / "graph.pbtxt").read_text(), "logits"),
-        (workloads.real_graph(shared, "densenet201"), "densenet201/conv5_block1_concat/concat"),
+        (large, large_node),
+        (workloads.one_line(large), large_node),
     ]:
         old, new, out = (folder / f"{name}.pbtxt" for name in ("old", "new", "out"))
         old.write_text(text)
@@ -178,6 +180,8 @@ def other_commands(shared, folder, runs):
             "convert` to text": ["convert", old, out],
             "convert` to JSON": ["convert", old, "--to", "json"],
             "convert --weights-aside`": ["convert", old, out, "--weights-aside"],
+            "fmt --check`": ["fmt", "--check", old],
+            "check`": ["check", old],
             "fmt --canonical`": ["fmt", "--canonical", "--check", old],
             "check --target 2.4`": ["check", "--target", "2.4", old],
             "get`": ["get", old, f'node["{node}"].op'],
@@ -202,7 +206,7 @@ def other_commands(shared, folder, runs):
             rows.setdefault(label, [f"`{label}"]).append(
                 cell(measure(command, runs, allowed=(0, int(label.startswith(("diff", "fmt", "check --"))))))
             )
-    table(["Job", "Six nodes", "15 MB graph"], *rows.values())
+    table(["Job", "Six nodes", "15 MB graph", "The same on one line, 10 MB"], *rows.values())
 
 
 def main():
