@@ -116,9 +116,11 @@ def _converted(
     if change:
         change(message := read_message(source, descriptor, warnings))
         return write_message(message, target, bool(arguments.proto_names))
-    pieces = binary_of(source, descriptor, warnings)
+    if target == "binpb":
+        return binary_of(source, descriptor, warnings)
+    data = b"".join(binary_of(source, descriptor, warnings))
     del source
-    return write_binary(pieces, descriptor, target, bool(arguments.proto_names))
+    return write_binary(data, descriptor, target, bool(arguments.proto_names))
 
 
 def _with_weights_aside(

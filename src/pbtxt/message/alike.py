@@ -52,7 +52,8 @@ class Alike:
 
     def edits(self, edits_for: Callable[[list[Change]], list[Edit]]) -> Iterator[Edit]:
         known: dict[object, list[tuple[_Anchor, _Anchor, str]]] = {}
-        for place, (variant, start, changes) in self._inside.items():
+        while self._inside:
+            place, (variant, start, changes) = self._inside.popitem()
             key = (variant.template, *[(type(each), each.place[len(place) :], each[1:]) for each in changes])
             if key not in known:
                 edits = edits_for(changes)

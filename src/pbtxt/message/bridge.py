@@ -115,17 +115,13 @@ def read_as(source: Source, descriptor: Descriptor, bundles: Sequence[Bundle]) -
 def write_message(message: Message, form: Format, proto_names: bool = False) -> Iterable[bytes]:
     """Raises Error, before it gives anything, if the form cannot carry the whole message."""
     data = message.SerializePartialToString(deterministic=form == "binpb")
-    return write_binary([data], message_info(message.DESCRIPTOR).descriptor, form, proto_names)
+    return write_binary(data, message_info(message.DESCRIPTOR).descriptor, form, proto_names)
 
 
-def write_binary(
-    pieces: list[bytes], descriptor: Descriptor, form: Format, proto_names: bool = False
-) -> Iterable[bytes]:
-    """The same for what `binary_of` gives."""
+def write_binary(data: bytes, descriptor: Descriptor, form: Format, proto_names: bool = False) -> Iterable[bytes]:
+    """The same for the bytes that protobuf writes for a message."""
     if form == "binpb":
-        return pieces
-    data = b"".join(pieces)
-    del pieces
+        return [data]
     if form == "json":
         from pbtxt.message.json_writer import json_chunks
 

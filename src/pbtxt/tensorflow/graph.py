@@ -229,7 +229,8 @@ class Graph:
         assert descriptor
         if tree and form == "txtpb":
             return encoded_chunks(tree.text)
-        return write_binary(binary_of(Source("binpb", None, data=self._report.data), descriptor), descriptor, form)
+        data = b"".join(binary_of(Source("binpb", None, data=self._report.data), descriptor))
+        return write_binary(data, descriptor, form)
 
     @property
     def text(self) -> str:
