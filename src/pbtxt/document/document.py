@@ -252,7 +252,9 @@ class Document(_Message):
         return located(text, self._faults(self._tree))
 
     def _faults(self, tree: Tree) -> list[Diagnostic]:
-        return tree.faults + (bind(tree, self._descriptor, self._weights)[1] if self._descriptor else [])
+        if self._descriptor is None:
+            return tree.faults
+        return tree.faults + bind(tree, self._descriptor, self._weights, is_edited=True)[1]
 
     def _node(self) -> LiveNode:
         return self._root
