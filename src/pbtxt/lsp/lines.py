@@ -74,7 +74,7 @@ class Lines:
         return start + bisect_left(range(len(prefix)), column, key=lambda count: self._units(prefix[:count]))
 
     def _line_at(self, offset: int) -> tuple[int, int]:
-        """Its number and start. Counting on from the last offset spares a walk through the text a list of all lines."""
+        """Its number and start. Counting on from the last offset is quicker than listing every line."""
         text = self.text
         last, number, start = self._last
         if last <= offset < last + _CHUNK and not _has_lone_return(text, last, offset):

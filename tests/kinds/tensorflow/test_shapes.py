@@ -271,3 +271,14 @@ def test_an_edit_of_a_function_keeps_the_calls_that_do_not_reach_it():
     assert kept == ["f"]
     assert [node.spec.op for node in after.body_of(after.library.by_name["inner"]).nodes] == ["Sin"]
     assert after.body.evaluations[2] is before.body.evaluations[2]
+
+
+def test_an_edit_that_reaches_many_inputs_of_one_node_evaluates_it_only_a_few_times():
+    def graph(size, earlier=None):
+        middle = [node(f"n{at}", "Neg", "a", T=FLOAT) for at in range(3000)]
+        last = node("sum", "AddN", *[f"n{at}" for at in range(3000)], T=FLOAT, N="i: 3000")
+        return Graph(pbtxt.loads(source("a", size) + "".join(middle) + last).SerializeToString(), BUNDLED, earlier)
+
+    after = graph(3, graph(2))
+    assert after.body.outputs["sum"].tensors[0].shape == (3,)
+    assert len(after.scope.memos[True]) < 10

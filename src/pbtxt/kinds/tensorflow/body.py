@@ -19,8 +19,8 @@ Evaluate = Callable[[Wiring, list[Outputs]], Evaluation]
 Test = Callable[[Evaluation], object]
 
 _LONGEST_PATH_KEPT: Final = 50
-# A ripple may pass a node several times, so a long one is given up.
-_LONGEST_RIPPLE: Final = 1000
+# In edges. A ripple may pass a node several times, so a long one is given up.
+_LONGEST_RIPPLE: Final = 4000
 
 
 class Body:
@@ -147,14 +147,14 @@ class Body:
 
     def _ripple(self, edit: NodeEdit, takers: Takers, earlier: Body) -> list[int] | None:
         """Goes on only from the nodes whose outputs change. Returns the indexes of all, or None if they are many."""
-        reached = list(edit.positions)
+        reached, edges = list(edit.positions), 0
         self._evaluate_each(reached)
         changed = [name for name in edit.names if self.outputs.get(name) is not earlier.outputs.get(name)]
         for name in changed:
             for taker in takers.of(name):
-                if len(reached) > _LONGEST_RIPPLE:
-                    return None
                 reached.append(self.index[taker])
+                if (edges := edges + len(self.nodes[reached[-1]].sources)) > _LONGEST_RIPPLE:
+                    return None
                 before = self.outputs.pop(taker)
                 self.evaluations[reached[-1]] = PENDING
                 self._evaluate_each(reached[-1:])
