@@ -6,6 +6,7 @@ from google.protobuf import descriptor_pb2, duration_pb2
 from messages import example, found, sink_class
 
 import pbtxt
+from pbtxt import wire
 from pbtxt.kinds.tensorflow.bundled import message_class
 from pbtxt.kinds.tensorflow.catalogue import BUNDLED
 
@@ -110,6 +111,16 @@ def test_dump_and_load_agree(tmp_path):
     assert pbtxt.load(tmp_path / "graph.pb") == graph
     with pytest.raises(pbtxt.Error, match=r"missing\.pbtxt: cannot read"):
         pbtxt.load(tmp_path / "missing.pbtxt")
+
+
+@pytest.mark.parametrize(("depth", "status"), [(100, 0), (101, 1), (104, 1)])
+def test_a_large_binary_is_converted_only_if_protobuf_can_read_its_depth(run, write, depth, status):
+    schema = write("m.proto", 'syntax = "proto3"; message M { M inner = 1; bytes data = 2; }')
+    data = wire.delimited(b"\x12", bytes(100_000))
+    for _ in range(depth):
+        data = wire.delimited(b"\x0a", data)
+    schema.with_name("m.pb").write_bytes(data)
+    assert run("convert", "m.pb", "out.pb", "--schema", "m.proto", "--type", "M").returncode == status
 
 
 def test_the_deepest_text_loads_and_prints():

@@ -17,27 +17,43 @@ _Stretch = tuple[int, int, int]
 
 def normalized(data: bytes, info: MessageInfo, slice_size: int = _SLICE) -> list[bytes]:
     """Raises Malformed or one of DECODE_ERRORS if protobuf cannot read them."""
-    return _message(data, 0, len(data), info, slice_size, _DEEPEST)
+    return _Normalizer(data, info, slice_size).message(0, len(data), [])
 
 
-def _message(data: bytes, begin: int, end: int, info: MessageInfo, size: int, room: int) -> list[bytes]:
-    stretches = _stretches(data, begin, end, info, size) if end - begin > size and room else None
-    if stretches is None:
-        return [_rewritten(data[begin:end], info)]
-    parts: list[bytes] = []
-    for field in sorted(stretches, key=lambda each: each.number):
-        # Numbers are packed together, and the entries of a map are sorted.
-        if not field.is_message or field.is_map:
-            parts.append(_rewritten(b"".join([data[first:last] for first, _, last in stretches[field]]), info))
-            continue
-        for first, start, last in stretches[field]:
-            if last - first <= size:
-                parts.append(_rewritten(data[first:last], info))
-            else:
-                # A stretch this long is one message.
-                inner = _message(data, start, last, field.message, size, room - 1)
-                parts += [field.tag + wire.varint(sum(map(len, inner))), *inner]
-    return parts
+class _Normalizer:
+    """A `path` has the fields that lead from the root to a message."""
+
+    def __init__(self, data: bytes, root: MessageInfo, size: int) -> None:
+        self._data, self._root, self._size = data, root, size
+
+    def message(self, begin: int, end: int, path: list[FieldInfo]) -> list[bytes]:
+        data, info = self._data, path[-1].message if path else self._root
+        is_divided = end - begin > self._size and len(path) < _DEEPEST
+        if (stretches := _stretches(data, begin, end, info, self._size) if is_divided else None) is None:
+            return [self._rewritten(data[begin:end], path)]
+        parts: list[bytes] = []
+        for field in sorted(stretches, key=lambda each: each.number):
+            # Numbers are packed together, and the entries of a map are sorted.
+            if not field.is_message or field.is_map:
+                parts.append(self._rewritten(b"".join([data[first:last] for first, _, last in stretches[field]]), path))
+                continue
+            for first, start, last in stretches[field]:
+                if last - first <= self._size:
+                    parts.append(self._rewritten(data[first:last], path))
+                else:
+                    # A stretch this long is one message.
+                    inner = self.message(start, last, [*path, field])
+                    parts += [field.tag + wire.varint(sum(map(len, inner))), *inner]
+        return parts
+
+    def _rewritten(self, data: bytes, path: list[FieldInfo]) -> bytes:
+        """Protobuf reads it in its place below the root, so that its limit on nesting holds."""
+        for field in reversed(path):
+            data = wire.delimited(field.tag, data)
+        data = class_of(self._root.descriptor).FromString(data).SerializePartialToString(deterministic=True)
+        for field in path:
+            data = wire.values(data, field.number)[0]
+        return data
 
 
 def _stretches(
@@ -68,8 +84,3 @@ def _is_plain(info: MessageInfo, key: int) -> bool:
     if field is None or field.is_extension or field.type in (GROUP, ENUM):
         return False
     return wire_type == field.wire_type or (field.repeated and wire_type == wire.LENGTH)
-
-
-def _rewritten(data: bytes, info: MessageInfo) -> bytes:
-    written: bytes = class_of(info.descriptor).FromString(data).SerializePartialToString(deterministic=True)
-    return written
