@@ -66,12 +66,14 @@ def run(arguments: Arguments) -> int:
     name, path = shown_path(arguments.input, arguments), real_path(arguments.input, arguments)
     # Otherwise what the target lacks would count as a fault that the input had already.
     settings = arguments.workspace.settings_for(path).merged({TARGET: ""})
+    schemas: list[str] = []
     with naming(name), progress(lambda: f"transforming {name}"):
         was = [read_input(arguments.input)] if is_same_file(model_file(arguments.output), arguments.input) else None
-        graph = _transformed(_read(arguments, settings, was), arguments)
+        graph = _transformed(_read(arguments, settings, was, schemas), arguments)
         findings = graph.new_findings
     if _tell(findings, name):
         return console.FINDINGS
+    refuse_to_overwrite(model_file(arguments.output), schemas, settings)
     if arguments.output == STDIN:
         console.write_content(graph.content("txtpb"))
     else:
@@ -79,8 +81,8 @@ def run(arguments: Arguments) -> int:
     return console.CLEAN
 
 
-def _read(arguments: Arguments, settings: Settings, was: list[bytes] | None) -> Graph:
-    """`was` is the content of an input that is also the output."""
+def _read(arguments: Arguments, settings: Settings, was: list[bytes] | None, schemas: list[str]) -> Graph:
+    """`was` is the content of an input that is also the output. The files of its schema are added to `schemas`."""
     path, output = real_path(arguments.input, arguments), model_file(arguments.output)
     source = open_source(was[0] if was else read_input(arguments.input), path, None, settings[LAYOUT])
     report = arguments.workspace.check(source, settings)
@@ -88,7 +90,7 @@ def _read(arguments: Arguments, settings: Settings, was: list[bytes] | None) -> 
     graph = Graph.of_report(arguments.workspace, report, settings)
     if was and source.tree and format_of_name(output) != "txtpb":
         raise CannotRun("it is the input too, and would lose its comments and layout; name another output")
-    refuse_to_overwrite(output, schema_files(report.choice), settings)
+    schemas += schema_files(report.choice)
     return graph
 
 
