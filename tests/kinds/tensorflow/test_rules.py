@@ -139,3 +139,17 @@ def test_findings_are_capped_with_errors_first():
     *shown, rest = pbtxt.check(warnings + node("last", "Nope"))
     assert (len(shown), shown[-1].rule) == (500, "unknown-op")
     assert (rest.severity, rest.message) == ("note", "101 more findings are not shown")
+
+
+@pytest.mark.parametrize(("attrs", "rules"), [({}, ["missing-attr"]), ({"T": FLOAT}, [])])
+def test_a_dtype_number_that_we_do_not_know_fits_any_input(attrs, rules):
+    functions = 'library { function { signature { name: "F" output_arg { name: "o" type: 88 } } } }'
+    findings = pbtxt.check(node("f", "F") + node("y", "Identity", "f", **attrs) + functions)
+    assert [each.rule for each in findings if each.line <= 2] == rules
+
+
+@pytest.mark.parametrize("kind", ["list(type)", "type", "int", "string", "list(int)", "shape"])
+@pytest.mark.parametrize("use", ["type_attr", "type_list_attr", "number_attr"])
+def test_an_attr_that_an_op_uses_as_another_kind_is_just_missing(write, kind, use):
+    ops = write("ops.pbtxt", op(f'input_arg {{ name: "a" {use}: "T" }}', f'attr {{ name: "T" type: "{kind}" }}'))
+    assert [each.rule for each in pbtxt.check(X + node("y", "Scale", "x"), ops=ops)] == ["missing-attr"]

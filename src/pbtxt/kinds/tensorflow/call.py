@@ -113,7 +113,7 @@ class Call:
             else:
                 types = [arg.type or self.values.get(arg.type_attr)] * (length or 0)
             for position, dtype in enumerate(types):
-                known = dtype if isinstance(dtype, int) else dtypes.UNKNOWN
+                known = dtype if isinstance(dtype, int) and dtype in dtypes.ENUM_NAMES else dtypes.UNKNOWN
                 slots.append(Slot(arg, position, known + dtypes.REF if known and arg.is_ref else known))
         return slots
 
@@ -156,6 +156,10 @@ class Call:
         definition = self.signature.attrs[name]
         if definition.type == "int":
             return isinstance(value, int) and (not definition.has_minimum or value >= definition.minimum)
+        # A faulty op list may use an attr as another kind than it declares.
+        if definition.type != ("list(type)" if isinstance(value, list) else "type"):
+            return False
         types = value if isinstance(value, list) else [value]
         choices = attrs.allowed(definition)
-        return len(types) >= definition.minimum and (choices is None or set(types) <= set(choices))
+        is_allowed = all(map(dtypes.is_plain, types)) and (choices is None or set(types) <= set(choices))
+        return is_allowed and len(types) >= definition.minimum

@@ -87,7 +87,7 @@ class Draft:
         """The dtypes that an attr may hold, the likeliest first."""
         allowed = attrs.allowed(definition) or [number for number in dtypes.ENUM_NAMES if dtypes.is_plain(number)]
         likely = [*self.implied.get(definition.name, []), definition.default_value.type, *_USUAL_DTYPES]
-        return list(dict.fromkeys([*[each for each in likely if each in allowed], *filter(dtypes.is_plain, allowed)]))
+        return list(dict.fromkeys(filter(dtypes.is_plain, [*[each for each in likely if each in allowed], *allowed])))
 
     def unset_attrs(self, being_typed: SyntaxNode | None = None) -> list[OpDef.AttrDef]:
         """The required ones first."""

@@ -91,11 +91,9 @@ def deprecated_op(call: Call, context: RuleContext) -> Findings:
 
 
 def _spell(value: Any, definition: OpDef.AttrDef) -> str:
-    if definition.type == "int":
-        return f"i: {value}"
-    if definition.type == "type":
-        return f"type: {dtypes.ENUM_NAMES[value]}"
-    return " ".join(["list {", *[f"type: {dtypes.ENUM_NAMES[each]}" for each in value], "}"])
+    if isinstance(value, list):
+        return " ".join(["list {", *[f"type: {dtypes.ENUM_NAMES[each]}" for each in value], "}"])
+    return f"i: {value}" if definition.type == "int" else f"type: {dtypes.ENUM_NAMES[value]}"
 
 
 @NodeRule(
