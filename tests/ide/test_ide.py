@@ -154,6 +154,13 @@ def accepted(marked):
             'node { op: "Const" attr { key: "dtype" value { type: DT_BOOL } } '
             'attr { key: "value" value { tensor { dtype: ${1:DT_BOOL}$2 } } } }',
         ),
+        (
+            'library { function { signature { name: "F" attr { name: "t" type: "tensor" } attr { name: "dtype" '
+            'type: "type" allowed_values { list { type: [88, DT_BOOL] } } } } } } node { op: "F" attr { key: "t‸" } }',
+            'library { function { signature { name: "F" attr { name: "t" type: "tensor" } attr { name: "dtype" '
+            'type: "type" allowed_values { list { type: [88, DT_BOOL] } } } } } } node { op: "F" attr { key: "t" '
+            "value { tensor { dtype: ${1:DT_BOOL}$2 } } } }",
+        ),
         ("node { na‸ }", 'node { name: "$1" }'),
         ('node { na‸: "x" }', 'node { name: "x" }'),
         (

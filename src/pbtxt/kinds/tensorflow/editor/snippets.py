@@ -23,7 +23,8 @@ def attr_value(draft: Draft, definition: OpDef.AttrDef) -> Parts:
         return ["value { type: ", Stop("".join(likeliest), link=definition.name), " }"]
     if field == "tensor" and draft.signature and "dtype" in draft.signature.attrs:
         # A Const says its dtype twice.
-        dtype = (draft.wanted_dtypes(OpDef.ArgDef(type_attr="dtype")) or [dtypes.NUMBERS["float"]])[0]
+        wanted = draft.wanted_dtypes(OpDef.ArgDef(type_attr="dtype")) or []
+        dtype = next(filter(dtypes.is_plain, wanted), dtypes.NUMBERS["float"])
         return ["value { tensor { dtype: ", Stop(dtypes.ENUM_NAMES[dtype], link="dtype"), Stop(), " } }"]
     if field == "s":
         given = default.s if default.HasField("s") else next(iter(attrs.allowed(definition) or ()), b"")
