@@ -1,6 +1,11 @@
+from fnmatch import fnmatch
+from itertools import product
+
 import pytest
 
 import pbtxt
+from pbtxt.schema.bundle import Bundle, Root
+from pbtxt.schema.mark_index import MarkIndex
 
 CAFFE = 'input: "x" layer { name: "a" type: "ReLU" bottom: "x" top: "x" %s }'
 MEDIAPIPE = 'node { calculator: "A" %s }'
@@ -106,3 +111,10 @@ def test_own_options_extend_the_bundled_schema(run, write):
 def test_a_binary_file_is_known_by_its_name(write, file_name, name):
     message = pbtxt.loads(SAMPLES[name])
     assert pbtxt.load(write(file_name, message.SerializeToString())) == message
+
+
+@pytest.mark.parametrize("pattern", ["a.b", "*.b", "a*", "a*a", "*ab*b", "a*b*a*"])
+def test_usual_names_match_as_globs_do(pattern):
+    index = MarkIndex([Bundle("Test", "test", "", [Root("Any", file_names=(pattern,))])])
+    names = ["".join(letters) for length in range(6) for letters in product("aB.", repeat=length)]
+    assert [name for name in names if index.named(name)] == [name for name in names if fnmatch(name.lower(), pattern)]

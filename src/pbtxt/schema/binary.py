@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from pbtxt import wire
 from pbtxt.schema.bundle import Bundle, bundle_of
 from pbtxt.schema.choice import Choice, bundled_choice, chosen
+from pbtxt.schema.marks import usually_named
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor
@@ -26,7 +27,7 @@ def by_bytes(data: bytes, file_name: str, given: Choice, bundles: Sequence[Bundl
         own = given.schema.top_messages()
         fitting = own if len(own) == 1 else binary_types(data, own)
     else:
-        usual = [each.descriptor(root.name) for each in bundles for root in each.roots if root.is_usual_name(file_name)]
+        usual = [bundle.descriptor(root.name) for bundle, root in usually_named(file_name, bundles)]
         fitting = binary_types(data, usual) or binary_types(data, binary_roots(bundles))
     if len(fitting) != 1:
         names = " or ".join(each.full_name for each in fitting)

@@ -34,22 +34,6 @@ class Root(NamedTuple):
     # A suffix that other files have too. `check` takes those with it that are of a bundled type, or have a header.
     shared_suffix: str = ""
 
-    def is_usual_name(self, file_name: str) -> bool:
-        return any(_matches(file_name.lower(), pattern) for pattern in self.file_names)
-
-
-def _matches(name: str, pattern: str) -> bool:
-    """As `fnmatch` does, but without compiling each pattern on every run."""
-    first, *others = pattern.split("*")
-    if not others or not name.startswith(first):
-        return name == pattern
-    rest = name[len(first) :]
-    for part in others[:-1]:
-        _, found, rest = rest.partition(part)
-        if not found:
-            return False
-    return rest.endswith(others[-1])
-
 
 # Which bundle each pool that has been loaded belongs to.
 _by_pool: dict[object, Bundle] = {}

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from pbtxt.schema.choice import Choice, Content
-from pbtxt.schema.marks import Marked, bundled_type, is_unmistakable
+from pbtxt.schema.marks import Marked, bundled_type, is_unmistakable, usually_named
 from pbtxt.schema.search import Search
 from pbtxt.schema.shortlist import Shortlist
 from pbtxt.schema.weighing import ENOUGH, NAMED, Candidate, Weighing
@@ -55,8 +55,8 @@ class Guess:
         bundles, descriptor = self._search.bundles, own.descriptor
         if any(bundle.is_exact and bundle.root_named(descriptor.name) for bundle in bundles):
             return True
-        others = [each for each in bundles if not each.has_package_of(descriptor)]
-        return any(root.is_usual_name(self.weighing.file_name) for bundle in others for root in bundle.roots)
+        named = usually_named(self.weighing.file_name, bundles)
+        return any(not bundle.has_package_of(descriptor) for bundle, _ in named)
 
     def _beats(self, own: Candidate, marked: Marked, on_a_tie: bool = True) -> bool:
         if marked.bundle.is_exact and own.descriptor.name == marked.descriptor.name:

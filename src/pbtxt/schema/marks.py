@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from pbtxt.schema.bundle import Bundle, Root
 from pbtxt.schema.choice import Choice, bundled_choice
 from pbtxt.schema.fit import Fit
+from pbtxt.schema.mark_index import index_of
 from pbtxt.schema.sketch import Sketch
-from pbtxt.slips import is_near
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor
@@ -35,15 +35,16 @@ class Marked(NamedTuple):
 
 def bundled_type(sketch: Sketch, bundles: Sequence[Bundle], file_name: str = "") -> Marked | None:
     """Of those that fit equally well, the first. No schema is loaded unless a mark or the name speaks for it."""
-    roots = [(bundle, root, root.is_usual_name(file_name)) for bundle in bundles for root in bundle.roots]
+    index = index_of(bundles)
+    named = index.named(file_name)
     best = None
     for with_slips in (False, True):
-        for bundle, root, is_named in roots:
-            if is_named or any(_has(sketch, mark, with_slips) for mark in root.marks + root.weak_marks):
-                descriptor = bundle.descriptor(root.name)
-                found = Marked(bundle, descriptor, Fit(sketch, descriptor), is_named)
-                if _is_convincing(found, root, sketch) and (best is None or _rank(found) > _rank(best)):
-                    best = found
+        for at in sorted(named | index.marked(sketch, with_slips)):
+            bundle, root = index.roots[at]
+            descriptor = bundle.descriptor(root.name)
+            found = Marked(bundle, descriptor, Fit(sketch, descriptor), at in named)
+            if _is_convincing(found, root, sketch) and (best is None or _rank(found) > _rank(best)):
+                best = found
             if best and best.fit.is_flawless and best.bundle.is_exact:
                 return best
         if best and best.fit.is_flawless:
@@ -53,24 +54,19 @@ def bundled_type(sketch: Sketch, bundles: Sequence[Bundle], file_name: str = "")
 
 def is_unmistakable(sketch: Sketch, bundles: Sequence[Bundle]) -> bool:
     """Whether so much fits a type of an exact bundle that any other schema to fit would be a copy of that."""
-    roots = [(bundle, root) for bundle in bundles if bundle.is_exact for root in bundle.roots]
-    marked = [
-        bundle.descriptor(root.name) for bundle, root in roots if any(_has(sketch, each, False) for each in root.marks)
-    ]
-    fits = [Fit(sketch, each) for each in marked]
+    index = index_of(bundles)
+    marked = [index.roots[at] for at in index.marked(sketch, with_weak=False)]
+    fits = [Fit(sketch, bundle.descriptor(root.name)) for bundle, root in marked if bundle.is_exact]
     return any(fit.is_flawless and len(fit.paths) >= _UNMISTAKABLE for fit in fits)
+
+
+def usually_named(file_name: str, bundles: Sequence[Bundle]) -> list[tuple[Bundle, Root]]:
+    index = index_of(bundles)
+    return [index.roots[at] for at in sorted(index.named(file_name))]
 
 
 def _rank(found: Marked) -> tuple[int, bool]:
     return found.fit.score, found.has_its_name
-
-
-def _has(sketch: Sketch, mark: str, with_slips: bool) -> bool:
-    name, _, rest = mark.partition(".")
-    if with_slips:
-        inners = [seen.inner for each, seen in sketch.items() if is_near(each, name)]
-        return any(not rest or _has(inner, rest, with_slips) for inner in inners)
-    return name in sketch and (not rest or _has(sketch[name].inner, rest, with_slips))
 
 
 def _is_convincing(found: Marked, root: Root, sketch: Sketch) -> bool:
