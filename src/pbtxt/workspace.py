@@ -168,16 +168,10 @@ class Workspace:
         return self._cache.get(key, own.paths(), lambda _: of_class(own, self))
 
     def kind_of(self, source: Source, choice: Choice, settings: Settings) -> Kind | None:
-        """By its type's package, else its name, else what its schema imports. All kinds' settings must be usable."""
-        loaded = [self.kind(each, settings) for each in kinds.all_kinds()]
-        if (descriptor := choice.descriptor) is None:
-            return None
-        tests: list[Callable[[Kind], bool]] = [
-            lambda kind: kind.bundle.has_package_of(descriptor),
-            lambda kind: any(source.name in root.model_files for root in kind.bundle.roots),
-            lambda kind: kind.bundle.is_imported_by(descriptor),
-        ]
-        return next((kind for test in tests for kind in loaded if test(kind)), None)
+        """Raises Error unless the settings of all kinds are usable."""
+        loaded = {each: self.kind(each, settings) for each in kinds.all_kinds()}
+        of_class = choice.descriptor and kinds.kind_for(choice.descriptor, source.name)
+        return loaded[of_class] if of_class else None
 
     def criteria(self, settings: Settings, kind: Kind | None) -> Criteria:
         from pbtxt.lint.engine import Criteria

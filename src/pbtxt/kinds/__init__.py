@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +13,8 @@ from pbtxt.settings import COMMON_SETTINGS, Setting
 from pbtxt.slips import did_you_mean
 
 if TYPE_CHECKING:
+    from google.protobuf.descriptor import Descriptor
+
     from pbtxt.kinds.kind import Kind
     from pbtxt.schema.bundle import Bundle
 
@@ -36,6 +38,24 @@ def all_bundles() -> list[Bundle]:
     from pbtxt.kinds.catalogue import CATALOGUE
 
     return [*[kind.bundle for kind in all_kinds()], *CATALOGUE]
+
+
+def kind_for(descriptor: Descriptor, file_name: str) -> type[Kind] | None:
+    """By the type's package, else the file's name, else what the schema imports."""
+    by_package, by_import = _kinds_by_schema(descriptor)
+    return by_package or _kinds_by_model_file().get(file_name) or by_import
+
+
+@lru_cache(maxsize=1024)
+def _kinds_by_schema(descriptor: Descriptor) -> tuple[type[Kind] | None, type[Kind] | None]:
+    if by_package := next((kind for kind in all_kinds() if kind.bundle.has_package_of(descriptor)), None):
+        return by_package, None
+    return None, next((kind for kind in all_kinds() if kind.bundle.is_imported_by(descriptor)), None)
+
+
+@cache
+def _kinds_by_model_file() -> dict[str, type[Kind]]:
+    return {name: kind for kind in all_kinds() for root in kind.bundle.roots for name in root.model_files}
 
 
 def all_settings() -> list[Setting[Any]]:
@@ -64,7 +84,7 @@ def require_rules(names: Iterable[str]) -> None:
 
 
 def model_files() -> list[str]:
-    return [name for kind in all_kinds() for root in kind.bundle.roots for name in root.model_files]
+    return list(_kinds_by_model_file())
 
 
 def shared_suffixes() -> tuple[str, ...]:

@@ -100,9 +100,10 @@ def content_in(source: Source) -> Content:
 
 def choose_type(content: Content, search: Search) -> Choice:
     choice = choose(content, search)
+    name = os.path.basename(content.path or "")
     for bundle in search.bundles if choice.descriptor is None else ():
         for root in bundle.roots:
-            if os.path.basename(content.path or "") in root.model_files:
+            if name in root.model_files:
                 return bundled_choice(bundle, bundle.descriptor(root.name), "of its name")._replace(
                     faults=choice.faults
                 )
