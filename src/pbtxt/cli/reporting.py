@@ -46,22 +46,18 @@ def report(
         failing = ("error", "warning") if result.strict else ("error",)
         if any(each.diagnostic.severity in failing for each in result.findings):
             status = max(status, FINDINGS)
-        result = result._replace(findings=list(_unsaid(result.findings, said)))
-        severities = [each.diagnostic.severity for each in result.findings]
         status = CANNOT_RUN if result.failure else status
-        counts.update(severities)
-        counts.update(files=int(not result.failure), failed=int(bool(result.failure)), fixed=result.fixed)
-        counts.update(schemaless=int(not result.has_schema), fixable=sum(each.fixable for each in result.findings))
-        counts.update(unshown=result.unshown)
+        findings = list(_unsaid(result.findings, said))
+        _count(result, findings, counts)
         unread.update(result.unread)
+        if not findings:
+            continue
         if output_format == "full":
-            write(stream, "".join([render.full(each, wants_colour(stream)) for each in result.findings]))
+            write(stream, "".join([render.full(each, wants_colour(stream)) for each in findings]))
         elif output_format in ("concise", "github"):
-            write(
-                stream, "".join(map(render.concise if output_format == "concise" else render.github, result.findings))
-            )
+            write(stream, "".join(map(render.concise if output_format == "concise" else render.github, findings)))
         else:
-            kept += result.findings
+            kept += findings
     if output_format in ("json", "sarif"):
         write(stream, render.as_json(kept) if output_format == "json" else render.sarif(kept))
     stream.flush()
@@ -70,6 +66,16 @@ def report(
         stream if output_format in ("full", "concise") else sys.stderr,
     )
     return status
+
+
+def _count(result: Result, findings: Sequence[Shown], counts: Counter[str]) -> None:
+    counts["failed" if result.failure else "files"] += 1
+    counts["fixed"] += result.fixed
+    counts["schemaless"] += not result.has_schema
+    counts["unshown"] += result.unshown
+    for each in findings:
+        counts[each.diagnostic.severity] += 1
+        counts["fixable"] += each.fixable
 
 
 def _unsaid(findings: Iterable[Shown], said: set[str]) -> Iterator[Shown]:
