@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from pbtxt.schema.choice import MISSING_TYPE
 from pbtxt.schema.sketch import FRACTION, MESSAGE, NUMBER, OBJECT, SCALAR, STRING, Seen, Sketch
@@ -18,23 +18,35 @@ _NOT_FINITE = frozenset(["inf", "infinity", "nan"])
 _MISFIT_COST = 3
 
 
-class _Field(NamedTuple):
-    descriptor: FieldDescriptor
-    message: Descriptor | None
-    is_repeated: bool
-    is_required: bool
+class _Field:
+    """What a descriptor says of a field. Asking it each time would take most of a small file's time."""
+
+    def __init__(self, descriptor: FieldDescriptor, is_repeated: bool) -> None:
+        self.descriptor, self.is_repeated = descriptor, is_repeated
+        self.name: str = descriptor.name
+        self.message: Descriptor | None = descriptor.message_type
+        self.has_missing_type = self.message is not None and self.message.full_name == MISSING_TYPE
+        self.is_string: bool = descriptor.cpp_type == descriptor.CPPTYPE_STRING
+        self.oneof: str = descriptor.containing_oneof.name if descriptor.containing_oneof else ""
 
 
 @lru_cache(maxsize=4096)
 def _fields_of(message: Descriptor) -> dict[str, _Field]:
-    from pbtxt.schema.pool import is_repeated, is_required
+    from pbtxt.schema.pool import is_repeated
 
     fields = {}
     for each in message.fields:
-        fields[each.name] = field = _Field(each, each.message_type, is_repeated(each), is_required(each))
+        fields[each.name] = field = _Field(each, is_repeated(each))
         if each.type == each.TYPE_GROUP and each.message_type:
             fields[each.message_type.name] = field
     return fields
+
+
+@lru_cache(maxsize=4096)
+def _required_in(message: Descriptor) -> list[str]:
+    from pbtxt.schema.pool import is_required
+
+    return [each.name for each in message.fields if is_required(each)]
 
 
 @lru_cache(maxsize=4096)
@@ -56,9 +68,7 @@ class Fit:
         self.unexplained = 0
         self._walk(sketch, descriptor, "")
         fields = _fields_of(descriptor)
-        oneofs = [
-            oneof.name for name in sketch if name in fields and (oneof := fields[name].descriptor.containing_oneof)
-        ]
+        oneofs = [fields[name].oneof for name in sketch if name in fields and fields[name].oneof]
         self.misfits += len(oneofs) > len(set(oneofs))
 
     def _walk(self, sketch: Sketch, descriptor: Descriptor, prefix: str) -> None:
@@ -68,8 +78,8 @@ class Fit:
                 self.paths.add(f"{prefix}[]")
                 continue
             field = fields.get(name) or fields.get(_meant(name, descriptor))
-            if field and field.message and field.message.full_name == MISSING_TYPE:
-                self.paths.add(prefix + field.descriptor.name)
+            if field and field.has_missing_type:
+                self.paths.add(prefix + field.name)
                 continue
             if field is None or not _has_its_shape(field, seen):
                 self.strange += 1
@@ -78,13 +88,12 @@ class Fit:
                 continue
             self.slips += name not in fields
             self.known_uses += seen.count
-            self.paths.add(path := prefix + field.descriptor.name)
+            self.paths.add(path := prefix + field.name)
             self.misfits += (seen.repeats and not field.is_repeated) or not _takes_any(field, seen.forms)
             if field.message and seen.inner and not (OBJECT in seen.forms and _is_special_in_json(field.message)):
                 self._walk(seen.inner, field.message, f"{path}.")
-        self.misfits += any(
-            each.is_required and prefix + each.descriptor.name not in self.paths for each in fields.values()
-        )
+        if required := _required_in(descriptor):
+            self.misfits += any(prefix + name not in self.paths for name in required)
 
     @property
     def is_flawless(self) -> bool:
@@ -119,7 +128,7 @@ def _takes_any(field: _Field, forms: set[str]) -> bool:
     descriptor = field.descriptor
     if field.message or SCALAR in forms:
         return True
-    if descriptor.cpp_type == descriptor.CPPTYPE_STRING:
+    if field.is_string:
         return STRING in forms
     if NUMBER in forms:
         return True
