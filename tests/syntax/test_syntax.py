@@ -197,3 +197,10 @@ def test_a_seam_inside_a_comment_or_string_divides_no_blocks():
     for decoy in (" a { b: 1 } # txtpbfmt } a { b: 2 }\n", ' a { b: "} a {" }', " a { b: '} a {' }"):
         text = (blocks + decoy) * 4
         assert structure(parse(text).root) == structure(parse(text, shortcuts=False).root)
+
+
+@pytest.mark.parametrize("shortcuts", [False, True])
+def test_of_a_field_that_is_set_twice_the_last_value_is_read(shortcuts):
+    text = "".join(f'node {{ name: "first" name: "n{at}" }}\n' for at in range(2000))
+    nodes = SyntaxNode(parse(text, shortcuts=shortcuts).root).all("node")
+    assert [each.text_of("name") for each in nodes] == [f"n{at}" for at in range(2000)]

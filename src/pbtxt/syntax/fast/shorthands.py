@@ -94,7 +94,9 @@ class Variant(Shorthand):
             start += len(value) + 1
             offset += item.width - len(HOLE) + len(value)
             if item.name == name and value.startswith('"') and "\\" not in value:
-                return offset - len(item.trail) - len(value), value
+                # Of a field that is set twice, the last value counts.
+                is_alone = [each.name for each in block.items].count(name) == 1
+                return (offset - len(item.trail) - len(value), value) if is_alone else None
         return None
 
 
