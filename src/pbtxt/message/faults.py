@@ -70,6 +70,7 @@ class Complaints:
         self.faults: list[Diagnostic] = []
         self.count = 0
         self._nearest: dict[tuple[str, str], str | None] = {}
+        self._field_names: dict[MessageInfo, list[str]] = {}
         self._root = root
         self._weights_problems: set[str] = set()
 
@@ -113,8 +114,9 @@ class Complaints:
         else:
             what = "extension" if name[0] == "[" else "field"
             message = f"{info.name} has no {what} `{shorten(name, LONGEST)}`{_release(info.descriptor)}"
-            names = [field.name for field in [*info.declared, *info.extensions()]]
-            fault = self._suggesting(UNKNOWN_FIELD.at(message, *span), name, info.name, names)
+            if info not in self._field_names:
+                self._field_names[info] = [field.name for field in [*info.declared, *info.extensions()]]
+            fault = self._suggesting(UNKNOWN_FIELD.at(message, *span), name, info.name, self._field_names[info])
             is_slip = fault.fix and is_plain_slip(name, fault.fix.edits[0].text)
             if self._root and not is_slip and (home := home_hint(name, info, self._root)):
                 fault = fault._replace(hint=home, fix=None)

@@ -15,7 +15,8 @@ from pbtxt.syntax.view import SyntaxNode
 
 
 def entry_key(entry: SyntaxNode, field: FieldInfo) -> str | int:
-    return map_key(entry.get("key"), field)
+    is_string = field.message.by_number[1].wire_type == wire.LENGTH
+    return entry.text_of("key") if is_string else map_key(entry.get("key"), field)
 
 
 def map_key(key: SyntaxNode | None, field: FieldInfo) -> str | int:
