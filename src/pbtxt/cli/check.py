@@ -23,6 +23,8 @@ from pbtxt.syntax.mistakes import SYNTAX
 from pbtxt.text import encoded_chunks
 
 EXAMPLE = "pbtxt check --ops custom_ops.pbtxt graph.pbtxt"
+# The report on a file that is the only one. Freeing it would take up to a tenth of the run.
+_never_freed: list[Report] = []
 
 
 def configure(parser: CommandLine) -> None:
@@ -40,14 +42,14 @@ def run(arguments: Arguments) -> int:
     # The fixed text of standard input goes to standard output.
     stream = sys.stderr if arguments.fix and found.paths == [STDIN] else sys.stdout
     return report(
-        each_file(partial(_check_file, arguments), found.paths, found.sizes),
+        each_file(partial(_check_file, arguments, len(found.paths) == 1), found.paths, found.sizes),
         arguments.output_format,
         stream,
         found.remark,
     )
 
 
-def _check_file(arguments: Arguments, path: str) -> Result:
+def _check_file(arguments: Arguments, is_only: bool, path: str) -> Result:
     name = shown_path(path, arguments)
     try:
         settings = arguments.workspace.settings_for(real_path(path, arguments))
@@ -61,6 +63,8 @@ def _check_file(arguments: Arguments, path: str) -> Result:
         return Result(failure=console.error_text(error))
     except Error as error:
         return Result(render.prepare(name, None, error.diagnostics or [SYNTAX.at(str(error))], []))
+    if is_only:
+        _never_freed.append(checked)
     return result_of(checked, name, arguments)._replace(strict=bool(settings[STRICT]), fixed=fixed)
 
 
