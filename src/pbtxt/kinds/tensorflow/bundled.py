@@ -9,6 +9,8 @@ from pbtxt.schema.bundle import Bundle, Root
 
 # In the order in which TensorFlow looks for them.
 SAVED_MODEL_NAMES = ("saved_model.pb", "saved_model.pbtxt")
+# The number of that field of a SavedModel.
+META_GRAPHS = 2
 _ROOTS = (
     Root(
         "GraphDef",

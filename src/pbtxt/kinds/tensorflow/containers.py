@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 from google.protobuf.message import Message
 
 from pbtxt import wire
-from pbtxt.kinds.tensorflow.bundled import message_class, short_name
+from pbtxt.kinds.tensorflow.bundled import META_GRAPHS, message_class, short_name
 from pbtxt.kinds.tensorflow.catalogue import Catalogue
 from pbtxt.kinds.tensorflow.protos import GraphDef, NodeDef, OpList
 from pbtxt.message.place import Place
@@ -22,7 +22,6 @@ GRAPH_TYPES = ("GraphDef", "MetaGraphDef", "SavedModel", "FunctionDefLibrary", "
 # Field numbers, with which messages are cut and wrapped as bytes. Decoding a large graph would copy it for nothing.
 _NODE, _LIBRARY = 1, 2
 _FUNCTION = 1
-_META_GRAPHS = 2
 _META_INFO, _GRAPH_DEF, _SIGNATURE_DEF = 1, 2, 5
 _STRIPPED_OP_LIST, _TAGS = 2, 4
 
@@ -56,7 +55,7 @@ def graphs_in(data: bytes, type_name: str) -> list[EmbeddedGraph]:
     if type_name == "MetaGraphDef":
         return [_meta_graph(data, ())]
     if type_name == "SavedModel":
-        return [_meta_graph(each, ("meta_graphs", index)) for index, each in enumerate(wire.values(data, _META_GRAPHS))]
+        return [_meta_graph(each, ("meta_graphs", index)) for index, each in enumerate(wire.values(data, META_GRAPHS))]
     return []
 
 

@@ -6,14 +6,12 @@ from typing import TYPE_CHECKING
 
 from pbtxt import wire
 from pbtxt.diagnostics import Diagnostic
-from pbtxt.kinds.tensorflow.bundled import SAVED_MODEL_NAMES
+from pbtxt.kinds.tensorflow.bundled import META_GRAPHS, SAVED_MODEL_NAMES
 from pbtxt.message.source import Source
 from pbtxt.schema.choice import SCHEMA
 
 if TYPE_CHECKING:
     from google.protobuf.descriptor import Descriptor
-
-_META_GRAPHS = 2
 
 
 def _misnamed_model(source: Source, descriptor: Descriptor, data: bytes) -> str | None:
@@ -24,7 +22,7 @@ def _misnamed_model(source: Source, descriptor: Descriptor, data: bytes) -> str 
         return f"this is {descriptor.full_name}, but TensorFlow reads `{name}` as a SavedModel"
     if name.endswith(".pb") and source.format != "binpb":
         return f"this is {'text' if source.tree else 'JSON'}, but TensorFlow reads `{name}` as binary"
-    return None if wire.values(data, _META_GRAPHS) else "this SavedModel has no meta graph: it is empty or cut short"
+    return None if wire.values(data, META_GRAPHS) else "this SavedModel has no meta graph: it is empty or cut short"
 
 
 def name_faults(source: Source, descriptor: Descriptor, data: bytes) -> list[Diagnostic]:
