@@ -9,7 +9,6 @@ from pbtxt.kinds.tensorflow import dtypes
 from pbtxt.kinds.tensorflow.budget import Budget
 from pbtxt.kinds.tensorflow.call import Call, Slot
 from pbtxt.kinds.tensorflow.nodes import CONTROL, NodeSpec, Port
-from pbtxt.kinds.tensorflow.protos import NodeDef
 from pbtxt.kinds.tensorflow.shapes.algebra import ShapeError
 from pbtxt.kinds.tensorflow.values import MISSING, UNKNOWN_OUTPUTS, UNKNOWN_TENSOR, Frame, Outputs, Tensor
 
@@ -103,4 +102,4 @@ class Evaluation:
 
 
 # Holds the place of a node that is still to be evaluated.
-PENDING = Evaluation(Call(NodeSpec(NodeDef()), None, Budget()), (), ())
+PENDING = Evaluation(Call(NodeSpec(b""), None, Budget()), (), ())

@@ -50,7 +50,7 @@ class Function:
         sizes: dict[str, int] = {name: value.ByteSize() for name, value in bindings.items()}
         generic = [spec for spec in self.specs if spec.placeholders] if self.placeholders & sizes.keys() else []
         filled = sum(sizes.get(name, 0) for spec in generic for _, name in spec.placeholders)
-        return sum(sizes.values()) + filled + sum(spec.size for spec in generic)
+        return sum(sizes.values()) + filled + sum(len(spec.data) for spec in generic)
 
     def bound_nodes(self, bindings: dict[str, AttrValue]) -> list[Node]:
         """The nodes with the caller's attrs in place of placeholders."""
@@ -72,12 +72,11 @@ class Function:
 
 
 def _bound_spec(spec: NodeSpec, bindings: dict[str, AttrValue]) -> NodeSpec:
-    proto = type(spec.proto)()
-    proto.CopyFrom(spec.proto)
+    proto = spec.to_proto()
     for value in [each for outer in proto.attr.values() for each in nested_values(outer)]:
         if value.HasField("placeholder") and value.placeholder in bindings:
             value.CopyFrom(bindings[value.placeholder])
-    return NodeSpec(proto)
+    return NodeSpec(proto.SerializeToString())
 
 
 class Library:

@@ -170,7 +170,7 @@ class Graph:
         call = self.scope.call(wiring.spec)
         steps = call.signature.width if call.signature else 0
         # A node without inputs, such as a large constant, is evaluated only once.
-        steps += wiring.spec.size // _BYTES_PER_STEP if producers else 0
+        steps += len(wiring.spec.data) // _BYTES_PER_STEP if producers else 0
         for port, producer in zip(wiring.ports, producers, strict=True):
             # In a function, one input can stand for a whole list.
             if isinstance(port, str):

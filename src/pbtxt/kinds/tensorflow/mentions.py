@@ -93,7 +93,7 @@ def _calls(nodes: NodeList, name: str) -> Iterator[Mention]:
     for index, node in enumerate(nodes.nodes) if calling else ():
         if node.spec not in calling:
             continue
-        strings = {at: (label, text) for at, label, text in _strings(node.spec.proto, nodes.place_of(index))}
+        strings = {at: (label, text) for at, label, text in _strings(node.spec.to_proto(), nodes.place_of(index))}
         for at, (label, text) in strings.items():
             if text != name:
                 continue
@@ -112,7 +112,7 @@ def _in_function(nodes: NodeList, function: Function, name: str) -> Iterator[Men
         yield Mention(Symbol("function", name, nodes.held.place), (*signature, "name"), defines=True)
     yield from attr_mentions(function.proto.signature, signature, attr)
     for index, each in enumerate(nodes.nodes) if name in function.placeholders else ():
-        for place, field, text in _strings(each.spec.proto, nodes.place_of(index)):
+        for place, field, text in _strings(each.spec.to_proto(), nodes.place_of(index)):
             if (field, text) == ("AttrValue.placeholder", name):
                 yield Mention(attr, place)
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from sys import intern
-from typing import Final
+from typing import Any, Final
 
 from pbtxt.kinds.tensorflow.attrs import funcs_in, is_open, nested_values
+from pbtxt.kinds.tensorflow.bundled import message_class
 from pbtxt.kinds.tensorflow.protos import AttrValue, NodeDef
 from pbtxt.memo import keep
 from pbtxt.schema.shallow import CHUNKS, STRING, STRINGS, shallow_class
@@ -16,6 +17,8 @@ Port = int | str
 CONTROL: Final = -1
 
 _NodeParts = shallow_class([("name", 1, STRING), ("input", 3, STRINGS), ("debug_info", 6, CHUNKS)])
+_SpecParts = shallow_class([("op", 2, STRING), ("device", 4, STRING), ("attr", 5, CHUNKS)])
+_AttrEntry: Any = message_class("NodeDef.AttrEntry")
 _NAME_PART = r"[A-Za-z0-9.][A-Za-z0-9_./\-]*+"
 is_valid_name = re.compile(f"{_NAME_PART}(?:|(?:>{_NAME_PART})+)").fullmatch
 _MERGES: Final = ("Merge", "RefMerge", "_XlaMerge")
@@ -24,30 +27,51 @@ _LOCATION = b"loc:@"
 # Python refuses to convert thousands of digits, and so many are already past every output.
 _MOST_DIGITS = 18
 _MOST_NAMES: Final = 2**15
+_LONGEST_SHARED_ATTR: Final = 2**10
 
 
 def is_valid_body_name(name: str) -> bool:
     return bool(is_valid_name("x" + name[1:] if name[:1] == "_" else name))
 
 
-class NodeSpec:
-    """All of a node but its name and inputs."""
+class _Attr:
+    """An entry of a node's `attr`."""
 
-    def __init__(self, proto: NodeDef, size: int | None = None) -> None:
-        # In bytes. The reader knows it, which spares encoding a large constant again.
-        self.size = proto.ByteSize() if size is None else size
-        self.proto = proto
-        self.op: str = intern(proto.op)
+    def __init__(self, chunk: bytes) -> None:
+        entry = _AttrEntry.FromString(chunk)
+        self.key: str = intern(entry.key)
+        self.value: AttrValue = entry.value
+        self.is_open = is_open(self.value)
+
+
+def _attr_from(chunk: bytes, known: dict[bytes, _Attr]) -> _Attr:
+    if len(chunk) > _LONGEST_SHARED_ATTR:
+        return _Attr(chunk)
+    return known.get(chunk) or keep(known, chunk, _Attr(chunk))
+
+
+class NodeSpec:
+    """All of a node but its name and inputs, from the bytes of such a NodeDef. Specs share the `known` attrs."""
+
+    def __init__(self, data: bytes, known: dict[bytes, _Attr] | None = None) -> None:
+        self.data = data
+        parts = _SpecParts.FromString(data)
+        self.op: str = intern(parts.op)
         self.is_merge, self.is_next_iteration = self.op in _MERGES, self.op in _NEXT_ITERATIONS
-        self.device: str = proto.device
-        attr = proto.attr
-        self.attrs: dict[str, AttrValue] = {intern(key): attr[key] for key in sorted(attr)}
+        self.device: str = parts.device
+        read = [_Attr(chunk) if known is None else _attr_from(chunk, known) for chunk in parts.attr[:]]
+        by_key = {each.key: each for each in read}
+        self.attrs: dict[str, AttrValue] = {key: by_key[key].value for key in sorted(by_key)}
         # The nodes that it is placed with, each after its index in the attr.
-        self.colocations = _colocations(self.attrs["_class"]) if "_class" in self.attrs else []
+        self.colocations = _colocations(self.attrs["_class"]) if "_class" in self.attrs else ()
         # Those that are empty, are a placeholder or name a function. Most nodes have none.
-        self.open_attrs = [(key, value) for key, value in self.attrs.items() if is_open(value)]
+        self.open_attrs = tuple([(key, value) for key, value in self.attrs.items() if by_key[key].is_open])
         self._placeholders: list[tuple[str, str]] | None = None
         self._mentions: list[str] | None = None
+
+    def to_proto(self) -> NodeDef:
+        """A new message each time."""
+        return NodeDef.FromString(self.data)
 
     @property
     def placeholders(self) -> list[tuple[str, str]]:
@@ -70,9 +94,9 @@ class NodeSpec:
         return self._mentions
 
 
-def _colocations(value: AttrValue) -> list[tuple[int, str]]:
+def _colocations(value: AttrValue) -> tuple[tuple[int, str], ...]:
     entries = [(at, each) for at, each in enumerate(value.list.s) if each.startswith(_LOCATION)]
-    return [(at, each.removeprefix(_LOCATION).decode(errors="replace")) for at, each in entries]
+    return tuple([(at, each.removeprefix(_LOCATION).decode(errors="replace")) for at, each in entries])
 
 
 class Wiring:
@@ -121,6 +145,7 @@ class NodeReader:
         self._in_function = in_function
         self._nodes: dict[bytes, Node] = {}
         self._names: dict[str, str] = {}
+        self._attrs: dict[bytes, _Attr] = {}
         self._specs: dict[bytes, NodeSpec] = {}
         self._wirings: dict[tuple[bytes, int | tuple[Port, ...]], Wiring] = {}
 
@@ -153,7 +178,7 @@ class NodeReader:
             sources, ports = [self._shared(source) for source, _ in pairs], tuple([port for _, port in pairs])
         if (wiring := self._wirings.get((rest, ports))) is None:
             if (spec := self._specs.get(rest)) is None:
-                spec = self._specs[rest] = NodeSpec(NodeDef.FromString(rest), len(rest))
+                spec = self._specs[rest] = NodeSpec(rest, self._attrs)
             wiring = self._wirings[rest, ports] = Wiring(spec, (0,) * ports if isinstance(ports, int) else ports)
         well_named = is_valid_name(name) is not None or (self._in_function and is_valid_body_name(name))
         return Node(name, inputs, sources, wiring, well_named)

@@ -58,7 +58,8 @@ class Scope:
     def function_call(self, signature: Signature, bindings: dict[str, AttrValue]) -> Call:
         """A function's signature under the attrs that a caller binds."""
         if bindings or (call := self._unbound_calls.get(signature)) is None:
-            call = Call(NodeSpec(NodeDef(op=signature.name, attr=bindings)), signature, self.budget)
+            spec = NodeSpec(NodeDef(op=signature.name, attr=bindings).SerializeToString())
+            call = Call(spec, signature, self.budget)
             self._unbound_calls.update({} if bindings else {signature: call})
         return call
 

@@ -29,7 +29,7 @@ class Net:
         is_frozen = weights is None and not any(evaluation.dangling for evaluation in body.distinct)
         gone = _phase_nodes(nodes) if is_frozen else set()
         skipped = _stand_ins(nodes, PASSED_OVER + _PHASE_OPS if is_frozen else PASSED_OVER)
-        protos = {name: node.spec.proto for name, node in nodes.items()}
+        protos = {name: node.spec.to_proto() for name, node in nodes.items() if node.spec.op in opencv.WEIGHT_OPS}
         self._constants = {
             name: proto
             for graph in (protos, weights or {})

@@ -97,7 +97,7 @@ def _repeated_constants(body: Body, weights: dict[str, NodeDef]) -> Findings:
     found = {
         index: Finding(("node", index, "name"), f"{about(each)}: the frozen graph has this constant too", hint)
         for index, each in enumerate(body.nodes)
-        if is_weight(each.spec.proto) and is_weight(weights.get(each.name))
+        if is_weight(weights.get(each.name)) and is_weight(each.spec.to_proto())
     }
     if found:
         title = f"Remove the {plural(len(found), 'constant')} that the frozen graph has"

@@ -77,7 +77,9 @@ def _as_placeholder(graph: NodeList, tensor: TensorName, name: str) -> Iterator[
         yield Replace(graph.place_of(index, "op"), '"Placeholder"')
         yield from [Remove(graph.place_of(index, "input"))] if node.inputs else []
         yield from [
-            Remove(graph.place_of(index, field)) for field in ["experimental_type"] if node.spec.proto.HasField(field)
+            Remove(graph.place_of(index, field))
+            for field in ["experimental_type"]
+            if node.spec.to_proto().HasField(field)
         ]
         yield from (Remove(graph.place_of(index, "attr", key)) for key in node.spec.attrs if key not in attrs)
         yield from (set_attr(graph, index, key, value) for key, value in attrs.items())

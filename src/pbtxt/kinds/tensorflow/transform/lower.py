@@ -77,7 +77,7 @@ def lower(top: NodeList, target: Release) -> Iterator[Change]:
 
     @cache
     def in_node(evaluation: Evaluation) -> list[Change]:
-        return [*_lowered(evaluation, catalogue), *newer_fields(evaluation.call.spec.proto, _NODE_FIELDS)]
+        return [*_lowered(evaluation, catalogue), *newer_fields(evaluation.call.spec.to_proto(), _NODE_FIELDS)]
 
     whole = without_nodes(top.held.data)
     yield from newer_fields(whole, _GRAPH_FIELDS, top.owner)

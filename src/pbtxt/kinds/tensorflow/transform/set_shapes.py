@@ -10,7 +10,7 @@ from pbtxt.kinds.tensorflow import dtypes
 from pbtxt.kinds.tensorflow.consumers import downstream
 from pbtxt.kinds.tensorflow.node_lists import NodeList
 from pbtxt.kinds.tensorflow.nodes import Node, NodeSpec, Wiring
-from pbtxt.kinds.tensorflow.protos import NodeDef, TensorShapeProto
+from pbtxt.kinds.tensorflow.protos import TensorShapeProto
 from pbtxt.kinds.tensorflow.shapes.algebra import compatible, merge
 from pbtxt.kinds.tensorflow.summary.ends import PLACEHOLDERS
 from pbtxt.kinds.tensorflow.tensors import Shape
@@ -69,10 +69,11 @@ def _placeholder(graph: NodeList, name: str) -> int:
 
 
 def _with_shape(node: Node, shape: Shape) -> Node:
-    proto = NodeDef.FromString(node.spec.proto.SerializeToString())
+    proto = node.spec.to_proto()
     sizes = [{"size": -1 if size is None else size} for size in shape or ()]
     proto.attr["shape"].shape.CopyFrom(TensorShapeProto(dim=sizes, unknown_rank=shape is None))
-    return Node(node.name, node.inputs, node.sources, Wiring(NodeSpec(proto), node.wiring.ports), node.well_named)
+    wiring = Wiring(NodeSpec(proto.SerializeToString()), node.wiring.ports)
+    return Node(node.name, node.inputs, node.sources, wiring, node.well_named)
 
 
 def _forget_in_functions(graph: NodeList, called: set[str]) -> Iterator[Change]:
