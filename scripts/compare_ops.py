@@ -45,7 +45,7 @@ def verdict(judge, op, data, theirs):
         return "missed" if isinstance(ours, list) else "caught", ours
     if not isinstance(ours, list):
         return "fails when run" if may_run(op) and not judge.runs(data) else "false error", ours
-    found = set(map(compare_shape, ours, theirs))
+    found = set(map(compare_shape, ours, theirs, strict=False))
     return next((each for each in ("shape contradicted", "vaguer", "sharper") if each in found), "same"), ours
 
 

@@ -26,7 +26,7 @@ def our_answers(judge, seeds):
 
 
 def _contradicts(ours, theirs):
-    return isinstance(ours, list) and "shape contradicted" in map(compare_shape, ours, theirs)
+    return isinstance(ours, list) and "shape contradicted" in map(compare_shape, ours, theirs, strict=False)
 
 
 def let_pass(judge, answered):

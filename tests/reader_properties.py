@@ -101,7 +101,7 @@ def any_path_is_followed_or_refused(rng):
         rng.choice(
             [lambda: document.set(path, value), lambda: document.add(path, value), lambda: document.remove(path)]
         )()
-    except (pbtxt.Error, KeyError):
+    except pbtxt.Error, KeyError:
         assert str(document) == text
     else:
         pbtxt.loads(str(document), "tensorflow.GraphDef")

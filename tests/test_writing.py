@@ -103,7 +103,7 @@ def test_extended_attributes_are_kept(run, write):
     path = write("g.pbtxt", "a:1")
     try:
         os.setxattr(path, "user.origin", b"lab")
-    except (AttributeError, OSError):
+    except AttributeError, OSError:
         pytest.skip("no extended attributes here")
     run("fmt")
     assert (path.read_text(), os.getxattr(path, "user.origin")) == ("a: 1\n", b"lab")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from functools import cache
-from typing import TYPE_CHECKING, Any, TypeVar, overload
+from typing import TYPE_CHECKING, Any, overload
 
 from pbtxt.collector import collector_paused
 from pbtxt.diagnostics import Diagnostic, Error
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 Path = str | os.PathLike[str]
 Paths = Path | Iterable[Path]
-_M = TypeVar("_M", bound="Message")
 
 
 def library_workspace() -> Workspace:
@@ -74,9 +73,9 @@ def source_of(text: str | bytes, path: Path | None, as_named: bool = False) -> S
 
 
 @overload
-def loads(
-    text: str | bytes, type: type[_M], *, schema: Paths = (), import_paths: Paths = (), path: Path | None = None
-) -> _M: ...
+def loads[M: Message](
+    text: str | bytes, type: type[M], *, schema: Paths = (), import_paths: Paths = (), path: Path | None = None
+) -> M: ...
 @overload
 def loads(
     text: str | bytes,
@@ -99,7 +98,7 @@ def loads(
 
 
 @overload
-def load(path: Path, type: type[_M], *, schema: Paths = (), import_paths: Paths = ()) -> _M: ...
+def load[M: Message](path: Path, type: type[M], *, schema: Paths = (), import_paths: Paths = ()) -> M: ...
 @overload
 def load(path: Path, type: str | None = None, *, schema: Paths = (), import_paths: Paths = ()) -> Any: ...
 def load(path: Path, type: Any = None, *, schema: Paths = (), import_paths: Paths = ()) -> Any:

@@ -6,13 +6,12 @@ import os
 import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Final, TypeVar
+from typing import Any, Final
 
 from pbtxt.diagnostics import CannotRun, Error
 from pbtxt.text import MAX_BYTES, decode
 
 TEXT_SUFFIXES: Final = (".pbtxt", ".txtpb", ".textproto", ".textpb", ".prototxt")
-_T = TypeVar("_T")
 _MOST_CACHED: Final = 4096
 _READING: Final[int] = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 TOO_LARGE: Final = "the input is larger than 2 GiB, which is protobuf's limit"
@@ -88,7 +87,7 @@ def stamp(path: str) -> tuple[int, int, int] | None:
     """Changes when the file does."""
     try:
         status = os.stat(path)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return status.st_mtime_ns, status.st_size, status.st_ino
 
@@ -123,7 +122,7 @@ class FileCache:
     def __init__(self) -> None:
         self._entries: dict[object, tuple[Any, dict[str, object]]] = {}
 
-    def get(self, key: object, paths: Iterable[str], load: Callable[[list[str]], _T]) -> _T:
+    def get[T](self, key: object, paths: Iterable[str], load: Callable[[list[str]], T]) -> T:
         """`load` adds to its list any more paths that turn out to matter."""
         entry = self._entries.get(key)
         if entry is None or any(stamp(path) != then for path, then in entry[1].items()):
@@ -138,5 +137,5 @@ class FileCache:
             entry = self._entries[key] = (result, {path: stamp(path) for path in more} | stamps)
         if isinstance(entry[0], Error):
             raise entry[0].with_traceback(None)
-        value: _T = entry[0]
+        value: T = entry[0]
         return value

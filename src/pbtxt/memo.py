@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Final, TypeVar
+from typing import Final
 
-_K = TypeVar("_K")
-_V = TypeVar("_V")
 _MOST_KEPT: Final = 2**13
 
 
-def keep(memo: dict[_K, _V], key: _K, value: _V, most: int = _MOST_KEPT) -> _V:
+def keep[K, V](memo: dict[K, V], key: K, value: V, most: int = _MOST_KEPT) -> V:
     """A full memo is begun anew. What repeats is soon back in it."""
     if len(memo) >= most:
         memo.clear()

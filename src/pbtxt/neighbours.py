@@ -8,7 +8,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from google.protobuf.descriptor import Descriptor
 
@@ -21,7 +21,6 @@ from pbtxt.message.source import text_source
 from pbtxt.schema.places import project_around
 from pbtxt.text import decode
 
-_T = TypeVar("_T")
 # No config that people write is larger. A project's generated graphs may be, and would only cost time.
 _LARGEST = 2**22
 # A server does not search its project on each keystroke.
@@ -45,7 +44,7 @@ class Neighbours:
         if time.monotonic() - self._searched_at >= self._rest:
             self._searches, self._searched_at = {}, time.monotonic()
 
-    def _read(self, path: str, key: object, load: Callable[[], _T]) -> _T:
+    def _read[T](self, path: str, key: object, load: Callable[[], T]) -> T:
         self._stamps.setdefault(path, stamp(path))
         return self._cache.get((path, key), [path], lambda _: load())
 

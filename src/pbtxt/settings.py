@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from pbtxt.layout.options import DEFAULTS, LayoutOptions
 from pbtxt.slips import did_you_mean
 
-_T = TypeVar("_T")
 # Makes a path absolute, from wherever it was given.
 Resolve = Callable[[str], str]
 _TYPE_NAMES = {str: "a string", list: "a list of strings", bool: "true or false", int: "a number", dict: "a table"}
@@ -24,7 +23,7 @@ class Flag(NamedTuple):
     value: bool = True
 
 
-class Setting(Generic[_T]):
+class Setting[T]:
     """`meaning` is its row in the manual. The commands that are named take its flags.
 
     `implies` sets others with it. `in_comment`: a file can set it by `# pbtxt: key=value`. `in_library`: `pbtxt.check`
@@ -36,7 +35,7 @@ class Setting(Generic[_T]):
     def __init__(
         self,
         key: str,
-        default: _T,
+        default: T,
         meaning: str,
         *flags: Flag,
         commands: Sequence[str] = (),
@@ -56,10 +55,10 @@ class Setting(Generic[_T]):
         """From a value as TOML has it. Raises ValueError."""
         raise NotImplementedError
 
-    def combined(self, earlier: _T, later: Any) -> Any:
+    def combined(self, earlier: T, later: Any) -> Any:
         return earlier + later if self.adds_up else later
 
-    def paths(self, value: _T) -> Sequence[str]:
+    def paths(self, value: T) -> Sequence[str]:
         """The files and folders that a value names."""
         return ()
 
@@ -151,8 +150,8 @@ class Settings:
         # Those that flags set, which not even a file's own comments override.
         self._fixed: frozenset[Setting[Any]] = frozenset()
 
-    def __getitem__(self, setting: Setting[_T]) -> _T:
-        value: _T = self._values.get(setting, setting.default)
+    def __getitem__[T](self, setting: Setting[T]) -> T:
+        value: T = self._values.get(setting, setting.default)
         return value
 
     def __contains__(self, setting: Setting[Any]) -> bool:

@@ -92,7 +92,7 @@ def records(data: bytes, offset: int = 0, end: int | None = None, depth: int = 0
             else:
                 start = offset
                 offset = stop = offset + _FIXED[wire_type] if wire_type else read_varint(data, offset)[1]
-        except (IndexError, KeyError, StopIteration):
+        except IndexError, KeyError, StopIteration:
             raise Malformed(first) from None
         if offset > end or key <= TYPE_MASK:
             raise Malformed(first)

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from functools import cached_property
 from itertools import islice
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from pbtxt import kinds
 from pbtxt.diagnostics import CannotRun, Error
@@ -29,8 +29,6 @@ if TYPE_CHECKING:
     from pbtxt.neighbours import Neighbours
     from pbtxt.schema.choice import Choice, Content
     from pbtxt.schema.search import Schemas, Search
-
-_K = TypeVar("_K", bound="Kind")
 
 
 class Workspace:
@@ -160,7 +158,7 @@ class Workspace:
                 return [decode(read_bytes(path)).replace("\r\n", "\n") for path in paths if os.access(path, os.R_OK)]
         return []
 
-    def kind(self, of_class: type[_K], settings: Settings, as_in_editor: bool = False) -> _K:
+    def kind[K: Kind](self, of_class: type[K], settings: Settings, as_in_editor: bool = False) -> K:
         """Raises Error if a file that its settings name is unusable."""
         wants_all = self._is_watching or as_in_editor
         own = settings.only(lambda each: each in of_class.settings and (wants_all or not each.for_editor))

@@ -11,13 +11,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import accumulate, chain
-from typing import TypeVar
 
 from pbtxt.cli.console import write
 from pbtxt.files import stamp
 from pbtxt.text import printable
 
-_R = TypeVar("_R")
 # Starting workers costs as much as reading about this many bytes; each file counts for some, however small.
 _WORTH_FORKS, _WORTH_WORKERS = 200_000, 1_000_000
 _BYTES_PER_FILE = 1_500
@@ -63,7 +61,7 @@ def progress(describe: Callable[[], str]) -> Iterator[Callable[[], None]]:
         clear()
 
 
-def each_file(work: Callable[[str], _R], paths: Sequence[str], sizes: Mapping[str, int]) -> Iterator[_R]:
+def each_file[R](work: Callable[[str], R], paths: Sequence[str], sizes: Mapping[str, int]) -> Iterator[R]:
     """`sizes` has those that are known already."""
     done = 0
     # No thread may run while we fork, so the one that shows progress starts second.
@@ -78,7 +76,7 @@ def each_file(work: Callable[[str], _R], paths: Sequence[str], sizes: Mapping[st
 
 
 @contextmanager
-def _started(work: Callable[[str], _R], paths: Sequence[str], known: Mapping[str, int]) -> Iterator[Iterator[_R]]:
+def _started[R](work: Callable[[str], R], paths: Sequence[str], known: Mapping[str, int]) -> Iterator[Iterator[R]]:
     work = partial(_collecting, work) if len(paths) > 1 else work
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     sizes = [_BYTES_PER_FILE + (known.get(path) or (stamp(path) or (0, 0))[1]) for path in paths]
@@ -108,7 +106,7 @@ def _batches(paths: Sequence[str], sizes: Sequence[int], most: int) -> list[list
     return list(batches.values())
 
 
-def _collecting(work: Callable[[str], _R], path: str) -> _R:
+def _collecting[R](work: Callable[[str], R], path: str) -> R:
     """The collector is off, so free what the file before left behind."""
     if gc.get_count()[0] > _WORTH_COLLECTING:
         gc.collect(0)

@@ -9,18 +9,17 @@ import signal
 from _thread import start_new_thread
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 from pbtxt.cli.ending import KILLED, as_worker, ending_first
 from pbtxt.diagnostics import CannotRun
 
-_R = TypeVar("_R")
 # The number of each batch waits in a pipe. The smallest pipe has room for 2,048.
 _NUMBER_BYTES, _SIZE_BYTES = 2, 8
 
 
 @contextmanager
-def in_forks(work: Callable[[str], _R], batches: Sequence[Sequence[str]], count: int) -> Iterator[Iterator[_R]]:
+def in_forks[R](work: Callable[[str], R], batches: Sequence[Sequence[str]], count: int) -> Iterator[Iterator[R]]:
     waiting, filling = os.pipe()
     os.write(filling, b"".join([number.to_bytes(_NUMBER_BYTES) for number in range(len(batches))]))
     os.close(filling)

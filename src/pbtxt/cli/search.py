@@ -147,7 +147,7 @@ def _mode_and_size(path: str) -> tuple[int | None, int]:
     try:
         status = os.lstat(path)
         return status.st_mode, status.st_size
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return None, 0
     except OSError:
         # Reading it will say what is wrong.

@@ -10,12 +10,11 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import contextmanager
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any
 
 from pbtxt.cli.ending import KILLED, as_worker, ending_first
 from pbtxt.diagnostics import CannotRun
 
-_R = TypeVar("_R")
 # Windows cannot wait for more.
 _MOST_WORKERS = 61
 # In a worker. It is handed over once, so that the caches of its workspace last from batch to batch.
@@ -23,7 +22,7 @@ _work: list[Callable[[str], Any]] = []
 
 
 @contextmanager
-def in_workers(work: Callable[[str], _R], batches: Sequence[Sequence[str]], count: int) -> Iterator[Iterator[_R]]:
+def in_workers[R](work: Callable[[str], R], batches: Sequence[Sequence[str]], count: int) -> Iterator[Iterator[R]]:
     pool = ProcessPoolExecutor(min(count, _MOST_WORKERS), multiprocessing.get_context("spawn"), _start_worker, (work,))
     try:
         results = pool.map(_work_on, batches)

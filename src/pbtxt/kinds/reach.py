@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import TypeVar
-
-_T = TypeVar("_T")
 
 
-def reached_from(starts: Iterable[_T], onward: Callable[[_T], Iterable[_T]]) -> set[_T]:
+def reached_from[T](starts: Iterable[T], onward: Callable[[T], Iterable[T]]) -> set[T]:
     """With the starts themselves."""
     found = set(starts)
     pending = list(found)

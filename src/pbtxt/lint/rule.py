@@ -4,14 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from types import ModuleType
-from typing import Generic, NamedTuple, ParamSpec, Self, TypeVar
+from typing import NamedTuple, Self
 
 from pbtxt.diagnostics import Rule, Severity
 from pbtxt.message.changes import Change
 from pbtxt.message.place import Place
-
-_Subject = ParamSpec("_Subject")
-_R = TypeVar("_R", bound=Rule)
 
 
 class Repair(NamedTuple):
@@ -60,21 +57,21 @@ class Finding(NamedTuple):
 Findings = Iterator[Finding]
 
 
-class CheckedRule(Rule, Generic[_Subject]):
+class CheckedRule[**P](Rule):
     """Decorates the function that finds the fault. A subclass says what that is given, and where the rule applies."""
 
-    check: Callable[_Subject, Iterable[Finding]]
+    check: Callable[P, Iterable[Finding]]
     # Whether its findings would be false if a file that the settings name could not be read.
     needs_settings = False
 
-    def __call__(self, check: Callable[_Subject, Iterable[Finding]]) -> Self:
+    def __call__(self, check: Callable[P, Iterable[Finding]]) -> Self:
         self.check = check
         return self
 
-    def run(self, *subject: _Subject.args, **named: _Subject.kwargs) -> list[Finding]:
+    def run(self, *subject: P.args, **named: P.kwargs) -> list[Finding]:
         return [finding.of(self) for finding in self.check(*subject, **named)]
 
 
-def rules_in(*modules: ModuleType, of_class: type[_R]) -> list[_R]:
+def rules_in[R: Rule](*modules: ModuleType, of_class: type[R]) -> list[R]:
     """Those that the modules declare or import, in order."""
     return list({each: None for module in modules for each in vars(module).values() if isinstance(each, of_class)})

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from lsprotocol import types
 from pygls.capabilities import get_capability
@@ -74,11 +74,10 @@ class Asked(NamedTuple):
 Handler = Callable[[Asked, Any], Any]
 # Each method's handler and registration options.
 FEATURES: dict[str, tuple[Handler, Any]] = {}
-_H = TypeVar("_H", bound=Handler)
 
 
-def _feature(method: str, options: Any = None) -> Callable[[_H], _H]:
-    def register(handler: _H) -> _H:
+def _feature[H: Handler](method: str, options: Any = None) -> Callable[[H], H]:
+    def register(handler: H) -> H:
         FEATURES[method] = (handler, options)
         return handler
 

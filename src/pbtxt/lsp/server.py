@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from json import JSONDecodeError
-from typing import Any, TypeVar
+from typing import Any
 
 from lsprotocol import types
 from lsprotocol.converters import get_converter
@@ -34,7 +34,6 @@ from pbtxt.lsp.protocol import Protocol
 from pbtxt.lsp.publishing import Publisher
 from pbtxt.workspace import Workspace
 
-_R = TypeVar("_R")
 _log = logging.getLogger(__name__)
 
 # A keystroke's completion request follows its edit at once, and should not have to share the interpreter.
@@ -139,7 +138,7 @@ class Server(LanguageServer):
         self._tasks.add(task)
         task.add_done_callback(finished)
 
-    async def _in_worker(self, work: Callable[[], _R]) -> _R:
+    async def _in_worker[R](self, work: Callable[[], R]) -> R:
         return await asyncio.get_running_loop().run_in_executor(self._worker, work)
 
     def _is_current(self, document: TextDocument, version: Version) -> bool:

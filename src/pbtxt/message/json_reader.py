@@ -158,7 +158,7 @@ class _Reader:
         if type(value) is str and re.fullmatch(STRING_FORMS[info.name], value, re.ASCII):
             try:
                 return _encode_string_form(value, info)
-            except (ValueError, OverflowError):
+            except ValueError, OverflowError:
                 pass
         return self._fault(VALUE_TYPE, f"expected a string that is a valid {info.name}", path)
 

@@ -62,7 +62,7 @@ def _from_base64(text: str) -> bytes:
     digits = text.rstrip("=")
     if not _is_base64(text) or len(digits) % 4 == 1 or (digits != text and len(text) % 4):
         raise LiteralError("expected base64")
-    return base64.urlsafe_b64decode(digits + "=" * (-len(digits) % 4))
+    return base64.b64decode(digits.replace("-", "+").replace("_", "/"), padded=False)
 
 
 def _float_literal(field: FieldInfo, value: Any) -> str:

@@ -108,7 +108,7 @@ class _Printer:
         inside: list[str] = []
         try:
             self.fields(*value_span, self.level(payload, level.indent + "  "), inside)
-        except (Unprintable, Error):
+        except Unprintable, Error:
             return False
         out += [f"{level.indent}[{url}] {{\n", *inside, level.indent + "}\n"]
         return True

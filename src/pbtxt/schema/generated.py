@@ -23,6 +23,6 @@ def descriptor_in(source: bytes, path: str) -> bytes:
                 literal: bytes | str = literal_eval(f"({found[1].decode('latin-1')})")
             # For Python 2, protoc wrote a string with one character for each byte.
             return literal if isinstance(literal, bytes) else literal.encode("latin-1")
-        except (SyntaxError, ValueError):
+        except SyntaxError, ValueError:
             pass
     raise CannotRun(f"{path}: it holds no descriptor that protoc wrote")

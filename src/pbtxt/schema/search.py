@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from pbtxt.diagnostics import CannotRun, Error
 from pbtxt.files import FileCache
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from pbtxt.schema.loading import Gathered, Part
     from pbtxt.schema.pool import Schema
 
-_T = TypeVar("_T")
 _MOST_BUILT = 512
 _SET_SUFFIXES = (".binpb", ".pb", ".bin", ".desc", ".protoset", ".fds")
 
@@ -40,7 +39,7 @@ class Schemas:
         self._remembered = {}
         self.indexes.expire()
 
-    def remembered(self, key: object, work: Callable[[], _T]) -> _T:
+    def remembered[T](self, key: object, work: Callable[[], T]) -> T:
         """A result, or an Error, stands until `expire`."""
         return _once(self._remembered, key, work)
 
@@ -65,7 +64,7 @@ class Schemas:
         return _once(self._built, gathered, lambda: build(gathered))
 
 
-def _once(results: dict[Any, Any], key: object, work: Callable[[], _T]) -> _T:
+def _once[T](results: dict[Any, Any], key: object, work: Callable[[], T]) -> T:
     if key not in results:
         try:
             results[key] = work()
@@ -73,7 +72,7 @@ def _once(results: dict[Any, Any], key: object, work: Callable[[], _T]) -> _T:
             results[key] = error
     if isinstance(results[key], Error):
         raise results[key].with_traceback(None)
-    result: _T = results[key]
+    result: T = results[key]
     return result
 
 

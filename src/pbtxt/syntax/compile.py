@@ -33,7 +33,7 @@ def tables_module(grammar: str) -> str:
     by_priority = sorted(lark.terminals, key=lambda terminal: (-terminal.priority, terminal.name))
     # Also those that only other terminals are made of.
     named = lark.grammar.compile(["start"], "*")[0]
-    patterns = {str(terminal.name): _quicker(_portable(terminal.pattern.to_regexp())) for terminal in named}
+    patterns = {str(terminal.name): _quicker(terminal.pattern.to_regexp()) for terminal in named}
     literals = {str(terminal.name): terminal.pattern.value for terminal in named if terminal.pattern.type == "str"}
     separators = [literals[rule.expansion[0].name] for rule in lark.rules if rule.origin.name == "_separator"]
     comment = "(?:" + "|".join([patterns[name] for name in lark.ignore_tokens if name != "SPACE"]) + ")"
@@ -63,13 +63,6 @@ def _marks(comment: str) -> tuple[str, ...]:
     if not marks:
         raise ValueError("a comment must start with one or two marks, and end with its line")
     return marks
-
-
-def _portable(pattern: str) -> str:
-    """Before 3.11.5, Python lets a possessive group keep a failed round's text unless its last branch is empty."""
-    return re.sub(
-        rf"(?s){_ESCAPE_OR_CLASS}|\)([*+]\+)", lambda found: f"|(?!)){found[1]}" if found[1] else found[0], pattern
-    )
 
 
 def _quicker(pattern: str) -> str:

@@ -34,7 +34,7 @@ def unescape_in_c(body: bytes | str) -> bytes | None:
         warnings.simplefilter("error", DeprecationWarning)
         try:
             return escape_decode(body)[0]
-        except (ValueError, DeprecationWarning):
+        except ValueError, DeprecationWarning:
             return None
 
 

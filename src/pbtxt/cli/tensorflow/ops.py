@@ -123,7 +123,8 @@ def _export(arguments: Arguments) -> None:
             raise CannotRun(f"cannot run {arguments.python}: {error.strerror}") from None
         if result.returncode:
             reason = decode(result.stderr).strip().rpartition("\n")[2]
-            raise CannotRun(f"{arguments.python} could not list TensorFlow's ops: {reason}")
+            hint = "; name a Python that has it with `--python`" if "No module named 'tensorflow'" in reason else ""
+            raise CannotRun(f"{arguments.python} could not list TensorFlow's ops: {reason}{hint}")
         stock, every = (OpList.FromString(read_bytes(each)).op for each in (before, after))
     left_out = {op.name for op in stock} if arguments.only_added else set()
     ops = OpList(op=sorted([op for op in every if op.name not in left_out], key=lambda op: op.name))

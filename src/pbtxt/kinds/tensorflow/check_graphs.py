@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from pbtxt.diagnostics import Rule, shorten
 from pbtxt.kinds.tensorflow import dtypes
@@ -26,7 +26,6 @@ _RULES: list[RuleOfGraphs[Any]] = rules_in(
     attrs, edges, functions, runtime, unknown_ranks, wiring, of_class=RuleOfGraphs
 )
 _BY_NAME = {rule.name: rule for rule in _RULES}
-_R = TypeVar("_R", bound=RuleOfGraphs[Any])
 
 
 not_checked = Rule(
@@ -98,7 +97,7 @@ class _Rules(NamedTuple):
 
 @cache
 def _rules_for(in_function: bool, is_opencv: bool) -> _Rules:
-    def of(rule_class: type[_R]) -> list[_R]:
+    def of[R: RuleOfGraphs[Any]](rule_class: type[R]) -> list[R]:
         return [rule for rule in _RULES if isinstance(rule, rule_class) and rule.applies(in_function, is_opencv)]
 
     return _Rules(of(CallRule), of(NodeRule), of(BodyRule), of(GraphRule))
@@ -113,7 +112,7 @@ class _Checker:
         self._rules_by_op: dict[tuple[str, bool], tuple[list[CallRule], list[NodeRule]]] = {}
         self._rules = _rules_for(context.in_function, context.is_opencv)
 
-    def _run(self, rules: list[_R], subject: object) -> list[Finding]:
+    def _run[R: RuleOfGraphs[Any]](self, rules: list[R], subject: object) -> list[Finding]:
         return [finding.of(rule) for rule in rules for finding in rule.check(subject, self._context)]
 
     def graph_findings(self) -> list[Finding]:
@@ -170,7 +169,7 @@ def _is_pruned(body: Body, index: int) -> bool:
 
     wanted = [_spelled(call, slot) for slot in call.inputs]
     is_typed = all(wanted) and all(_spelled(call, slot) for slot in call.outputs)
-    return is_typed and all(map(dtypes.fits, [each.dtype for each in evaluation.tensors], wanted))
+    return is_typed and all(map(dtypes.fits, [each.dtype for each in evaluation.tensors], wanted, strict=False))
 
 
 def _spelled(call: Call, slot: Slot) -> int:

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Container, Sequence
-from typing import Final, TypeVar
+from typing import Final
 
 from pbtxt.kinds.tensorflow.nodes import Node
 from pbtxt.text import common_ends
 
-_T = TypeVar("_T")
 # With more edited nodes than this, it is quicker to go through them all.
 _MOST_EDITED: Final = 256
 
@@ -41,7 +40,7 @@ class NodeEdit:
         ]
         return any(name in others or name in self.names for name in new)
 
-    def carried(self, old: list[_T], added: list[_T]) -> list[_T]:
+    def carried[T](self, old: list[T], added: list[T]) -> list[T]:
         """A list with a value for each node, given that of the old nodes and that of the added ones."""
         values, new = iter(added), old.copy()
         new[self._head : len(old) - self._tail] = [next(values) if at is None else old[at] for at in self._origins]

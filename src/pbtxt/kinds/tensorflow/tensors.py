@@ -147,7 +147,7 @@ def same_tensor(first: TensorProto, second: TensorProto) -> bool:
     if first.SerializeToString(deterministic=True) == second.SerializeToString(deterministic=True):
         return True
     pair = comparable_values(first, second)
-    return pair is not None and not any(map(differ, pair[0], pair[1]))
+    return pair is not None and not any(map(differ, pair[0], pair[1], strict=False))
 
 
 def differ(left: Any, right: Any) -> bool:

@@ -71,6 +71,5 @@ def rest_of_block(depth: int = 10) -> re.Pattern[str]:
     other = f"[^{TERMINALS['LBRACE']}{TERMINALS['RBRACE']}]*+"
     pattern = other + _RBRACE
     for _ in range(depth - 1):
-        # The branch that cannot match works around a fault of Python before 3.11.5; see `compile._portable`.
-        pattern = f"{other}(?:{_LBRACE}{pattern}{other}|(?!))*+{_RBRACE}"
+        pattern = f"{other}(?:{_LBRACE}{pattern}{other})*+{_RBRACE}"
     return re.compile(pattern)

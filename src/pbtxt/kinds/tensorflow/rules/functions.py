@@ -229,7 +229,7 @@ def _returning(body: Body, arg: OpDef.ArgDef) -> Repair | None:
 def _differ(given: list[int], wanted: list[Slot] | None) -> bool:
     if wanted is None:
         return False
-    return len(given) != len(wanted) or not all(map(dtypes.fits, given, [slot.dtype for slot in wanted]))
+    return len(given) != len(wanted) or not all(map(dtypes.fits, given, [slot.dtype for slot in wanted], strict=False))
 
 
 def _show(types: list[int]) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar, Unpack
+from typing import TYPE_CHECKING, Literal, NamedTuple, Unpack
 
 from pbtxt.diagnostics import Manual
 from pbtxt.kinds.tensorflow.context import Context
@@ -15,8 +15,6 @@ if TYPE_CHECKING:
     from pbtxt.kinds.tensorflow.evaluation import Evaluation  # noqa: F401
     from pbtxt.kinds.tensorflow.graph import Graph
     from pbtxt.kinds.tensorflow.releases import Release
-
-_T = TypeVar("_T")
 
 
 class RuleContext(NamedTuple):
@@ -40,7 +38,7 @@ class RuleContext(NamedTuple):
         return self.context.dialect == "opencv"
 
 
-class RuleOfGraphs(CheckedRule[[_T, RuleContext]]):
+class RuleOfGraphs[T](CheckedRule[[T, RuleContext]]):
     """A rule about a graph, or a part of one.
 
     `only_in`: it is just for a graph's own nodes, or just for those of functions.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from math import prod
 from types import FunctionType, ModuleType
-from typing import Any, TypeVar
+from typing import Any
 
 from pbtxt.kinds.tensorflow import dtypes
 from pbtxt.kinds.tensorflow.call import Call
@@ -258,13 +258,12 @@ class Operation:
 
 # It gives a shape for each output, or a Tensor where it knows more. Outputs that it leaves out are unknown.
 ShapeFunction = Callable[[Operation], Sequence[Shape | Tensor]]
-_F = TypeVar("_F", bound=ShapeFunction)
 
 
-def family(ops: str) -> Callable[[_F], _F]:
+def family[F: ShapeFunction](ops: str) -> Callable[[F], F]:
     """Marks a shape function with the ops that it is for."""
 
-    def mark(function: _F) -> _F:
+    def mark(function: F) -> F:
         vars(function)["ops"] = ops.split()
         return function
 

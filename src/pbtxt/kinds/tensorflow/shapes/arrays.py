@@ -137,7 +137,7 @@ def tile(operation: Operation) -> list[Shape]:
     if shape is None or multiples is None:
         ranked = multiples if shape is None else shape
         return [None if ranked is None else unknown(len(ranked))]
-    return [tuple(map(multiply, shape, multiples))]
+    return [tuple(map(multiply, shape, multiples, strict=False))]
 
 
 @family("BroadcastTo")

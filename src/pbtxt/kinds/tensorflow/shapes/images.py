@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 from pbtxt.kinds.tensorflow.shapes.algebra import (
     Dim,
@@ -23,7 +22,6 @@ from pbtxt.kinds.tensorflow.shapes.algebra import (
 )
 from pbtxt.kinds.tensorflow.tensors import Dims, Shape
 
-_T = TypeVar("_T")
 # The GraphDef version of TensorFlow 2.4. In 1.15, a batch norm's gradient had a reserve outside training.
 _FIRST_WITH_EMPTY_RESERVE = 561
 
@@ -37,7 +35,7 @@ def _channels_first(operation: Operation) -> bool:
     return bool(layout[1:2] == b"C")
 
 
-def _parts(operation: Operation, dims: Sequence[_T]) -> tuple[_T, Sequence[_T], _T]:
+def _parts[T](operation: Operation, dims: Sequence[T]) -> tuple[T, Sequence[T], T]:
     """The batch, spatial and channel entries."""
     return (dims[0], dims[2:], dims[1]) if _channels_first(operation) else (dims[0], dims[1:-1], dims[-1])
 

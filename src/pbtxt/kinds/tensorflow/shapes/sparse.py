@@ -85,7 +85,7 @@ def edit_distance(operation: Operation) -> list[Shape]:
     if first is None or second is None:
         return []
     merge_dim(len(first), len(second), "the ranks of the hypothesis and the truth")
-    return [tuple(map(max, first[:-1], second[:-1]))]
+    return [tuple(map(max, first[:-1], second[:-1], strict=False))]
 
 
 @family("DenseBincount")

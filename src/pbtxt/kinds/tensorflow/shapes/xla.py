@@ -114,7 +114,7 @@ def partitioned_on_each_axis(operation: Operation) -> list[Shape]:
     if shape is None or operation.inputs[0].dtype == dtypes.RESOURCE or len(parts) not in (0, len(shape)):
         return []
     scale = multiply if "Input" in operation.op else divide
-    return [tuple(map(scale, shape, parts)) if parts else shape] * operation.output_count
+    return [tuple(map(scale, shape, parts, strict=False)) if parts else shape] * operation.output_count
 
 
 _TPU_OPTIMIZERS = """
