@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-oldest wheel test-wheel lint tables stubs docs vsix
+.PHONY: demo test wheel test-wheel lint tables stubs docs vsix
 
 demo: .venv/product
 	$(BIN)/pbtxt fmt --check examples
@@ -12,10 +12,6 @@ demo: .venv/product
 
 test: .venv/tools
 	$(BIN)/pytest -q -n auto
-
-# The same tests with the oldest protobuf that we support.
-test-oldest: .venv/oldest/tools
-	.venv/oldest/bin/pytest -q -n auto -m 'not installs'
 
 # A wheel with the hot modules compiled by mypyc, in dist/. It needs a C compiler and Python's headers.
 wheel: .venv/tools
@@ -55,9 +51,4 @@ vsix:
 
 .venv/tools: .venv/product
 	$(BIN)/python -m pip install -q -e '.[dev]'
-	touch $@
-
-.venv/oldest/tools: pyproject.toml
-	$(PYTHON) -m venv .venv/oldest
-	.venv/oldest/bin/python -m pip install -q protobuf==4.25.0 -e '.[draw,test]'
 	touch $@

@@ -4,8 +4,6 @@ import re
 
 from google.protobuf.descriptor import FieldDescriptor
 
-from pbtxt.schema.pool import is_repeated
-
 NUMBERS = [-2, -1, 0, 1, 2, 3, 4, 8, 9, 64]
 # What goes by a backend's or a calculator's own code, or by files that a config only names.
 LEFT_ALONE = {
@@ -21,7 +19,7 @@ def messages_in(message):
     yield message
     for field, value in message.ListFields():
         if field.message_type and field.name not in LEFT_ALONE and not is_map(field):
-            for each in value if is_repeated(field) else [value]:
+            for each in value if field.is_repeated else [value]:
                 yield from messages_in(each)
 
 
@@ -34,7 +32,7 @@ def strings_in(root):
     for message in messages_in(root):
         for field, value in message.ListFields():
             if field.type == FieldDescriptor.TYPE_STRING:
-                found.update(value if is_repeated(field) else [value])
+                found.update(value if field.is_repeated else [value])
             elif is_map(field) and field.name.endswith("_map"):
                 found.update([*value, *value.values()])
     return sorted(found)
@@ -71,13 +69,13 @@ def change_field(rng, message, field, strings, depth=0):
     held = getattr(message, field.name)
     if is_map(field):
         change_map(rng, field, held, strings)
-    elif is_repeated(field) and held and rng.random() < 0.25:
+    elif field.is_repeated and held and rng.random() < 0.25:
         del held[rng.randrange(len(held))]
-    elif is_repeated(field) and field.message_type and held and rng.random() < 0.6:
+    elif field.is_repeated and field.message_type and held and rng.random() < 0.6:
         held.add().CopyFrom(rng.choice(held))
     elif field.message_type:
-        fill(rng, held.add() if is_repeated(field) else held, strings, depth + 1)
-    elif not is_repeated(field):
+        fill(rng, held.add() if field.is_repeated else held, strings, depth + 1)
+    elif not field.is_repeated:
         setattr(message, field.name, new_value(rng, field, held, strings))
     elif held and rng.random() < 0.75:
         at = rng.randrange(len(held))

@@ -1,7 +1,7 @@
 """Puts protoc into our wheel, from the grpcio-tools that the build installs in an environment of its own.
 
-Each release of grpcio-tools pins protobuf narrowly, so depending on it would make pip replace the protobuf that
-TensorFlow or MediaPipe needs. The compiler itself does not use Python's protobuf.
+Each release of grpcio-tools pins protobuf narrowly, so depending on it would make pip replace the user's
+protobuf, and would bring gRPC along. The compiler itself does not use Python's protobuf.
 """
 
 from __future__ import annotations

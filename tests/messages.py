@@ -1,24 +1,15 @@
 """The test schema, random messages of it, and random graphs."""
 
-import shutil
 import struct
-import tempfile
 from functools import cache
 from pathlib import Path
-
-import google.protobuf
 
 import pbtxt
 from pbtxt.message import fields as field_types
 from pbtxt.schema.loading import read_proto
-from pbtxt.schema.pool import class_of, is_repeated, is_required
+from pbtxt.schema.pool import class_of
 
-HAS_EDITIONS = not google.protobuf.__version__.startswith("4.")
 PROTOS = Path(__file__).parent / "protos"
-if not HAS_EDITIONS:
-    _copy = tempfile.TemporaryDirectory()
-    PROTOS = Path(shutil.copytree(PROTOS, _copy.name, dirs_exist_ok=True))
-    shutil.copy(PROTOS / "scullery_proto2.proto", PROTOS / "scullery.proto")
 PROJECT = Path(__file__).parent.parent
 EXAMPLES = PROJECT / "examples"
 WORDS = ["", "a", "b", "scope/x", "it's", 'say "hi"', "tab\t", "100%", "# no", "a: 1 ", "\\"]
@@ -68,12 +59,12 @@ def random_value(rng, field, ascii_only):
 def fill(rng, message, ascii_only=False, depth=0):
     descriptor = message.DESCRIPTOR
     for field in [*descriptor.fields, *descriptor.file.pool.FindAllExtensions(descriptor)]:
-        if not is_required(field) and (
+        if not field.is_required and (
             rng.random() > 4 / (len(descriptor.fields) + 4) or (field.message_type and depth > 2)
         ):
             continue
         held = message.Extensions[field] if field.is_extension else getattr(message, field.name)
-        count = rng.choice([1, 2, 5, 1 if field.message_type else 30]) if is_repeated(field) else 1
+        count = rng.choice([1, 2, 5, 1 if field.message_type else 30]) if field.is_repeated else 1
         for _ in range(count):
             if field.message_type and field.message_type.GetOptions().map_entry:
                 key, value = field.message_type.fields
@@ -84,8 +75,8 @@ def fill(rng, message, ascii_only=False, depth=0):
             elif field.message_type and field.name == "anything":
                 held.type_url, held.value = "type.googleapis.com/kitchen.Tap", b"\x08\x01"
             elif field.message_type:
-                fill(rng, held.add() if is_repeated(field) else held, ascii_only, depth + 1)
-            elif is_repeated(field):
+                fill(rng, held.add() if field.is_repeated else held, ascii_only, depth + 1)
+            elif field.is_repeated:
                 held.append(random_value(rng, field, ascii_only))
             elif field.is_extension:
                 message.Extensions[field] = random_value(rng, field, ascii_only)

@@ -74,18 +74,17 @@ def test_a_command_loads_only_what_it_needs(arguments, unwanted):
 
 
 @pytest.mark.installs
-def test_a_wheel_works_outside_the_checkout_and_leaves_an_old_protobuf_in_place(tmp_path):
+def test_a_wheel_works_outside_the_checkout(tmp_path):
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
     python = tmp_path / "venv" / "bin" / "python"
-    for requirement in ("protobuf==4.25.0", PROJECT):
-        subprocess.run([python, "-m", "pip", "install", "-q", requirement], check=True)
+    subprocess.run([python, "-m", "pip", "install", "-q", PROJECT], check=True)
     script = (
-        "import pbtxt, sys, google.protobuf as protobuf;"
-        "print(pbtxt.__file__.startswith(sys.prefix), protobuf.__version__, pbtxt.load(sys.argv[1]).model.num_classes);"
+        "import pbtxt, sys;"
+        "print(pbtxt.__file__.startswith(sys.prefix), pbtxt.load(sys.argv[1]).model.num_classes);"
         'print(*[each.rule for each in pbtxt.check(\'node { name: "x" op: "Relu" }\')])'
     )
     command = [python, "-I", "-c", script, EXAMPLES / "pipeline.txtpb"]
-    assert subprocess.check_output(command, cwd=tmp_path, text=True) == "True 4.25.0 90\nmissing-attr input-count\n"
+    assert subprocess.check_output(command, cwd=tmp_path, text=True) == "True 90\nmissing-attr input-count\n"
 
 
 def test_the_library_is_typed_for_its_users(tmp_path):

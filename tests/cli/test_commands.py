@@ -240,6 +240,7 @@ def test_ops_export_asks_the_given_python(run, write, tmp_path):
     result = run("ops", "export", "--library", "warp.so", env={**os.environ, "PYTHONPATH": str(tmp_path / "site")})
     assert [each.name for each in pbtxt.loads(result.out).op] == ["Blend", "Warp"]
     assert "cannot run" in run("ops", "export", "--python", "nowhere/python").err
+    assert "name a Python that has it with `--python`" in run("ops", "export").err
 
 
 def test_ops_export_can_write_only_what_a_library_adds_even_on_tensorflow_1(run, write, tmp_path):

@@ -5,7 +5,7 @@ import pytest
 from google.protobuf import json_format, struct_pb2, timestamp_pb2
 from google.protobuf.any_pb2 import Any
 from google.protobuf.duration_pb2 import Duration
-from messages import HAS_EDITIONS, example, random_sink, sink_class
+from messages import example, random_sink, sink_class
 
 import pbtxt
 from pbtxt.message.bridge import write_message
@@ -80,7 +80,7 @@ def test_fields_are_written_in_order_and_map_entries_by_key():
     assert as_json(message).decode() == json.dumps(expected, indent=2, ensure_ascii=False) + "\n"
 
 
-@pytest.mark.skipif(not HAS_EDITIONS, reason="protobuf 4 cannot read a repeated extension from JSON")
+@pytest.mark.filterwarnings("ignore::FutureWarning:google.protobuf")
 def test_protobuf_and_we_read_each_others_json():
     pool = sink_class().DESCRIPTOR.file.pool
     for seed in range(200):

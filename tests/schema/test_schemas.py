@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from messages import HAS_EDITIONS, PROTOS
+from messages import PROTOS
 
 import pbtxt
 from pbtxt import api
@@ -177,10 +177,7 @@ def test_a_broken_schema_is_compiled_once_for_each_change(write, monkeypatch):
     assert (rules(), len(runs)) == (set(), 4)
 
 
-def test_an_edition_is_read_or_asks_for_a_newer_protobuf(run, write):
-    result = run(
-        "check", "--schema", write("m.proto", 'edition = "2023"; message M { int32 a = 1; }'), "-", stdin="a: 1"
-    )
-    assert (result.returncode, "needs protobuf 5.26 or newer" in result.err) == (
-        (0, False) if HAS_EDITIONS else (2, True)
-    )
+@pytest.mark.parametrize("edition", [2023, 2024])
+def test_an_edition_is_read(run, write, edition):
+    schema = write("m.proto", f'edition = "{edition}"; message M {{ int32 a = 1; }}')
+    assert [run("check", "--schema", schema, "-", stdin=text).returncode for text in ("a: 1", "a: x")] == [0, 1]

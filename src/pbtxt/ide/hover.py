@@ -9,7 +9,6 @@ from pbtxt.ide.headers import header_at, hover_on_header
 from pbtxt.ide.markup import block, code, paragraphs, prose
 from pbtxt.ide.snapshot import Span
 from pbtxt.message import fields as field_types
-from pbtxt.schema.pool import is_required
 from pbtxt.schema.sources import declaration, value_declaration
 from pbtxt.syntax.view import SyntaxNode
 
@@ -39,7 +38,7 @@ def _on_name(editor: Editor, node: SyntaxNode) -> str:
         held = editor.type_of(node) if node.name[:1] == "[" else None
         found = declaration(editor.choice.schema, held.descriptor) if held else None
         return paragraphs(block(f"message {held.name}"), prose(found.comment) if found else "") if held else ""
-    label = "repeated " if field.repeated and not field.is_map else "required " if is_required(field.descriptor) else ""
+    label = "repeated " if field.repeated and not field.is_map else "required " if field.descriptor.is_required else ""
     default = field.descriptor.default_value if field.descriptor.has_default_value else None
     default = field.enum_names.get(default) if field.type == field_types.ENUM and default is not None else default
     head = f"{label}{field.type_name} {field.name} = {field.number}"

@@ -7,7 +7,6 @@ from functools import lru_cache
 from google.protobuf.descriptor import Descriptor, EnumDescriptor, FieldDescriptor
 
 from pbtxt import wire
-from pbtxt.schema.pool import is_repeated, is_required
 
 DOUBLE, FLOAT, INT64, UINT64, INT32, FIXED64, FIXED32, BOOL, STRING = range(1, 10)
 GROUP, MESSAGE, BYTES, UINT32, ENUM, SFIXED32, SFIXED64, SINT32, SINT64 = range(10, 19)
@@ -32,7 +31,7 @@ class FieldInfo:
         self.name = text_name(descriptor)
         self.number: int = descriptor.number
         self.type: int = descriptor.type
-        self.repeated: bool = is_repeated(descriptor)
+        self.repeated: bool = descriptor.is_repeated
         self.wire_type = _WIRE_TYPES.get(self.type, wire.VARINT)
         self.tag = wire.tag(self.number, self.wire_type)
         self.is_message = self.type in (GROUP, MESSAGE)
@@ -115,7 +114,7 @@ class MessageInfo:
         self.descriptor = descriptor
         self.name: str = descriptor.full_name
         self.declared = [FieldInfo(field) for field in descriptor.fields]
-        self.required = [field for field in self.declared if is_required(field.descriptor)]
+        self.required = [field for field in self.declared if field.descriptor.is_required]
         # Extensions join these as they are met.
         self.fields = {name: field for field in self.declared for name in (field.descriptor.name, field.name)}
         self.by_number = {field.number: field for field in self.declared}

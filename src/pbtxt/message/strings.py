@@ -8,7 +8,6 @@ from typing import NamedTuple
 from google.protobuf.message import Message
 
 from pbtxt.message.place import Place
-from pbtxt.schema.pool import is_repeated
 from pbtxt.text import decode
 
 
@@ -30,7 +29,7 @@ def strings_in(message: Message, place: Place = (), skipped_types: Container[str
     for field, value in message.ListFields():
         label = field.full_name.removeprefix(package)
         is_map = field.message_type is not None and field.message_type.GetOptions().map_entry
-        for key, each in value.items() if is_map else enumerate(value) if is_repeated(field) else [(None, value)]:
+        for key, each in value.items() if is_map else enumerate(value) if field.is_repeated else [(None, value)]:
             at = (*place, field.name) if key is None else (*place, field.name, key)
             if is_map:
                 yield String((*at, "key"), label, str(key))

@@ -61,8 +61,6 @@ def better_binary_type(data: bytes, descriptor: Descriptor, bundles: Sequence[Bu
 
 
 def _binary_score(data: bytes, offset: int, end: int, descriptor: Descriptor, depth: int) -> int:
-    from pbtxt.schema.pool import is_repeated
-
     score = 0
     try:
         for key, start, stop in islice(wire.records(data, offset, end), 2 * depth + 2):
@@ -81,7 +79,7 @@ def _binary_score(data: bytes, offset: int, end: int, descriptor: Descriptor, de
             elif field.type == field.TYPE_BYTES or field.message_type or field.type == field.TYPE_STRING:
                 score += 1 if is_delimited else _MISFIT
             else:
-                score += _MISFIT if is_delimited and not is_repeated(field) else 1
+                score += _MISFIT if is_delimited and not field.is_repeated else 1
     except wire.Malformed:
         # At the top, a file that is cut off still shows what it was.
         score += _MISFIT if offset else 0

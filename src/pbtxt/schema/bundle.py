@@ -148,9 +148,7 @@ class Bundle:
 
 
 def _identity(field: FieldDescriptor) -> tuple[object, ...]:
-    from pbtxt.schema.pool import is_repeated
-
-    return field.name, field.number, field.type, is_repeated(field)
+    return field.name, field.number, field.type, field.is_repeated
 
 
 def bundle_of(descriptor: Descriptor) -> Bundle | None:

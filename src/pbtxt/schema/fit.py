@@ -21,8 +21,9 @@ _MISFIT_COST = 3
 class _Field:
     """What a descriptor says of a field. Asking it each time would take most of a small file's time."""
 
-    def __init__(self, descriptor: FieldDescriptor, is_repeated: bool) -> None:
-        self.descriptor, self.is_repeated = descriptor, is_repeated
+    def __init__(self, descriptor: FieldDescriptor) -> None:
+        self.descriptor = descriptor
+        self.is_repeated: bool = descriptor.is_repeated
         self.name: str = descriptor.name
         self.message: Descriptor | None = descriptor.message_type
         self.has_missing_type = self.message is not None and self.message.full_name == MISSING_TYPE
@@ -32,11 +33,9 @@ class _Field:
 
 @lru_cache(maxsize=4096)
 def _fields_of(message: Descriptor) -> dict[str, _Field]:
-    from pbtxt.schema.pool import is_repeated
-
     fields = {}
     for each in message.fields:
-        fields[each.name] = field = _Field(each, is_repeated(each))
+        fields[each.name] = field = _Field(each)
         if each.type == each.TYPE_GROUP and each.message_type:
             fields[each.message_type.name] = field
     return fields
@@ -44,9 +43,7 @@ def _fields_of(message: Descriptor) -> dict[str, _Field]:
 
 @lru_cache(maxsize=4096)
 def _required_in(message: Descriptor) -> list[str]:
-    from pbtxt.schema.pool import is_required
-
-    return [each.name for each in message.fields if is_required(each)]
+    return [each.name for each in message.fields if each.is_required]
 
 
 @lru_cache(maxsize=4096)

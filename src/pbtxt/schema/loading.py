@@ -46,7 +46,7 @@ def read_parts(path: str) -> list[Part]:
 
 
 def compiled_part(file: bytes, path: str) -> Part:
-    name, imports, _ = header_of(file)
+    name, imports = header_of(file)
     return Part(name, path, file, imports)
 
 

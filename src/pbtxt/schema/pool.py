@@ -8,13 +8,12 @@ from contextlib import suppress
 from functools import cache, cached_property
 from typing import Any
 
-from google.protobuf import __version__ as protobuf_version
 from google.protobuf import descriptor_pool, message_factory
-from google.protobuf.descriptor import Descriptor, FieldDescriptor, FileDescriptor
+from google.protobuf.descriptor import Descriptor, FileDescriptor
 from google.protobuf.message import DecodeError, Message
 
 from pbtxt.diagnostics import Error
-from pbtxt.schema.shallow import CHUNKS, NUMBER, STRING, STRINGS, shallow_class
+from pbtxt.schema.shallow import CHUNKS, STRING, STRINGS, shallow_class
 
 _WELL_KNOWN = (
     *("any", "api", "descriptor", "duration", "empty", "field_mask", "source_context"),
@@ -22,21 +21,6 @@ _WELL_KNOWN = (
 )
 # Protobuf's pure Python back end raises the second for a string that is not UTF-8.
 DECODE_ERRORS = (DecodeError, UnicodeDecodeError)
-# By its number in descriptor.proto: each edition, and the first protobuf for Python that reads it.
-_EDITIONS = {1000: (2023, (5, 26)), 1001: (2024, (6, 32))}
-
-
-def is_repeated(field: FieldDescriptor) -> bool:
-    # Protobuf 6 brought `is_repeated`, and 7 dropped `label`.
-    return field.is_repeated if hasattr(field, "is_repeated") else _label(field) == field.LABEL_REPEATED
-
-
-def is_required(field: FieldDescriptor) -> bool:
-    return field.is_required if hasattr(field, "is_required") else _label(field) == field.LABEL_REQUIRED
-
-
-def _label(field: Any) -> object:
-    return field.label
 
 
 def class_of(descriptor: Descriptor) -> type[Message]:
@@ -77,7 +61,7 @@ def _messages(file: FileDescriptor) -> Iterator[Descriptor]:
 @cache
 def _shallow_classes() -> tuple[Any, Any]:
     """For a FileDescriptorSet and for a FileDescriptorProto."""
-    header = [("name", 1, STRING), ("dependency", 3, STRINGS), ("edition", 14, NUMBER)]
+    header = [("name", 1, STRING), ("dependency", 3, STRINGS)]
     return shallow_class([("file", 1, CHUNKS)]), shallow_class(header)
 
 
@@ -92,25 +76,15 @@ def files_in(descriptor_set: bytes) -> list[bytes]:
         raise Error("not a usable descriptor set, and not named `.proto` or `.py`") from None
 
 
-def header_of(file: bytes) -> tuple[str, tuple[str, ...], int]:
-    """A serialized file's name, imports and edition."""
+def header_of(file: bytes) -> tuple[str, tuple[str, ...]]:
+    """A serialized file's name and imports."""
     try:
         header = _shallow_classes()[1].FromString(file)
     except DECODE_ERRORS as error:
         raise _unusable(error) from None
     if not header.name:
         raise Error("not a usable descriptor set: a file in it has no name")
-    return header.name, tuple(header.dependency), header.edition
-
-
-def _require_edition(name: str, edition: int) -> None:
-    if edition in _EDITIONS:
-        year, needed = _EDITIONS[edition]
-        if tuple(map(int, protobuf_version.split(".")[:2])) < needed:
-            raise Error(
-                f"`{name}` is of edition {year}, which needs protobuf {needed[0]}.{needed[1]} or newer, and "
-                f"{protobuf_version} is installed; upgrade it, or install pbtxt on its own with pipx"
-            )
+    return header.name, tuple(header.dependency)
 
 
 class Schema:
@@ -123,7 +97,7 @@ class Schema:
         self.lack = ""
         self.serialized: dict[str, bytes] = {}
         self.files: dict[str, FileDescriptor] = {}
-        self._headers: dict[str, tuple[str, tuple[str, ...], int]] = {}
+        self._headers: dict[str, tuple[str, tuple[str, ...]]] = {}
         for file in files:
             header = header_of(file)
             if header[0] not in self.serialized:
@@ -140,10 +114,9 @@ class Schema:
         file = self.serialized.get(name) or getattr(_well_known_file(name), "serialized_pb", None)
         if file is None:
             raise Error(f"the descriptor set lacks `{name}`; build it with protoc's --include_imports")
-        _, imports, edition = self._headers.get(name) or header_of(file)
+        _, imports = self._headers.get(name) or header_of(file)
         for each in imports:
             self._add(each, (*importers, name))
-        _require_edition(name, edition)
         self.files[name] = self.pool.AddSerializedFile(file)
 
     def file_with(self, full_name: str) -> str:

@@ -9,9 +9,8 @@ from google.protobuf import descriptor_pool, message_factory
 
 from pbtxt.wire import delimited
 
-# The wire bytes of a FieldDescriptorProto's label and type: `int32`, `string`, `repeated string`, `repeated bytes`.
+# The wire bytes of a FieldDescriptorProto's label and type: `string`, `repeated string`, `repeated bytes`.
 # They are spelled out since importing descriptor_pb2 would slow every check down.
-NUMBER = b"\x20\x01\x28\x05"
 STRING = b"\x20\x01\x28\x09"
 STRINGS = b"\x20\x03\x28\x09"
 CHUNKS = b"\x20\x03\x28\x0c"

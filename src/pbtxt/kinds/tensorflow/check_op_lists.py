@@ -106,7 +106,7 @@ def _breaks(old: Sequence[OpDef], new: Sequence[OpDef]) -> Iterator[tuple[str, F
     for name, op in before.items():
         if name in after:
             index, current = after[name]
-            # By their bytes, since to an older protobuf 0.0 equals -0.0.
+            # By their bytes, so that 0.0 differs from -0.0.
             if current.SerializeToString() != op.SerializeToString():
                 yield from ((name, finding.below(("op", index), _about(op))) for finding in changes(op, current))
             continue

@@ -13,7 +13,6 @@ from pbtxt.kinds.tensorflow.bundled import META_GRAPHS, message_class, short_nam
 from pbtxt.kinds.tensorflow.catalogue import Catalogue
 from pbtxt.kinds.tensorflow.protos import GraphDef, NodeDef, OpList
 from pbtxt.message.place import Place
-from pbtxt.schema.pool import is_repeated
 
 if TYPE_CHECKING:
     from pbtxt.kinds.tensorflow.protos import MetaGraphDef, SavedModel
@@ -123,7 +122,7 @@ def placed_nodes(message: Message, place: Place = ()) -> Iterator[tuple[Place, N
     for field, value in message.ListFields():
         if not field.message_type or short_name(field.message_type) not in GRAPH_TYPES:
             continue
-        if not is_repeated(field):
+        if not field.is_repeated:
             yield from placed_nodes(value, (*place, field.name))
             continue
         places = [((*place, field.name, index), each) for index, each in enumerate(value)]
