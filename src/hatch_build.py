@@ -4,8 +4,6 @@ Each release of grpcio-tools pins protobuf narrowly, so depending on it would ma
 protobuf, and would bring gRPC along. The compiler itself does not use Python's protobuf.
 """
 
-from __future__ import annotations
-
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any

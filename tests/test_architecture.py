@@ -99,7 +99,25 @@ def test_the_library_is_typed_for_its_users(tmp_path):
     assert [line.split(":")[1] for line in result.stdout.splitlines() if "error:" in line] == ["4"]
 
 
-def test_no_compiled_module_has_a_cached_property():
+@pytest.mark.parametrize("feature", ["cached_property", "\nlazy "])
+def test_no_compiled_module_has_what_mypyc_would_silently_ignore(feature):
     settings = tomllib.loads((PROJECT / "pyproject.toml").read_text(encoding="utf-8"))
     compiled = settings["tool"]["hatch"]["build"]["targets"]["wheel"]["hooks"]["mypyc"]["include"]
-    assert [path for path in compiled if "cached_property" in (PROJECT / path[1:]).read_text(encoding="utf-8")] == []
+    assert [path for path in compiled if feature in (PROJECT / path[1:]).read_text(encoding="utf-8")] == []
+
+
+def lazy_types_in_tuples(module):
+    imports = [each for each in module.body if isinstance(each, ast.Import | ast.ImportFrom) and each.is_lazy]
+    lazy = {alias.asname or alias.name for each in imports for alias in each.names}
+    for each in ast.walk(module):
+        if isinstance(each, ast.ClassDef) and "NamedTuple" in map(ast.unparse, each.bases):
+            annotations = [field.annotation for field in each.body if isinstance(field, ast.AnnAssign)]
+            yield from lazy & {getattr(part, "id", "") for annotation in annotations for part in ast.walk(annotation)}
+
+
+def test_no_named_tuple_loads_a_lazy_import():
+    texts = {path: path.read_text(encoding="utf-8") for path in SOURCE.rglob("*.py")}
+    evaluated = {path: text for path, text in texts.items() if "from __future__ import annotations" not in text}
+    assert [
+        (path.name, name) for path, text in evaluated.items() for name in lazy_types_in_tuples(ast.parse(text))
+    ] == []

@@ -1,13 +1,9 @@
 """Protobuf text format: load, dump, format, check and edit it, TensorFlow's graphs above all."""
 
-from typing import TYPE_CHECKING, Any
-
-from pbtxt.api import check, dump, dumps, format, load, loads, parse
-from pbtxt.diagnostics import Diagnostic, Error
-
-if TYPE_CHECKING:
-    from pbtxt.document.document import Document, Field
-    from pbtxt.document.values import Enum
+lazy from pbtxt.api import check, dump, dumps, format, load, loads, parse
+lazy from pbtxt.diagnostics import Diagnostic, Error
+lazy from pbtxt.document.document import Document, Field
+lazy from pbtxt.document.values import Enum
 
 __version__ = "0.1.0"
 __all__ = [
@@ -24,12 +20,3 @@ __all__ = [
     "loads",
     "parse",
 ]
-
-
-def __getattr__(name: str) -> Any:
-    """These load protobuf, which a command may never need."""
-    if name in ("Document", "Enum", "Field"):
-        from pbtxt.document import document
-
-        return getattr(document, name)
-    raise AttributeError(f"module 'pbtxt' has no attribute {name!r}")

@@ -1,22 +1,25 @@
-"""The library's functions. Each imports only what it needs, since every command loads this module."""
-
-from __future__ import annotations
+"""The library's functions."""
 
 import os
 from collections.abc import Iterable
 from functools import cache
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, overload
+
+lazy from google.protobuf.message import Message
 
 from pbtxt.collector import collector_paused
 from pbtxt.diagnostics import Diagnostic, Error
-
-if TYPE_CHECKING:
-    from google.protobuf.message import Message
-
-    from pbtxt.document.document import Document
-    from pbtxt.message.source import Source
-    from pbtxt.settings import Settings
-    from pbtxt.workspace import Workspace
+lazy from pbtxt import kinds
+lazy from pbtxt.document.document import Document
+lazy from pbtxt.files import naming, read_bytes
+lazy from pbtxt.kinds import all_settings, model_file
+lazy from pbtxt.message.bridge import write_message
+lazy from pbtxt.message.printer import print_chunks
+lazy from pbtxt.message.source import Source, open_as_named, open_source, text_source
+lazy from pbtxt.message.weights import Weights
+lazy from pbtxt.settings import IGNORE, TYPE, Settings
+lazy from pbtxt.workspace import Workspace
+lazy from pbtxt.writing import write_file
 
 Path = str | os.PathLike[str]
 Paths = Path | Iterable[Path]
@@ -31,15 +34,10 @@ def library_workspace() -> Workspace:
 @cache
 def _shared_workspace() -> Workspace:
     """One for all calls, so that a schema or op list is read again only when it changes."""
-    from pbtxt.workspace import Workspace
-
     return Workspace()
 
 
 def settings_of(type: Any, schema: Paths, import_paths: Paths, **more: object) -> Settings:
-    from pbtxt import kinds
-    from pbtxt.settings import IGNORE, TYPE, Settings
-
     if type is not None and not isinstance(type, str) and not hasattr(type, "DESCRIPTOR"):
         raise TypeError(f"expected a message class or a type's name, not {type!r}")
     given: dict[Any, Any] = {TYPE: type if isinstance(type, str) else type.DESCRIPTOR} if type else {}
@@ -62,8 +60,6 @@ def _plain(value: object) -> object:
 
 
 def source_of(text: str | bytes, path: Path | None, as_named: bool = False) -> Source:
-    from pbtxt.message.source import open_as_named, open_source, text_source
-
     name = None if path is None else os.fspath(path)
     if isinstance(text, str):
         return text_source(text, name)
@@ -103,9 +99,6 @@ def load[M: Message](path: Path, type: type[M], *, schema: Paths = (), import_pa
 def load(path: Path, type: str | None = None, *, schema: Paths = (), import_paths: Paths = ()) -> Any: ...
 def load(path: Path, type: Any = None, *, schema: Paths = (), import_paths: Paths = ()) -> Any:
     """The message in a text, binary or JSON file, or in a SavedModel's folder. See `loads`."""
-    from pbtxt.files import naming, read_bytes
-    from pbtxt.kinds import model_file
-
     settings = settings_of(type, schema, import_paths)
     file = model_file(os.fspath(path))
     with naming(file), collector_paused():
@@ -114,16 +107,11 @@ def load(path: Path, type: Any = None, *, schema: Paths = (), import_paths: Path
 
 def dumps(message: Message) -> str:
     """The canonical text. Fields unknown to the schema are printed by number, as protoc prints them."""
-    from pbtxt.message.printer import print_chunks
-
     return "".join(print_chunks(message, unknown_fields=True))
 
 
 def dump(message: Message, path: Path) -> None:
     """Write the canonical text, whole or not at all. Unknown fields are refused, since the file would not load."""
-    from pbtxt.message.bridge import write_message
-    from pbtxt.writing import write_file
-
     write_file(os.fspath(path), write_message(message, "txtpb"))
 
 
@@ -151,8 +139,6 @@ def check(
     **settings: object,
 ) -> list[Diagnostic]:
     """Every finding, in file order. docs/settings.md lists more keywords, such as `ops`, `dialect` and `weights`."""
-    from pbtxt.kinds import all_settings
-
     for keyword in settings.keys() - {each.key.replace("-", "_") for each in all_settings() if each.in_library}:
         raise TypeError(f"check() got an unexpected keyword argument {keyword!r}")
     with collector_paused():
@@ -171,9 +157,6 @@ def parse(
     path: Path | None = None,
 ) -> Document:
     """A lossless, editable view of any text: `str(parse(text)) == text`."""
-    from pbtxt.document.document import Document
-    from pbtxt.message.weights import Weights
-
     source = source_of(text, path)
     if source.tree is None:
         raise Error("only text can be edited; read binary or JSON with `loads`")

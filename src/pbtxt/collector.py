@@ -1,7 +1,5 @@
 """Pausing Python's search for cycles."""
 
-from __future__ import annotations
-
 import gc
 
 

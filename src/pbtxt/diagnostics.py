@@ -1,7 +1,5 @@
 """The one record for everything that we report, and the exception that carries it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple, NotRequired, TypedDict, Unpack
 

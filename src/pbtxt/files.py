@@ -1,7 +1,5 @@
 """Reading whole files, and finding one's way among folders."""
 
-from __future__ import annotations
-
 import os
 import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence

@@ -1,7 +1,5 @@
 """What git says of a repository: which files count, and what they were called and held before."""
 
-from __future__ import annotations
-
 import os
 import re
 import subprocess

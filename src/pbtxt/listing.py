@@ -1,18 +1,15 @@
 """The files below a folder that count. Inside a repository git says which, and elsewhere `.gitignore` files do."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from typing import TYPE_CHECKING
+
+lazy from pathspec import GitIgnoreSpec
 
 from pbtxt.diagnostics import CannotRun
 from pbtxt.files import folders_upward, read_bytes, repository_of
 from pbtxt.text import BYTE_ORDER_MARK, decode
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
+lazy from pbtxt import git
 
 # Folders from the outermost, each with the patterns of its .gitignore.
 Ignores = list[tuple[str, "GitIgnoreSpec"]]
@@ -25,8 +22,6 @@ def files_below(folder: str, is_wanted: Callable[[str], bool], chores: Iterable[
 
 
 def _ask_git(folder: str, is_wanted: Callable[[str], bool], chores: Iterable[object] = ()) -> list[str] | None:
-    from pbtxt import git
-
     try:
         names, unreadable = git.list_files(folder, chores)
         # A folder that is asked for by name is searched even if it is ignored.
@@ -72,8 +67,6 @@ def _walk(top: str, outer: Ignores, is_wanted: Callable[[str], bool]) -> Iterato
 
 
 def _ignores_in(folder: str) -> Ignores:
-    from pathspec import GitIgnoreSpec
-
     path = os.path.join(folder, ".gitignore")
     lines = decode(read_bytes(path)).removeprefix(BYTE_ORDER_MARK).splitlines() if os.path.isfile(path) else []
     patterns = GitIgnoreSpec([])

@@ -1,7 +1,5 @@
 """Remembering results, but not so many that they take the room of the input itself."""
 
-from __future__ import annotations
-
 from typing import Final
 
 _MOST_KEPT: Final = 2**13

@@ -1,7 +1,5 @@
 """Reading the files near the one that is checked, such as an ensemble's models or a graph's subgraphs."""
 
-from __future__ import annotations
-
 import os
 import re
 import time
@@ -20,6 +18,7 @@ from pbtxt.message.rules import UNKNOWN_FIELD
 from pbtxt.message.source import text_source
 from pbtxt.schema.places import project_around
 from pbtxt.text import decode
+lazy from pbtxt.listing import files_below
 
 # No config that people write is larger. A project's generated graphs may be, and would only cost time.
 _LARGEST = 2**22
@@ -79,8 +78,6 @@ class Neighbours:
         return self._cache.get((path, pattern), [path], lambda _: set(re.findall(pattern, _text_of(path))))
 
     def _text_files(self, top: str, is_deep: bool) -> list[str]:
-        from pbtxt.listing import files_below
-
         if not is_deep:
             return [os.path.join(top, name) for name in self.names_in(top) if name.endswith(TEXT_SUFFIXES)]
         with suppress(Error):

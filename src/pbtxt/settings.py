@@ -1,7 +1,5 @@
 """Each setting is declared once. Flags, keys of settings files, library keywords and the manual come from that."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple

@@ -1,11 +1,13 @@
 """`pbtxt.toml` and `[tool.pbtxt]`. The nearest file wins whole, and its paths are relative to itself."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable
 from typing import Any
+lazy import tomllib
+lazy from fnmatch import translate
+
+lazy from pathspec import GitIgnoreSpec
 
 from pbtxt import kinds
 from pbtxt.diagnostics import CannotRun, Diagnostic, Error
@@ -75,8 +77,6 @@ class SettingsFile:
 def _matcher(key: str, given: object) -> Callable[[str], bool]:
     if not (patterns := of_type(key, given, list)):
         return lambda _: False
-    from pathspec import GitIgnoreSpec
-
     return GitIgnoreSpec.from_lines(patterns).match_file
 
 
@@ -88,8 +88,6 @@ def _inclusions(include: object, overrides: list[object]) -> list[tuple[re.Patte
         # An override for a folder, or for `*`, is not meant for the pictures and scripts there.
         names = [each.rpartition("/")[2] for each in of_type("files", files, list) if not each.startswith("!")]
         if names := [each for each in names if each and not each.endswith(("*", *TEXT_SUFFIXES))]:
-            from fnmatch import translate
-
             found.append((re.compile("|".join(map(translate, names))), _matcher("files", files)))
     return found
 
@@ -114,8 +112,6 @@ def read_settings_file(path: str) -> SettingsFile | None:
     data, is_shared = read_bytes(path), path.endswith("pyproject.toml")
     if is_shared and not re.search(rb"tool\W+pbtxt|\[\s*tool\s*\]", data):
         return None
-    import tomllib
-
     try:
         table: object = tomllib.loads(data.decode("utf-8-sig"))
     except UnicodeDecodeError:

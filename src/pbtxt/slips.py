@@ -1,7 +1,5 @@
 """Which known name a strange one is a slip for. A wrong hint misleads, so a mere likeness gives none."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """Spans, edits and line numbers. Offsets count the characters of a `str`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Final, NamedTuple

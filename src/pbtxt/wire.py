@@ -1,7 +1,5 @@
 """Protobuf's binary encoding, one level at a time and without a schema."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Final
 

@@ -1,34 +1,34 @@
 """The settings, schemas, kinds and caches of one run or one server. The front ends reach the engines through it."""
 
-from __future__ import annotations
-
 import os
 import sys
-from collections.abc import Callable
 from functools import cached_property
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
+lazy from glob import escape, glob
+
+lazy from google.protobuf.descriptor import Descriptor
+lazy from google.protobuf.message import Message
 
 from pbtxt import kinds
 from pbtxt.diagnostics import CannotRun, Error
 from pbtxt.files import FileCache, folders_upward, naming, read_bytes
-from pbtxt.layout.options import DEFAULTS, LayoutOptions, with_directives
+from pbtxt.layout.options import DEFAULTS, with_directives
 from pbtxt.settings import CANONICAL, IMPORT_PATHS, LAYOUT, SCHEMAS, TYPE, Given, Settings
 from pbtxt.settings_file import NAMES, SettingsFile, read_settings_file
 from pbtxt.text import decode
-
-# Each method imports what it needs, since start-up is most of a small file's time.
-if TYPE_CHECKING:
-    from google.protobuf.descriptor import Descriptor
-    from google.protobuf.message import Message
-
-    from pbtxt.kinds.kind import Kind
-    from pbtxt.lint.comments import Vocabulary
-    from pbtxt.lint.engine import Criteria, Report
-    from pbtxt.message.source import Source
-    from pbtxt.neighbours import Neighbours
-    from pbtxt.schema.choice import Choice, Content
-    from pbtxt.schema.search import Schemas, Search
+lazy from pbtxt.kinds.kind import Kind
+lazy from pbtxt.layout.standard import format_standard
+lazy from pbtxt.lint.comments import Vocabulary
+lazy from pbtxt.lint.engine import LIMIT, Criteria, Report
+lazy from pbtxt.lint.fixing import fixed
+lazy from pbtxt.message.bridge import read_as, read_message
+lazy from pbtxt.message.canonical import format_canonical
+lazy from pbtxt.message.source import Source, choose_type, content_in, open_source, require_type, text_source
+lazy from pbtxt.neighbours import Neighbours
+lazy from pbtxt.schema.choice import Choice, Content, Request
+lazy from pbtxt.schema.places import BackgroundIndexes, Indexes, environment
+lazy from pbtxt.schema.search import Schemas, Search
 
 
 class Workspace:
@@ -82,16 +82,11 @@ class Workspace:
 
     @cached_property
     def schemas(self) -> Schemas:
-        from pbtxt.schema.places import BackgroundIndexes, Indexes
-        from pbtxt.schema.search import Schemas
-
         indexes = BackgroundIndexes() if self._is_watching else Indexes()
         return Schemas(kinds.all_bundles(), self._cache, indexes, self.opened)
 
     @cached_property
     def neighbours(self) -> Neighbours:
-        from pbtxt.neighbours import Neighbours
-
         return Neighbours(self.opened, self._is_watching)
 
     def expire(self) -> None:
@@ -103,38 +98,24 @@ class Workspace:
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
-        from pbtxt.lint.comments import Vocabulary
-
         return Vocabulary(kinds.all_rules, [setting for setting in kinds.all_settings() if setting.in_comment])
 
     def choose_type(self, source: Source, settings: Settings) -> Choice:
-        from pbtxt.message.source import content_in
-
         return self.choose_for(content_in(source), settings)
 
     def choose_for(self, content: Content, settings: Settings, searches: bool = True) -> Choice:
-        from pbtxt.message.source import choose_type
-
         return choose_type(content, self.search(content.path, settings, searches))
 
     def search(self, path: str | None, settings: Settings, searches: bool = True) -> Search:
-        from pbtxt.schema.choice import Request
-
         searches &= bool(self.opened) or path is not None
         request = Request(settings[TYPE], settings[SCHEMAS], settings[IMPORT_PATHS], searches)
         return self.schemas.search(request, path)
 
     def load(self, source: Source, settings: Settings) -> Message:
-        from pbtxt.message.bridge import read_message
-        from pbtxt.message.source import require_type
-
         return read_message(source, require_type(source, self.choose_type(source, settings)))
 
     def message(self, path: str, descriptor: Descriptor) -> Message:
         """That of a file which settings name."""
-        from pbtxt.message.bridge import read_as
-        from pbtxt.message.source import open_source
-
         try:
             with naming(path):
                 return read_as(open_source(read_bytes(path), path), descriptor, self.schemas.bundles)
@@ -144,15 +125,9 @@ class Workspace:
             raise CannotRun(f"{problem}{error}", faults) from None
 
     def inside(self, path: str) -> list[str]:
-        from glob import escape, glob
-
         return sorted(glob(f"{escape(path)}/*.pbtxt")) if os.path.isdir(path) else [path]
 
     def installed(self, pattern: str) -> list[str]:
-        from glob import escape, glob
-
-        from pbtxt.schema.places import environment
-
         for area in environment():
             if paths := sorted(filter(os.path.isfile, glob(os.path.join(escape(area.top), pattern)))):
                 return [decode(read_bytes(path)).replace("\r\n", "\n") for path in paths if os.access(path, os.R_OK)]
@@ -172,14 +147,10 @@ class Workspace:
         return loaded[of_class] if of_class else None
 
     def criteria(self, settings: Settings, kind: Kind | None) -> Criteria:
-        from pbtxt.lint.engine import Criteria
-
         return Criteria(settings, kind, self.schemas.bundles, self.vocabulary)
 
     def check(self, source: Source, settings: Settings, limit: int | None = None) -> Report:
         """Raises Error if something that the settings name is unusable."""
-        from pbtxt.lint.engine import LIMIT, Report
-
         choice = self.choose_type(source, settings)
         return Report(
             source, choice, self.criteria(settings, self.kind_of(source, choice, settings)), None, limit or LIMIT
@@ -187,34 +158,22 @@ class Workspace:
 
     def fix(self, source: Source, settings: Settings) -> tuple[Report, int]:
         """The report, with all its findings, on a text with every safe fix applied; and how many there were."""
-        from pbtxt.lint.fixing import fixed
-        from pbtxt.message.source import text_source
 
         def check(each: Source) -> Report:
             return self.check(each, settings, limit=sys.maxsize)
 
         return fixed(check(source), lambda text: check(text_source(text, source.path, settings[LAYOUT])))
 
-    @cached_property
-    def _format_standard(self) -> Callable[[str, LayoutOptions, bool], str]:
-        """An import in `format` itself would run again for each of thousands of files."""
-        from pbtxt.layout.standard import format_standard
-
-        return format_standard
-
     def format(
         self, text: str, path: str | None, settings: Settings, is_kept: bool = True
     ) -> tuple[str, Choice | None]:
         """Also gives the type, if one was needed. `is_kept` is false if it only matters whether the text changes."""
         if not settings[CANONICAL] or with_directives(text, settings[LAYOUT])[0].disable:
-            return self._format_standard(text, settings[LAYOUT], is_kept), None
-        from pbtxt.message.canonical import format_canonical
-        from pbtxt.message.source import require_type, text_source
-
+            return format_standard(text, settings[LAYOUT], is_kept), None
         source = text_source(text, path, settings[LAYOUT])
         assert source.tree
         if not source.tree.root.items:
-            return self._format_standard(text, DEFAULTS, is_kept), None
+            return format_standard(text, DEFAULTS, is_kept), None
         choice = self.choose_type(source, settings)
         descriptor = require_type(source, choice)
         if choice.is_weak:

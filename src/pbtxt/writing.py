@@ -1,13 +1,12 @@
 """The one way that a file is written: whole or not at all, and never over somebody else's save."""
 
-from __future__ import annotations
-
 import os
 import signal
 import stat
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
+lazy from tempfile import TemporaryFile
 
 from pbtxt.diagnostics import CannotRun
 from pbtxt.files import stamp
@@ -74,8 +73,6 @@ def _draft_beside(target: str, exists: bool) -> Iterator[tuple[BinaryIO, str]]:
     """A temporary file and its name. If the folder is closed to us, it lies elsewhere and has no name."""
     folder = os.path.dirname(target)
     if exists and not os.access(folder, os.W_OK):
-        from tempfile import TemporaryFile
-
         with TemporaryFile() as elsewhere:
             yield elsewhere, ""
         return

@@ -13,7 +13,7 @@ def names(tmp_path, monkeypatch, tmp_path_factory):
     monkeypatch.setenv("PBTXT_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
     monkeypatch.setattr(index, "_SETTLING_NANOSECONDS", 0)
     read, real = [], outline.outline_of
-    monkeypatch.setattr(outline, "outline_of", lambda *arguments: read.append(1) or real(*arguments))
+    monkeypatch.setattr(index, "outline_of", lambda *arguments: read.append(1) or real(*arguments))
 
     def found():
         read.clear()

@@ -1,7 +1,5 @@
 """Working through many files on all cores, with results in input order."""
 
-from __future__ import annotations
-
 import gc
 import os
 import sys
@@ -11,10 +9,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import accumulate, chain
+lazy import threading
 
 from pbtxt.cli.console import write
 from pbtxt.files import stamp
 from pbtxt.text import printable
+lazy from pbtxt.cli.forks import in_forks
+lazy from pbtxt.cli.workers import in_workers
 
 # Starting workers costs as much as reading about this many bytes; each file counts for some, however small.
 _WORTH_FORKS, _WORTH_WORKERS = 200_000, 1_000_000
@@ -36,8 +37,6 @@ def progress(describe: Callable[[], str]) -> Iterator[Callable[[], None]]:
     if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
         yield lambda: None
         return
-    import threading
-
     started, done, shown = time.monotonic(), threading.Event(), threading.Event()
 
     def tick() -> None:
@@ -89,10 +88,7 @@ def _started[R](work: Callable[[str], R], paths: Sequence[str], known: Mapping[s
     first = bisect(list(accumulate(sizes)), _WARM_UP) if _CAN_FORK else 0
     early = list(map(work, paths[:first]))
     batches = _batches(paths[first:], sizes[first:], min(_BATCHES_PER_CORE * cores, _MOST_BATCHES))
-    if _CAN_FORK:
-        from pbtxt.cli.forks import in_forks as start
-    else:
-        from pbtxt.cli.workers import in_workers as start
+    start = in_forks if _CAN_FORK else in_workers
     with start(work, batches, min(cores, len(batches))) as results:
         yield chain(early, results)
 

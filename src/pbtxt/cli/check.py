@@ -1,7 +1,5 @@
 """`pbtxt check`."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterable
 from functools import partial

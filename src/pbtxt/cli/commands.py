@@ -1,7 +1,5 @@
 """The list of commands. Each is a module with `configure(parser)`, `run(arguments)` and an EXAMPLE."""
 
-from __future__ import annotations
-
 from importlib import import_module
 from types import ModuleType
 

@@ -1,7 +1,5 @@
 """`pbtxt completion`. The script is static, so pressing Tab starts no Python."""
 
-from __future__ import annotations
-
 from argparse import ArgumentParser, _SubParsersAction
 
 import shtab

@@ -1,7 +1,5 @@
 """Writing to standard output and error, where a file's bytes must not drive the terminal."""
 
-from __future__ import annotations
-
 import os
 import re
 import sys

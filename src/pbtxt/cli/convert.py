@@ -1,14 +1,14 @@
 """`pbtxt convert`."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+lazy from hashlib import sha256
 
 from google.protobuf.descriptor import Descriptor
 from google.protobuf.message import Message
+lazy from google.protobuf.empty_pb2 import Empty
 
 from pbtxt.cli import console
 from pbtxt.cli.batch import progress
@@ -23,6 +23,11 @@ from pbtxt.message.bridge import binary_of, from_binary, read_message, write_bin
 from pbtxt.message.source import SUFFIXES, Format, Source, format_of_name, open_source, require_type
 from pbtxt.settings import LAYOUT, Settings
 from pbtxt.text import encoded_chunks
+lazy from pbtxt.api import dumps
+lazy from pbtxt.message.aside import Aside
+lazy from pbtxt.message.canonical import canonical_text
+lazy from pbtxt.message.printer import print_chunks
+lazy from pbtxt.message.weights_writer import write_weights
 
 EXAMPLE = "pbtxt convert frozen.pb frozen.pbtxt"
 _MOST_WARNINGS = 100
@@ -67,12 +72,6 @@ def run(arguments: Arguments) -> int:
 
 def _shown_for_git(arguments: Arguments) -> str:
     """A failure would end `git show` and `git log -p` at the first odd file."""
-    from hashlib import sha256
-
-    from google.protobuf.empty_pb2 import Empty
-
-    from pbtxt.api import dumps
-
     data, path = read_input(arguments.input), real_path(arguments.input, arguments)
     with suppress(Error):
         source = open_source(data, path)
@@ -110,8 +109,6 @@ def _converted(
     if arguments.weights_aside:
         return encoded_chunks(_with_weights_aside(source, descriptor, change, arguments.output))
     if source.tree and target == "txtpb":
-        from pbtxt.message.canonical import canonical_text
-
         return encoded_chunks(canonical_text(source, descriptor, change))
     if change:
         change(message := read_message(source, descriptor, warnings))
@@ -127,11 +124,6 @@ def _with_weights_aside(
     source: Source, descriptor: Descriptor, change: Callable[[Message], None] | None, output: str
 ) -> str:
     """The weights are written first, so that no text ever names a file that is not there."""
-    from pbtxt.message.aside import Aside
-    from pbtxt.message.canonical import canonical_text
-    from pbtxt.message.printer import print_chunks
-    from pbtxt.message.weights_writer import write_weights
-
     aside = Aside()
 
     def change_and_take(message: Message) -> None:

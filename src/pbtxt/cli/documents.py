@@ -1,7 +1,5 @@
 """What `get` and `set` share: a file as a Document."""
 
-from __future__ import annotations
-
 import re
 import sys
 from collections.abc import Sequence

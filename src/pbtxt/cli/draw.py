@@ -1,7 +1,5 @@
 """`pbtxt draw`."""
 
-from __future__ import annotations
-
 from pbtxt.cli import console
 from pbtxt.cli.batch import progress
 from pbtxt.cli.flags import Arguments, CommandLine

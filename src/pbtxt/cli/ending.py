@@ -1,7 +1,5 @@
 """How workers end when the command does."""
 
-from __future__ import annotations
-
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

@@ -2,6 +2,7 @@
 
 import os
 import sys
+lazy from importlib import import_module, util
 
 BACK_END_VARIABLE = "PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION"
 USERS_ENVIRONMENT = dict(os.environ)
@@ -12,8 +13,6 @@ def defer_pure_python_protobuf() -> None:
 
     So that module is loaded only if it is used. Not for a program with threads, under which lazy loading is unsafe.
     """
-    from importlib import import_module, util
-
     name = "google.protobuf.internal.python_message"
     if name not in sys.modules and (spec := util.find_spec(name)) and spec.loader:
         spec.loader = util.LazyLoader(spec.loader)

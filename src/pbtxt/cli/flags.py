@@ -1,7 +1,5 @@
 """The flags that commands share, and the settings that they make."""
 
-from __future__ import annotations
-
 import os
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Iterable, Sequence

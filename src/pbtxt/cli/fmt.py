@@ -1,7 +1,5 @@
 """`pbtxt fmt`."""
 
-from __future__ import annotations
-
 import sys
 from functools import partial
 from typing import NamedTuple
@@ -16,6 +14,8 @@ from pbtxt.diagnostics import Error, plural
 from pbtxt.files import named
 from pbtxt.settings import COMMON_SETTINGS
 from pbtxt.text import decode, encoded_chunks
+lazy from pbtxt.layout.line_edits import unified_diff
+lazy from pbtxt.writing import write_file
 
 EXAMPLE = "pbtxt fmt --check ."
 
@@ -80,8 +80,6 @@ def _format_file(arguments: Arguments, path: str) -> Formatted | None:
         if path == STDIN or arguments.check:
             return Formatted(CLEAN, new != text, "" if arguments.check else new, remark)
         if new != text:
-            from pbtxt.writing import write_file
-
             write_file(path, encoded_chunks(new), was=encoded_chunks(text))
         return Formatted(CLEAN, new != text, remark=remark)
     except Error as error:
@@ -89,6 +87,4 @@ def _format_file(arguments: Arguments, path: str) -> Formatted | None:
 
 
 def _diff(old: str, new: str, name: str) -> str:
-    from pbtxt.layout.line_edits import unified_diff
-
     return unified_diff(old, new, name) if old != new else ""

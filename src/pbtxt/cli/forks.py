@@ -1,7 +1,5 @@
 """Workers on Linux, which start as copies of the command. Python's own pool takes as long to load as they to finish."""
 
-from __future__ import annotations
-
 import os
 import pickle
 import select

@@ -1,7 +1,5 @@
 """`pbtxt get`."""
 
-from __future__ import annotations
-
 import json
 import math
 from base64 import b64encode

@@ -1,18 +1,13 @@
 """Naming and opening the files that a command is given."""
 
-from __future__ import annotations
-
 import errno
 import sys
-from typing import TYPE_CHECKING
 
 from pbtxt.cli.console import flat, say
 from pbtxt.cli.flags import Arguments
 from pbtxt.diagnostics import CannotRun
 from pbtxt.files import read_bytes, read_stream
-
-if TYPE_CHECKING:
-    from pbtxt.schema.choice import Choice
+lazy from pbtxt.schema.choice import Choice
 
 STDIN = "-"
 STDIN_NAME = "<stdin>"

@@ -1,7 +1,5 @@
 """`pbtxt lsp`."""
 
-from __future__ import annotations
-
 import sys
 
 from pbtxt.cli.flags import Arguments, CommandLine

@@ -1,7 +1,5 @@
 """The entry point: picks the command, and turns whatever ends it into an exit status."""
 
-from __future__ import annotations
-
 import argparse
 import errno
 import gc

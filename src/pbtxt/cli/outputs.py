@@ -1,19 +1,15 @@
 """Where a command's product goes: to standard output, or to a file that is none of its inputs."""
 
-from __future__ import annotations
-
 import os
 import stat
 import sys
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from pbtxt.cli import console
 from pbtxt.diagnostics import CannotRun
 from pbtxt.settings import Settings
-
-if TYPE_CHECKING:
-    from pbtxt.schema.choice import Choice
+lazy from pbtxt.schema.choice import Choice
+lazy from pbtxt.writing import write_file
 
 STDOUT = "-"
 
@@ -22,8 +18,6 @@ def write_output(path: str, chunks: Iterable[bytes], was: Iterable[bytes] | None
     if path == STDOUT:
         console.write_content(chunks)
     else:
-        from pbtxt.writing import write_file
-
         write_file(path, chunks, was)
 
 

@@ -1,10 +1,12 @@
 """Findings as people and programs read them."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple
+lazy import json
+lazy from pathlib import Path
+lazy from unicodedata import combining, east_asian_width
+lazy from urllib.parse import quote
 
 from pbtxt import __version__
 from pbtxt.cli.console import flat, inert, one_line
@@ -12,6 +14,7 @@ from pbtxt.cli.inputs import STDIN_NAME
 from pbtxt.diagnostics import Diagnostic, located
 from pbtxt.files import relative, repository_of
 from pbtxt.text import BYTE_ORDER_MARK, encode, positions, printable
+lazy from pbtxt.kinds import all_rules
 
 _COLOURS = {"error": "1;31", "warning": "1;33", "note": "1;36", "frame": "1;34", "bold": "1"}
 # Of a longer line, only the part around the fault is shown.
@@ -65,8 +68,6 @@ def _excerpt(text: str, start: int, end: int) -> tuple[str, str, str]:
 def _width(text: str) -> int:
     if text.isascii():
         return len(text)
-    from unicodedata import combining, east_asian_width
-
     return sum(0 if combining(each) else 2 if east_asian_width(each) in "WF" else 1 for each in text)
 
 
@@ -129,8 +130,6 @@ def _valid(text: str) -> str:
 
 
 def as_json(findings: Sequence[Shown]) -> str:
-    import json
-
     records = [
         {
             "path": _valid(each.diagnostic.path),
@@ -145,10 +144,6 @@ def as_json(findings: Sequence[Shown]) -> str:
 
 
 def sarif(findings: Sequence[Shown]) -> str:
-    import json
-
-    from pbtxt.kinds import all_rules
-
     used = sorted({each.diagnostic.rule for each in findings} & all_rules().keys())
     rules = [
         {
@@ -172,9 +167,6 @@ def sarif(findings: Sequence[Shown]) -> str:
 
 
 def _sarif_result(shown: Shown) -> dict[str, Any]:
-    from pathlib import Path
-    from urllib.parse import quote
-
     each = shown.diagnostic
     path = _from_repository(each.path)
     uri = Path(path).as_uri() if os.path.isabs(path) else quote(os.fsencode(path.replace(os.sep, "/")))

@@ -1,7 +1,5 @@
 """What `check` and `compat` share: printing each file's findings, and the summary."""
 
-from __future__ import annotations
-
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence

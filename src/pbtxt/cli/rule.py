@@ -1,7 +1,5 @@
 """`pbtxt rule`."""
 
-from __future__ import annotations
-
 from pbtxt.cli.console import CLEAN, say
 from pbtxt.cli.flags import Arguments, CommandLine
 from pbtxt.diagnostics import shorten

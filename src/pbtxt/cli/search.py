@@ -1,7 +1,5 @@
 """Finding the files that paths stand for."""
 
-from __future__ import annotations
-
 import os
 import stat
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """`pbtxt set`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from pbtxt.cli import console

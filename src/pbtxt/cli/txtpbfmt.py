@@ -1,7 +1,5 @@
 """`pbtxt txtpbfmt`: the formatter behind txtpbfmt's command line, so that a script can switch by one word."""
 
-from __future__ import annotations
-
 import sys
 from argparse import SUPPRESS
 from functools import partial

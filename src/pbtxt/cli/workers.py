@@ -1,7 +1,5 @@
 """Workers on systems where it is not safe to fork."""
 
-from __future__ import annotations
-
 import multiprocessing
 import os
 import signal

@@ -1,7 +1,5 @@
 """`PATH=VALUE`, as it is typed in a shell, where strings have lost their quotes."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

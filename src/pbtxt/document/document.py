@@ -1,7 +1,5 @@
 """A text whose fields can be read and changed by path. Only the edited lines change."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property

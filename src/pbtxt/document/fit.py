@@ -1,7 +1,5 @@
 """Whether an edit fits the schema. Only what it touches is looked at, so its cost is not the document's size."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from pbtxt.diagnostics import Diagnostic

@@ -1,7 +1,5 @@
 """A document's fields as they are after its edits. The text is brought up to date only when it is asked for."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Iterator
 
 from pbtxt.message.change_text import text_edits

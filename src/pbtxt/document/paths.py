@@ -1,7 +1,5 @@
 """Paths such as `node["x"].attr["T"].value.type`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """Python values to text format and back, guided by a schema where there is one."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from numbers import Integral

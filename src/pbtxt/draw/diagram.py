@@ -1,7 +1,5 @@
 """What a picture asks of a kind of file: nodes and edges."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence, Set
 from functools import cached_property
 from typing import NamedTuple

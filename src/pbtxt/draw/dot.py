@@ -1,7 +1,5 @@
 """A graph as DOT, and DOT as SVG."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

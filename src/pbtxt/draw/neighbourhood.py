@@ -1,7 +1,5 @@
 """The nodes around one node. A hub's many neighbours are folded, or the picture would be of little else."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Container, Sequence
 from typing import Literal, NamedTuple

@@ -1,7 +1,5 @@
 """Choosing what to show of a graph: name scopes are opened for as long as the picture stays readable."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 

@@ -1,7 +1,5 @@
 """Quick fixes and refactorings."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Completion from the schema, refined by the file's kind."""
 
-from __future__ import annotations
-
 import re
 from contextlib import suppress
 

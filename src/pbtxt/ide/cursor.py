@@ -1,7 +1,5 @@
 """What is being typed at an offset. The tolerant tree makes half-typed text ordinary."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

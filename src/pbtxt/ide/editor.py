@@ -1,7 +1,5 @@
 """What the editor's features ask of a kind of file. The defaults suit any file, and make the most of its names."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Completion, hover and definition in `# proto-file:` and `# proto-message:` headers, and writing them."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator

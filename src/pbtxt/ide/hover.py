@@ -1,7 +1,5 @@
 """Hovers and inlay hints."""
 
-from __future__ import annotations
-
 from itertools import islice
 
 from pbtxt.ide.editor import Editor

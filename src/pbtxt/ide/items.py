@@ -1,7 +1,5 @@
 """Completion items, and the snippets in them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from typing import Literal, NamedTuple

@@ -1,7 +1,5 @@
 """Markdown in which users' text stays text."""
 
-from __future__ import annotations
-
 import re
 
 from pbtxt.text import printable

@@ -1,7 +1,5 @@
 """Definitions, references and renaming."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from pbtxt.diagnostics import Error

@@ -1,7 +1,5 @@
 """One version of a document, and what is known about it."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple

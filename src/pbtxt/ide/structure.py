@@ -1,7 +1,5 @@
 """The outline, folding, selection ranges and semantic tokens."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from itertools import chain

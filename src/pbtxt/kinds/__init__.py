@@ -1,22 +1,20 @@
 """The kinds of file that we know more of than their schema. `kind.py` says what a kind is."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from google.protobuf.descriptor import Descriptor
 
 from pbtxt.diagnostics import CannotRun, Rule
 from pbtxt.files import file_inside
 from pbtxt.settings import COMMON_SETTINGS, Setting
 from pbtxt.slips import did_you_mean
-
-if TYPE_CHECKING:
-    from google.protobuf.descriptor import Descriptor
-
-    from pbtxt.kinds.kind import Kind
-    from pbtxt.schema.bundle import Bundle
+lazy from pbtxt.kinds.catalogue import CATALOGUE
+lazy from pbtxt.kinds.kind import Kind
+lazy from pbtxt.lint.manual import COMMON_RULES
+lazy from pbtxt.schema.bundle import Bundle
 
 # Each is a folder here and the class in its `kind.py`. Where a file fits two equally well, the first wins.
 KINDS = [
@@ -35,8 +33,6 @@ def all_kinds() -> list[type[Kind]]:
 
 @cache
 def all_bundles() -> list[Bundle]:
-    from pbtxt.kinds.catalogue import CATALOGUE
-
     return [*[kind.bundle for kind in all_kinds()], *CATALOGUE]
 
 
@@ -70,8 +66,6 @@ def setting_named(key: str) -> Setting[Any] | None:
 
 @cache
 def all_rules() -> dict[str, Rule]:
-    from pbtxt.lint.manual import COMMON_RULES
-
     rules = [*COMMON_RULES, *[rule for kind in all_kinds() for rule in kind.rules()]]
     assert len({rule.name for rule in rules}) == len(rules), "two rules have one name"
     return {rule.name: rule for rule in sorted(rules, key=lambda rule: rule.name)}

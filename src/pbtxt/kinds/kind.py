@@ -1,22 +1,18 @@
 """What a kind of file says of itself. Only `bundle` is needed; docs/architecture.md walks through an example."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+from typing import Any, ClassVar, Protocol
+
+lazy from google.protobuf.descriptor import Descriptor
+lazy from google.protobuf.message import Message
 
 from pbtxt.lint.judge import Analysis, Judge
 from pbtxt.settings import Setting, Settings
-
-if TYPE_CHECKING:
-    from google.protobuf.descriptor import Descriptor
-    from google.protobuf.message import Message
-
-    from pbtxt.draw.diagram import Diagram, Focus
-    from pbtxt.ide.editor import Editor
-    from pbtxt.ide.snapshot import Known
-    from pbtxt.message.diff import Differ
-    from pbtxt.message.names import Mention
+lazy from pbtxt.draw.diagram import Diagram, Focus
+lazy from pbtxt.ide.editor import Editor
+lazy from pbtxt.ide.snapshot import Known
+lazy from pbtxt.message.diff import Differ
+lazy from pbtxt.message.names import Mention
 
 
 class Neighbours(Protocol):
@@ -53,7 +49,7 @@ class Files(Protocol):
 
 
 class Kind(Judge):
-    """Its module is imported by every command but `fmt`, so each method imports what it needs itself.
+    """Its module is imported by every command but `fmt`, so it imports the rest lazily.
 
     `bundle`, `rules` and `analyse` come from Judge.
     """
@@ -73,8 +69,6 @@ class Kind(Judge):
 
     def editor(self, known: Known) -> Editor:
         """To offer or show more, give a subclass."""
-        from pbtxt.ide.editor import Editor
-
         return Editor(known, self.bundle, self.mentions)
 
     def diagrams(self, analysis: Analysis, focus: Focus) -> list[Diagram]:
@@ -87,6 +81,4 @@ class Kind(Judge):
 
     def differ(self, new: Message) -> Differ:
         """How to compare two files, of which this is the second."""
-        from pbtxt.message.diff import Differ
-
         return Differ()

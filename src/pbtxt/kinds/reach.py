@@ -1,7 +1,5 @@
 """Following links, be they between nodes, functions, streams or models."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 
 

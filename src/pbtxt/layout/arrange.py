@@ -1,7 +1,5 @@
 """Sorting entries, removing duplicates and making lists, where a directive or setting asks for it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from itertools import groupby
 

@@ -1,7 +1,5 @@
 """The fields of a block as entries that hold their comments and blank lines, grouped the way txtpbfmt groups them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache

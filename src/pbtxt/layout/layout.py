@@ -1,7 +1,5 @@
 """The standard layout, which is txtpbfmt's: the author's line breaks decide between one line and many."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Final

@@ -1,7 +1,5 @@
 """The lines that formatting changes, found in linear time because both texts hold the same tokens."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import lru_cache

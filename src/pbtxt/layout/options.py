@@ -1,13 +1,12 @@
 """Layout options, named as txtpbfmt's directives are, and the header comments that set them."""
 
-from __future__ import annotations
-
 import re
 from typing import Any, NamedTuple
 
 from pbtxt.diagnostics import Diagnostic, Rule, shorten
 from pbtxt.slips import nearest
 from pbtxt.syntax.tables import COMMENT
+lazy from pbtxt.syntax.tokens import end_of
 
 
 class LayoutOptions(NamedTuple):
@@ -76,8 +75,6 @@ def with_directives(text: str, options: LayoutOptions) -> tuple[LayoutOptions, l
 
 def _header(text: str) -> str:
     """Of a very long one that has no directive, only the start."""
-    from pbtxt.syntax.tokens import end_of
-
     pattern = re.compile(rf"\ufeff?(?:{COMMENT}\n?|\r?\n)*")
     end = end_of(pattern, text[: 2 * _LONG_HEADER], 0)
     return text[: end_of(pattern, text, 0) if end > _LONG_HEADER and "txtpbfmt" in text else end]

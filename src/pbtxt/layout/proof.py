@@ -1,7 +1,5 @@
 """The check, made before anything is written, that formatting kept every value and comment."""
 
-from __future__ import annotations
-
 import re
 from typing import Final
 

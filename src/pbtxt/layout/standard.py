@@ -1,7 +1,5 @@
 """Text to its standard form."""
 
-from __future__ import annotations
-
 import re
 
 from pbtxt.collector import collector_paused
@@ -12,6 +10,8 @@ from pbtxt.syntax.comments import has_comment
 from pbtxt.syntax.parse import parse
 from pbtxt.syntax.tree import Tree
 from pbtxt.text import BYTE_ORDER_MARK, Edit, apply_edits, line_end_of
+lazy from pbtxt.layout import proof
+lazy from pbtxt.layout.line_edits import line_edits
 
 UNSAFE = "formatting would change a value or a comment, so nothing was written; this is a fault in pbtxt"
 # Sorting and wrapping can move a comment to where the next round groups it differently.
@@ -45,8 +45,6 @@ def format_standard(text: str, settings: LayoutOptions = DEFAULTS, is_kept: bool
 
 def range_edits(text: str, start: int, end: int, settings: LayoutOptions) -> list[Edit]:
     """The edits of `format_standard` that touch a stretch of text. None are given if they could not stand alone."""
-    from pbtxt.layout.line_edits import line_edits
-
     formatted = format_standard(text, settings)
     edits = [each for each in line_edits(text, formatted) if each.start < max(end, start + 1) and each.end > start]
     # Sorting moves a field by two edits, of which the range may hold only one.
@@ -97,8 +95,6 @@ def _with_header_in_place(tree: Tree, result: Tree, options: LayoutOptions, left
 
 
 def _proven(before: Tree, text: str, options: LayoutOptions) -> Tree:
-    from pbtxt.layout import proof
-
     after = parse(text, before.triple_quotes)
     if after.errors or not proof.same_values(before.root, after.root, options):
         raise Error(UNSAFE)

@@ -1,7 +1,5 @@
 """A scalar as the lines that it is written on: quotes, wrapping, and the comments among its pieces."""
 
-from __future__ import annotations
-
 import re
 from typing import Final
 

@@ -1,7 +1,5 @@
 """The `# pbtxt:` comments: settings in a file's header, and rules turned off at one place."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterator, Sequence

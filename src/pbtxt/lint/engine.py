@@ -1,9 +1,12 @@
 """One file checked: syntax, schema and its kind's rules. The command, the library and the server all come here."""
 
+# Otherwise a NamedTuple would load the lazy imports that it names.
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+lazy from google.protobuf.descriptor import Descriptor
 
 from pbtxt.diagnostics import Diagnostic, Error, located
 from pbtxt.layout.options import DEFAULTS, with_directives
@@ -17,14 +20,15 @@ from pbtxt.schema.sketch import sketch_of_tree
 from pbtxt.settings import IGNORE, REQUIRE_SCHEMA, Settings
 from pbtxt.syntax.mistakes import SYNTAX
 from pbtxt.syntax.tree import Tree
-
-if TYPE_CHECKING:
-    from google.protobuf.descriptor import Descriptor
-
-    from pbtxt.lint.placing import Placer
-    from pbtxt.lint.rule import Finding
-    from pbtxt.message.json_text import JsonText
-    from pbtxt.message.weights import Weights
+lazy from pbtxt.lint.placing import Placer
+lazy from pbtxt.lint.rule import Finding
+lazy from pbtxt.message.binder import bind
+lazy from pbtxt.message.bridge import from_binary, read_known_fields
+lazy from pbtxt.message.doubt import UNKNOWN_FIELDS, weighed
+lazy from pbtxt.message.json_reader import bind_json
+lazy from pbtxt.message.json_text import JsonText
+lazy from pbtxt.message.rules import MISSING_FIELD
+lazy from pbtxt.message.weights import Weights
 
 # More findings than this in one file are only counted.
 LIMIT = 500
@@ -119,9 +123,6 @@ class Report:
         return faults + self._bind(tree, descriptor)
 
     def _bind(self, tree: Tree, descriptor: Descriptor) -> list[Diagnostic]:
-        from pbtxt.message.binder import bind
-        from pbtxt.message.weights import Weights
-
         self.weights = self.weights or Weights(self.source.path)
         data, faults = bind(tree, descriptor, self.weights, self._is_edited)
         if faults and is_another_type(sketch := sketch_of_tree(tree.root), descriptor, self._bundles):
@@ -137,25 +138,17 @@ class Report:
         text, choice = self.source.text, self.choice
         if not faults or text is None or choice.descriptor is None:
             return faults
-        from pbtxt.message.doubt import weighed
-
         faults, unread = weighed(faults, text, choice)
         self.unread += unread
         return faults
 
     def _read_json(self, json: JsonText, descriptor: Descriptor) -> list[Diagnostic]:
-        from pbtxt.message.json_reader import bind_json
-
         data, faults = bind_json(json, descriptor)
         # A rule's findings in what is left would be echoes of these faults.
         self.data = b"" if faults else data
         return faults
 
     def _read_binary(self, descriptor: Descriptor) -> list[Diagnostic]:
-        from pbtxt.message.bridge import read_known_fields
-        from pbtxt.message.doubt import UNKNOWN_FIELDS
-        from pbtxt.message.rules import MISSING_FIELD
-
         try:
             message, has_unknown = read_known_fields(self.data, descriptor, self._bundles)
         except Error as error:
@@ -176,9 +169,6 @@ class Report:
 
     def _as_bundled(self, bundle: Bundle) -> tuple[str, bytes]:
         """The name of the file's type in the bundle, which is empty if it has none there; and its bytes as that."""
-        from pbtxt.message.binder import bind
-        from pbtxt.message.bridge import from_binary
-
         descriptor = self.choice.descriptor
         assert descriptor
         name = bundle.short_name(descriptor)
@@ -206,8 +196,6 @@ class Report:
         findings = [finding for finding in self.findings if finding.rule not in self._ignored]
         unseen: list[Finding] = []
         if findings and self.choice.descriptor:
-            from pbtxt.lint.placing import Placer
-
             self.placer = Placer(self.source, self.choice.descriptor, self._faults, self.judge)
             findings.sort(key=lambda each: _ORDER[each.severity])
             placed: list[Diagnostic] = []

@@ -1,12 +1,11 @@
 """Applying the safe fixes."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from pbtxt.diagnostics import Error, Fix
 from pbtxt.lint.engine import Report
 from pbtxt.text import Edit, apply_edits
+lazy from pbtxt.syntax.comments import all_comments
 
 # One fix can uncover another, as mending a node's quotes lets its attrs be checked.
 _ROUNDS = 50
@@ -36,8 +35,6 @@ def _without_overlaps(fixes: list[Fix]) -> tuple[list[Edit], int]:
 
 def fixed(report: Report, check_text: Callable[[str], Report]) -> tuple[Report, int]:
     """The report on the text with every safe fix applied, and how many there were."""
-    from pbtxt.syntax.comments import all_comments
-
     total = 0
     assert report.source.tree
     before = report.source.tree

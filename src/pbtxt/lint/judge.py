@@ -1,20 +1,17 @@
 """What the checker asks of a kind of file."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
+
+lazy from google.protobuf.descriptor import Descriptor
 
 from pbtxt.diagnostics import Diagnostic, Rule
 from pbtxt.schema.bundle import Bundle
 from pbtxt.settings import Settings
-
-if TYPE_CHECKING:
-    from google.protobuf.descriptor import Descriptor
-
-    from pbtxt.lint.rule import Finding
-    from pbtxt.message.source import Source
-    from pbtxt.syntax.tree import Tree
+lazy from pbtxt.lint.message_rules import MessageRule, findings_in
+lazy from pbtxt.lint.rule import Finding
+lazy from pbtxt.message.source import Source
+lazy from pbtxt.syntax.tree import Tree
 
 
 class Subject(NamedTuple):
@@ -50,7 +47,7 @@ class Judge:
 
     @classmethod
     def rules(cls) -> Sequence[Rule]:
-        """Import them here, so that they are loaded only if they are needed."""
+        """Import them lazily, so that they are loaded only if they are needed."""
         return ()
 
     def message_of(self, subject: Subject) -> Any:
@@ -58,8 +55,6 @@ class Judge:
 
     def analyse(self, subject: Subject, earlier: Analysis | None) -> Analysis:
         """By default, runs each MessageRule. `earlier` is of the same file before an edit, and may only save work."""
-        from pbtxt.lint.message_rules import MessageRule, findings_in
-
         rules = [rule for rule in self.rules() if isinstance(rule, MessageRule)]
         return Analysis(subject, findings_in(self.message_of(subject), rules, self.bundle) if rules else ())
 

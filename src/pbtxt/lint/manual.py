@@ -1,7 +1,5 @@
 """The rules that hold for every file, and a rule's page of the manual."""
 
-from __future__ import annotations
-
 from textwrap import fill
 
 from pbtxt.diagnostics import Rule

@@ -1,7 +1,5 @@
 """Rules that look at one message at a time, which is all that most kinds need."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import Any, Unpack
 

@@ -1,7 +1,5 @@
 """Findings, which name places in a message, as diagnostics with spans and text edits."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -19,6 +17,8 @@ from pbtxt.message.locate import Locator, headline
 from pbtxt.message.place import Place
 from pbtxt.message.source import Source
 from pbtxt.text import Edit
+lazy from pbtxt.message.bridge import from_binary, read_message
+lazy from pbtxt.message.json_reader import JsonLocator
 
 # Only so many errors, and in messages of so many fields, are searched for the names that they may hide.
 _MOST_SEARCHED = 100
@@ -43,8 +43,6 @@ class Placer:
         if self._locator is None:
             plain = plain._replace(hint=self._with_related(finding))
         if self._json:
-            from pbtxt.message.json_reader import JsonLocator
-
             start, end = JsonLocator(self._json, self._descriptor).span(finding.place[: 1 if finding.is_gap else None])
             return plain._replace(start=start, end=end)
         if self._locator is None:
@@ -85,8 +83,6 @@ class Placer:
 
     @cached_property
     def _message(self) -> Message:
-        from pbtxt.message.bridge import from_binary, read_message
-
         if self._json:
             return read_message(self._source, self._descriptor)
         return from_binary(self._source.data, self._descriptor)

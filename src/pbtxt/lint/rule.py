@@ -1,7 +1,5 @@
 """What a rule is, and what it reports."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from types import ModuleType
 from typing import NamedTuple, Self

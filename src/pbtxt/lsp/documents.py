@@ -1,7 +1,5 @@
 """The open documents: their text, their tree after each edit, and the settings that apply to them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import suppress
 

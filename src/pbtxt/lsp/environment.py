@@ -1,7 +1,5 @@
 """All that is read from disk for a document. What cannot be read is a fault of its own file, not of the document."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from pbtxt.diagnostics import Diagnostic, Error

@@ -1,7 +1,5 @@
 """The requests that need a document's analysis. Each translates, calls `ide`, and translates back."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """Between offsets and the protocol's positions, in time that does not grow with the document."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left, bisect_right
 from itertools import accumulate

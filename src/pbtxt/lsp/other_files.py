@@ -1,7 +1,5 @@
 """Carrying a rename into the other files that use the symbol."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress

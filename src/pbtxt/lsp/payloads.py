@@ -1,7 +1,5 @@
 """Our records as the protocol's JSON. Plain dicts, since lsprotocol's classes are ten times slower to send."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """The picture for a preview, and where a click on each of its boxes leads."""
 
-from __future__ import annotations
-
 import attrs
 from lsprotocol import types
 

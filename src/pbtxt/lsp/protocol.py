@@ -1,9 +1,7 @@
 """The protocol below the features: every request gets a reply, and documents are kept by us rather than by pygls."""
 
-from __future__ import annotations
-
 import json
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 from lsprotocol import types
@@ -13,9 +11,7 @@ from pygls.protocol import LanguageServerProtocol, lsp_method
 from pbtxt.lsp.features import DRAW
 from pbtxt.lsp.payloads import Encoded, Json
 from pbtxt.lsp.preview import DrawParams
-
-if TYPE_CHECKING:
-    from pbtxt.lsp.server import Server
+lazy from pbtxt.lsp.server import Server
 
 _STAGE_AFTER: dict[str, str] = {types.INITIALIZE: "running", types.SHUTDOWN: "shut down"}
 

@@ -1,7 +1,5 @@
 """Which diagnostics the client shows in which file. Several documents may have faults in one schema or op list."""
 
-from __future__ import annotations
-
 from lsprotocol import types
 
 from pbtxt.lsp.payloads import Json

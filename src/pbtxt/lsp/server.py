@@ -1,7 +1,5 @@
 """The server: keeping documents in step, running analyses off the event loop, and publishing their findings."""
 
-from __future__ import annotations
-
 import asyncio
 import gc
 import logging

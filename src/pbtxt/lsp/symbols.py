@@ -1,7 +1,5 @@
 """The outline in the protocol's two forms. It is written as text, since dicts would take several times as long."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from json.encoder import encode_basestring_ascii as quoted
 from typing import Final

@@ -1,7 +1,5 @@
 """The same changes inside many variants of one template: their edits are worked out once, and then moved."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 

@@ -1,7 +1,5 @@
 """The messages that a google.protobuf.Any holds."""
 
-from __future__ import annotations
-
 import re
 
 from google.protobuf.message import Message

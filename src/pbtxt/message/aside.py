@@ -1,7 +1,5 @@
 """Taking large tensors out of a message, so that its text can name them by reference."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any

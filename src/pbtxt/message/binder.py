@@ -1,7 +1,5 @@
 """A tree and a descriptor to wire bytes, with every fault. Protobuf's own reader then builds the message."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import Final

@@ -1,7 +1,5 @@
 """Messages from and to text, binary and JSON."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
@@ -19,6 +17,10 @@ from pbtxt.schema.bundle import Bundle, bundle_of
 from pbtxt.schema.pool import DECODE_ERRORS, class_of
 from pbtxt.syntax.tree import MAX_DEPTH, Tree
 from pbtxt.text import encode
+lazy from pbtxt.message.json_reader import bind_json
+lazy from pbtxt.message.json_writer import json_chunks
+lazy from pbtxt.message.printer import print_binary
+lazy from pbtxt.schema.binary import better_binary_type, is_protobuf
 
 _CHUNKS_PER_WRITE = 64
 
@@ -86,8 +88,6 @@ def read_known_fields(data: bytes, descriptor: Descriptor, bundles: Sequence[Bun
 
 
 def _refuse_another_type(data: bytes, descriptor: Descriptor, bundles: Sequence[Bundle]) -> None:
-    from pbtxt.schema.binary import better_binary_type, is_protobuf
-
     if is_protobuf(data) and (other := better_binary_type(data, descriptor, bundles)):
         raise Error(f"this looks like {other.full_name}, not {descriptor.full_name}")
 
@@ -97,8 +97,6 @@ def read_message(source: Source, descriptor: Descriptor, warnings: list[Diagnost
         return from_binary(_bound(source.tree, descriptor, warnings, Weights(source.path)), descriptor)
     if source.json is None:
         return from_binary(source.data, descriptor)
-    from pbtxt.message.json_reader import bind_json
-
     data, faults = bind_json(source.json, descriptor)
     if faults:
         raise Error(diagnostics=located(source.json.text, faults))
@@ -123,11 +121,7 @@ def write_binary(data: bytes, descriptor: Descriptor, form: Format, proto_names:
     if form == "binpb":
         return [data]
     if form == "json":
-        from pbtxt.message.json_writer import json_chunks
-
         return _batches(iter(json_chunks(data, descriptor, proto_names)), _CHUNKS_PER_WRITE)
-    from pbtxt.message.printer import print_binary
-
     return _batches(iter(print_binary(data, message_info(descriptor))), _CHUNKS_PER_WRITE)
 
 

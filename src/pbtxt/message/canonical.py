@@ -1,7 +1,5 @@
 """Text to its canonical form, with each comment put back at the field that it belonged to."""
 
-from __future__ import annotations
-
 from binascii import crc32
 from collections import Counter, defaultdict
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Applying changes to a message, in place."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache

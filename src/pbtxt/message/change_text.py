@@ -1,7 +1,5 @@
 """Writing changes into the text of a message, in the file's own style."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import partial
 

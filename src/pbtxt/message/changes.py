@@ -3,8 +3,6 @@
 Every place in a list is one that the message has before any of them is applied, so their order hardly matters.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The differences in meaning between two messages, or between two texts of no known type."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher

@@ -1,7 +1,5 @@
 """Faults under a schema that may not be the real one, or not all of it. What is in doubt is only a warning."""
 
-from __future__ import annotations
-
 import re
 
 from pbtxt.diagnostics import Diagnostic, Fix

@@ -1,7 +1,5 @@
 """The binder's findings, in plain words and with their spans."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
 

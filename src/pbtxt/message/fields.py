@@ -1,7 +1,5 @@
 """What binding and printing need to know of a descriptor, in plain attributes."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 
 from google.protobuf.descriptor import Descriptor, EnumDescriptor, FieldDescriptor

@@ -1,7 +1,5 @@
 """Hints that come from the schema: where a misplaced field belongs, and which values an enum has."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 
 from pbtxt.message.fields import FieldInfo, MessageInfo

@@ -1,7 +1,5 @@
 """ProtoJSON and a descriptor to wire bytes, with every fault at its place."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Scalar values between JSON and their bytes on the wire, as the ProtoJSON specification has them."""
 
-from __future__ import annotations
-
 import base64
 import math
 import re

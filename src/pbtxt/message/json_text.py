@@ -1,7 +1,5 @@
 """JSON text as plain values that lose nothing, and the way back from a value to where it stands."""
 
-from __future__ import annotations
-
 import json
 import re
 from typing import Any

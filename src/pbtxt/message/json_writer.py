@@ -1,7 +1,5 @@
 """A message as ProtoJSON: fields in the order of their numbers, and the entries of maps by key."""
 
-from __future__ import annotations
-
 import math
 from json.encoder import encode_basestring
 from typing import Any

@@ -1,7 +1,5 @@
 """From places in a message to the text that spells them, and back."""
 
-from __future__ import annotations
-
 from google.protobuf.descriptor import Descriptor
 
 from pbtxt import wire

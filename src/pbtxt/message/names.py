@@ -1,7 +1,5 @@
 """The names that strings in a message define or mention."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from pbtxt.message.changes import Replace

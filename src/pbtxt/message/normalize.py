@@ -1,7 +1,5 @@
 """The bytes that protobuf would write for a message, a slice at a time, since a whole one takes far more room."""
 
-from __future__ import annotations
-
 from typing import Final
 
 from pbtxt import wire

@@ -1,7 +1,5 @@
 """A message as its one canonical text: what `protoc --decode` prints, with UTF-8 and Any left readable."""
 
-from __future__ import annotations
-
 from itertools import takewhile
 from operator import itemgetter
 from typing import Final

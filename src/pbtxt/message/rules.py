@@ -1,7 +1,5 @@
 """The rules that a text must keep to fit its schema. `faults` and `json_reader` report them."""
 
-from __future__ import annotations
-
 from pbtxt.diagnostics import Rule
 
 _NO_OP = 'node { name: "x" op: "NoOp" }\n'

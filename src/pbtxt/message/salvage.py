@@ -1,7 +1,5 @@
 """What can still be trusted of a text that has errors."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Scalar values between their literals and their bytes on the wire."""
 
-from __future__ import annotations
-
 import re
 import struct
 import sys

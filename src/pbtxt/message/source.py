@@ -1,10 +1,13 @@
 """A file's content: whether it is text, binary or JSON, and of which type. Protobuf is loaded only if needed."""
 
+# Otherwise a NamedTuple would load the lazy imports that it names.
 from __future__ import annotations
 
 import os
 import re
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
+
+lazy from google.protobuf.descriptor import Descriptor
 
 from pbtxt.diagnostics import CannotRun, Error, located
 from pbtxt.files import TEXT_SUFFIXES
@@ -16,11 +19,8 @@ from pbtxt.syntax import foreign
 from pbtxt.syntax.parse import parse
 from pbtxt.syntax.tree import Tree
 from pbtxt.text import decode
-
-if TYPE_CHECKING:
-    from google.protobuf.descriptor import Descriptor
-
-    from pbtxt.message.json_text import JsonText
+lazy from pbtxt.message.json_text import JsonText
+lazy from pbtxt.schema.binary import is_protobuf
 
 Format = Literal["txtpb", "binpb", "json"]
 BINARY_SUFFIXES = (".pb", ".binpb", ".meta", ".binaryproto", ".caffemodel", ".onnx", ".bin")
@@ -69,8 +69,6 @@ def open_source(data: bytes, path: str | None, form: Format | None = None, optio
         return Source("binpb", path, data=data)
     named_json = path is not None and path.endswith(".json")
     if form == "json" or (form is None and re.match(_JSON_START + (r"|\s*(?:\{|//|/\*)" if named_json else ""), head)):
-        from pbtxt.message.json_text import JsonText
-
         return Source("json", path, json=JsonText(decode(data)))
     if form or not (named_binary or re.search(r"[\0-\x08\x0e-\x1f\udc80-\udcff]", head)):
         text = decode(data)
@@ -78,8 +76,6 @@ def open_source(data: bytes, path: str | None, form: Format | None = None, optio
         return text_source(text, path, options)
     source = text_source(decode(data), path, options)
     assert source.tree
-    from pbtxt.schema.binary import is_protobuf
-
     if (source.tree.errors or not source.tree.root.items) and is_protobuf(data):
         return Source("binpb", path, data=data)
     return source

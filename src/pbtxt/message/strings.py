@@ -1,7 +1,5 @@
 """A walk over the strings of a message."""
 
-from __future__ import annotations
-
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 

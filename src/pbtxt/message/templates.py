@@ -1,7 +1,5 @@
 """A template's wire bytes with gaps, so that a variant is encoded without being spelled out."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Final
 

@@ -1,10 +1,9 @@
 """Weights files, and the references by which a text names the values in them. docs/graphs.md has the format."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator, Mapping
+lazy from hashlib import sha256
 
 from pbtxt import wire
 from pbtxt.diagnostics import CannotRun
@@ -21,8 +20,6 @@ Values = Mapping[str, bytes | memoryview]
 
 
 def digest_of(value: bytes | memoryview) -> str:
-    from hashlib import sha256
-
     return sha256(value).hexdigest()
 
 

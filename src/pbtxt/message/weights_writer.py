@@ -1,7 +1,5 @@
 """Putting a weights file beside a text. One that is there is never overwritten, since other texts may name it."""
 
-from __future__ import annotations
-
 import os
 import re
 from itertools import count

@@ -1,19 +1,15 @@
 """Telling a binary message's type from its bytes."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from itertools import islice
-from typing import TYPE_CHECKING
+
+lazy from google.protobuf.descriptor import Descriptor
 
 from pbtxt import wire
 from pbtxt.schema.bundle import Bundle, bundle_of
 from pbtxt.schema.choice import Choice, bundled_choice, chosen
 from pbtxt.schema.marks import usually_named
-
-if TYPE_CHECKING:
-    from google.protobuf.descriptor import Descriptor
 
 _BINARY_DEPTH = 4
 # What a field of the wrong form costs a candidate, where one that fits earns 1.

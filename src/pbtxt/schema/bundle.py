@@ -1,18 +1,15 @@
 """The message types that come with a kind of file, and the marks by which its files are known."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property, lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+lazy from google.protobuf.descriptor import Descriptor, FieldDescriptor
+lazy from google.protobuf.message import Message
 
 from pbtxt.files import read_bytes
-
-if TYPE_CHECKING:
-    from google.protobuf.descriptor import Descriptor, FieldDescriptor
-    from google.protobuf.message import Message
-
-    from pbtxt.schema.pool import Schema
+lazy from pbtxt.schema.loading import read_proto
+lazy from pbtxt.schema.pool import Schema, class_of, files_in, find_message, well_known_files
 
 
 class Root(NamedTuple):
@@ -67,11 +64,7 @@ class Bundle:
 
     @cached_property
     def schema(self) -> Schema:
-        from pbtxt.schema.pool import Schema, files_in, well_known_files
-
         if self._path.endswith(".proto"):
-            from pbtxt.schema.loading import read_proto
-
             schema = read_proto(self._path)
         else:
             schema = Schema(
@@ -99,8 +92,6 @@ class Bundle:
         return self.schema.pool.FindMessageTypeByName(f"{self.package}.{name}")
 
     def _message_class(self, name: str) -> type[Message]:
-        from pbtxt.schema.pool import class_of
-
         return class_of(self.descriptor(name))
 
     def root_named(self, name: str) -> Root | None:
@@ -129,8 +120,6 @@ class Bundle:
 
     def _agrees_with(self, descriptor: Descriptor) -> bool:
         """Whether its bytes mean the same when they are read as the bundled type."""
-        from pbtxt.schema.pool import find_message
-
         pairs = [(descriptor, find_message(self.schema.pool, descriptor.full_name))]
         for own, bundled in pairs:
             if bundled is None or own.full_name != bundled.full_name:

@@ -1,7 +1,5 @@
 """Work that is kept on disk between runs. An entry that is missing, damaged or unwritable only costs time."""
 
-from __future__ import annotations
-
 import marshal
 import os
 import sys
@@ -11,6 +9,7 @@ from typing import Any
 
 from pbtxt.diagnostics import Error
 from pbtxt.files import read_bytes, stamp
+lazy from pbtxt.writing import write_file
 
 # Raise it when what an entry holds changes.
 _FORMAT = 1
@@ -29,8 +28,6 @@ def read_entry(shelf: str, key: Any) -> Any:
 
 
 def write_entry(shelf: str, key: Any, value: Any) -> None:
-    from pbtxt.writing import write_file
-
     path, data = _path(shelf, key), marshal.dumps((key, value))
     with suppress(Error, OSError):
         os.makedirs(os.path.dirname(path), exist_ok=True)

@@ -1,19 +1,18 @@
 """What goes into the choice of a file's type, and what comes out."""
 
+# Otherwise a NamedTuple would load the lazy imports that it names.
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+lazy from google.protobuf.descriptor import Descriptor
 
 from pbtxt.diagnostics import Diagnostic, Rule
 from pbtxt.files import relative
 from pbtxt.schema.bundle import Bundle
 from pbtxt.schema.sketch import Sketch
-
-if TYPE_CHECKING:
-    from google.protobuf.descriptor import Descriptor
-
-    from pbtxt.schema.pool import Schema
+lazy from pbtxt.schema.pool import Schema
 
 # The type that a field is given if its own is in a `.proto` file that was not found.
 MISSING_TYPE = "missing.Type"

@@ -1,7 +1,5 @@
 """Which message type a file is, and why: the type asked for, else its header, else its content."""
 
-from __future__ import annotations
-
 import os
 from contextlib import suppress
 from functools import partial
@@ -14,6 +12,7 @@ from pbtxt.schema.places import StillSearching
 from pbtxt.schema.search import Search
 from pbtxt.schema.sketch import bracketed_names, sketch_of_tree
 from pbtxt.syntax.tree import Tree
+lazy from pbtxt.schema.deduce import deduce
 
 
 def content_of(tree: Tree, path: str | None, without: str = "") -> Content:
@@ -44,6 +43,4 @@ def _choose(content: Content, search: Search) -> Choice:
     is_plain = not is_named and content.data is None and is_unmistakable(content.sketch, search.bundles)
     if is_plain and (marked := bundled_type(content.sketch, search.bundles, os.path.basename(content.path or ""))):
         return marked.choice(has_fields=True)
-    from pbtxt.schema.deduce import deduce
-
     return deduce(content, search)

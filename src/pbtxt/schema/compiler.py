@@ -1,20 +1,19 @@
 """`.proto` files to descriptors, through protoc and a cache keyed by what the files hold."""
 
-from __future__ import annotations
-
 import os
 import re
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+lazy import subprocess
+lazy import tempfile
+lazy from pathlib import Path
 
 from pbtxt.diagnostics import CannotRun, Diagnostic
 from pbtxt.files import line_of, read_bytes
 from pbtxt.schema.cache import read_entry, write_entry
 from pbtxt.text import BYTE_ORDER_MARK, decode, encode
-
-if TYPE_CHECKING:
-    from pbtxt.schema.loading import Part
+lazy from pbtxt.schema.loading import Part
+lazy from pbtxt.schema.trimming import STAND_IN, STAND_IN_FILE, trimmed
 
 _RUN_PROTOC = (
     "import os, sys; sys.path.insert(0, sys.argv.pop(1)); from grpc_tools import _protoc_compiler; "
@@ -43,8 +42,6 @@ def compile_protos(sources: Sequence[Part], descriptor_set: bytes, missing: Sequ
 
 def _run_without(missing: Sequence[str], texts: dict[str, bytes], descriptor_set: bytes) -> bytes | str:
     """Only protoc can tell which types were in the missing files, and it stops at the first file that uses one."""
-    from pbtxt.schema.trimming import STAND_IN, STAND_IN_FILE, trimmed
-
     undefined: dict[str, set[str]] = {name: set() for name in texts}
     ready = {STAND_IN_FILE: STAND_IN} | {name: trimmed(text, missing, ()) for name, text in texts.items()}
     for _ in range(_MOST_ROUNDS):
@@ -80,10 +77,6 @@ def protoc_command() -> list[str]:
 
 def _run_protoc(texts: dict[str, bytes], descriptor_set: bytes) -> bytes | str:
     """The descriptors, or protoc's complaints. It works on copies, each laid out under the name that imports it."""
-    import subprocess
-    import tempfile
-    from pathlib import Path
-
     try:
         with tempfile.TemporaryDirectory() as scratch:
             top = Path(scratch, "sources")

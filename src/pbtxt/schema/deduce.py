@@ -1,7 +1,5 @@
 """A file's type from its headers, the schemas that were given, or a guess."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from contextlib import suppress
@@ -17,6 +15,8 @@ from pbtxt.schema.search import Search
 from pbtxt.schema.weighing import Candidate
 from pbtxt.syntax.parse import parse
 from pbtxt.text import decode
+lazy from pbtxt.schema.binary import by_bytes
+lazy from pbtxt.schema.named import NamedType
 
 _NOTHING_FITS = "it has no `# proto-message:` header, and fits no schema that is in the project, installed or bundled"
 _UNDECIDED = "cannot tell which message of the schema this is"
@@ -29,12 +29,8 @@ def deduce(content: Content, search: Search, asks_neighbours: bool = True) -> Ch
         content, search, partial(_neighbours, content.path, search) if asks_neighbours and content.path else list
     )
     if search.request.type or headers.message:
-        from pbtxt.schema.named import NamedType
-
         return NamedType(headers, search, guess).choice()
     if content.data is not None:
-        from pbtxt.schema.binary import by_bytes
-
         return by_bytes(content.data, os.path.basename(content.path or ""), search.load_given(), search.bundles)
     if content.is_foreign:
         return Choice(None, "it is not text format")

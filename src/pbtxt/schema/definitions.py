@@ -1,12 +1,11 @@
 """Adding to a file's schema the definitions of the extensions and Any types that it names."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
-from typing import TYPE_CHECKING
+
+lazy from google.protobuf.descriptor import Descriptor, FileDescriptor
 
 from pbtxt.diagnostics import Diagnostic, Error
 from pbtxt.files import relative
@@ -14,11 +13,7 @@ from pbtxt.schema.choice import Choice, Content, Origin, Undefined
 from pbtxt.schema.search import Search
 from pbtxt.schema.shortlist import unusable
 from pbtxt.slips import nearest
-
-if TYPE_CHECKING:
-    from google.protobuf.descriptor import Descriptor, FileDescriptor
-
-    from pbtxt.schema.pool import Schema
+lazy from pbtxt.schema.pool import Schema, well_known_messages
 
 # In one file: how many names are looked up, and how many of those that are nowhere get a suggestion.
 _MOST_NAMES, _MOST_SUGGESTIONS = 500, 20
@@ -126,8 +121,6 @@ def _undefined(name: str, has_a_home: bool, suggests: bool, schema: Schema, sear
 
 def known_names(schema: Schema, search: Search) -> list[str]:
     """Of the messages and extensions that are loaded, or that the project could give."""
-    from pbtxt.schema.pool import well_known_messages
-
     scopes: list[Descriptor | FileDescriptor] = [*schema.files.values(), *schema.messages.values()]
     extensions = [each.full_name for scope in scopes for each in scope.extensions_by_name.values()]
     found = [*schema.messages, *extensions, *search.given.names(), *search.project.names(), *well_known_messages()]

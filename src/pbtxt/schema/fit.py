@@ -1,7 +1,5 @@
 """How well a file's sketch fits a message type."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 from typing import TYPE_CHECKING
 

@@ -1,9 +1,8 @@
 """The descriptor inside a `_pb2.py` file. The file is only read: it is never imported or run."""
 
-from __future__ import annotations
-
 import re
 import warnings
+lazy from ast import literal_eval
 
 from pbtxt.diagnostics import CannotRun
 
@@ -15,8 +14,6 @@ _DESCRIPTOR = rb"(?:AddSerializedFile\(|serialized_pb\s*=)\s*(?:_b\(|\()?\s*((?:
 
 def descriptor_in(source: bytes, path: str) -> bytes:
     """A serialized FileDescriptorProto."""
-    from ast import literal_eval
-
     if found := re.search(_DESCRIPTOR, source):
         try:
             with warnings.catch_warnings(action="ignore"):

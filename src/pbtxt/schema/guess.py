@@ -1,7 +1,5 @@
 """The type of a file that names none: one of the project's, an installed one, a bundled one, or its neighbours'."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import cached_property
 

@@ -1,10 +1,13 @@
 """The `# proto-file:`, `# proto-message:` and `# proto-import:` comments, and the files that they name."""
 
+# Otherwise a NamedTuple would load the lazy imports that it names.
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+lazy from google.protobuf.descriptor import FileDescriptor
 
 from pbtxt.diagnostics import LONGEST, Diagnostic, Error, Fix, shorten
 from pbtxt.files import relative
@@ -21,9 +24,8 @@ from pbtxt.schema.choice import (
 from pbtxt.schema.search import Search, well_known_file
 from pbtxt.schema.shelf import nearness, shared_end
 from pbtxt.text import Edit
-
-if TYPE_CHECKING:
-    from google.protobuf.descriptor import FileDescriptor
+lazy from pbtxt.schema.imports import first_file
+lazy from pbtxt.schema.loading import MissingImport
 
 # The value may be in quotes, and may have punctuation after it.
 HEADER = r"""(?im)^\ufeff?[ \t]*#+[ \t]*proto[-_](file|message|import)[ \t]*:[ \t]*["'`<]?([^\s\0"'`>,;]*)"""
@@ -81,8 +83,6 @@ def find_file(header: Header, message: Header | None, search: Search) -> Named |
 
 
 def _find(value: str, type_name: str, search: Search) -> Named | None:
-    from pbtxt.schema.imports import first_file
-
     name, roots = plain_path(value), search.roots(search.folder)
     if not name.endswith(".proto"):
         return None
@@ -161,8 +161,6 @@ def header_schema(headers: Headers, search: Search) -> HeaderSchema:
 
 
 def _faults_of(error: Error, file: Header) -> list[Diagnostic]:
-    from pbtxt.schema.loading import MissingImport
-
     if isinstance(error, MissingImport):
         return [file.warning(str(error), IMPORT_HINT)]
     return error.diagnostics or [SCHEMA.at(str(error), file.start, file.end)]

@@ -1,7 +1,5 @@
 """The import roots around a file: its folders, and what `buf.yaml` and `go.mod` there declare."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable, Iterator

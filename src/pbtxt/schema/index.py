@@ -1,7 +1,5 @@
 """The schema files below a folder, with their outlines. It is kept on disk, and only what changed is read again."""
 
-from __future__ import annotations
-
 import os
 import time
 from contextlib import suppress
@@ -11,6 +9,9 @@ from pbtxt.diagnostics import Error
 from pbtxt.files import read_bytes, stamp
 from pbtxt.schema import generated
 from pbtxt.schema.shelf import Outline, Shelf
+lazy from pbtxt import git
+lazy from pbtxt.schema.cache import read_entry, write_entry
+lazy from pbtxt.schema.outline import outline_of
 
 # The search goes level by level, so it is the deepest folders that are left out.
 MOST_FOLDERS = 20_000
@@ -44,8 +45,6 @@ class Index:
 
     def update(self) -> Shelf:
         """The shelf is a new one only if something has changed."""
-        from pbtxt.schema.cache import read_entry, write_entry
-
         if self.shelf is None:
             self._folders, self._files = read_entry("indexes", tuple(self._area)) or ({}, {})
         before = [outline for _, outline in self._files.values()]
@@ -102,8 +101,6 @@ class Index:
         now = stamp(path)
         if now and (known := self._files.get(path)) and known[0] == now:
             return known
-        from pbtxt.schema.outline import outline_of
-
         outline = Outline(path, "", {}, {})
         with suppress(Error):
             outline = outline_of(path, read_bytes(path)) if now and now[1] < _LARGEST_FILE else outline
@@ -115,8 +112,6 @@ class Index:
         names = [name for outline in outlines for name in outline.messages]
         if len(set(names)) == len(names):
             return
-        from pbtxt import git
-
         with suppress(Error):
             counted = {os.path.join(self._area.top, *name.split("/")) for name in git.list_files(self._area.top)[0]}
             for each in outlines:

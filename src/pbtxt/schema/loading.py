@@ -1,7 +1,5 @@
 """Schema files and all that they import, gathered and made into one Schema."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -13,6 +11,9 @@ from pbtxt.schema import generated
 from pbtxt.schema.choice import MISSING_TYPE, Origin
 from pbtxt.schema.pool import Schema, files_in, header_of
 from pbtxt.text import encode
+lazy from pbtxt.schema.compiler import compile_protos, well_known_root
+lazy from pbtxt.schema.imports import ImportRoot, first_file
+lazy from pbtxt.schema.outline import imports_in
 
 _MOST_NAMED = 5
 
@@ -35,8 +36,6 @@ class MissingImport(CannotRun):
 def read_parts(path: str) -> list[Part]:
     content = read_bytes(path)
     if path.endswith(".proto"):
-        from pbtxt.schema.outline import imports_in
-
         return [Part("", path, content, tuple(imports_in(content)), is_source=True)]
     files = [generated.descriptor_in(content, path)] if path.endswith(".py") else None
     try:
@@ -105,8 +104,6 @@ def build(gathered: Gathered) -> Schema:
     paths = {part.name: part.path for part in gathered.parts if part.path}
     try:
         if sources:
-            from pbtxt.schema.compiler import compile_protos
-
             descriptor_set = b"".join([wire.delimited(wire.tag(1, wire.LENGTH), file) for file in files])
             files += files_in(compile_protos(sources, descriptor_set, [name for name, _ in gathered.missing]))
         schema = Schema(files, paths)
@@ -132,8 +129,5 @@ def _lack(gathered: Gathered, schema: Schema) -> str:
 
 def read_proto(path: str) -> Schema:
     """One that imports only its neighbours and protobuf's own files."""
-    from pbtxt.schema.compiler import well_known_root
-    from pbtxt.schema.imports import ImportRoot, first_file
-
     roots = [ImportRoot(os.path.dirname(path)), ImportRoot(well_known_root())]
     return build(gather([path], lambda each: read_parts(str(each)), lambda name, _: first_file(name, roots)))

@@ -1,7 +1,5 @@
 """Which bundled types a file's fields or its name speak for. It loads no schema."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cache
 

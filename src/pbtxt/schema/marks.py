@@ -1,18 +1,18 @@
 """Telling a bundled type by its marks and its usual file names."""
 
+# Otherwise a NamedTuple would load the lazy imports that it names.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+lazy from google.protobuf.descriptor import Descriptor
 
 from pbtxt.schema.bundle import Bundle, Root
 from pbtxt.schema.choice import Choice, bundled_choice
 from pbtxt.schema.fit import Fit
 from pbtxt.schema.mark_index import index_of
 from pbtxt.schema.sketch import Sketch
-
-if TYPE_CHECKING:
-    from google.protobuf.descriptor import Descriptor
 
 # How many fields a mark and a usual file name are each worth.
 _MARK, _NAME = 2, 2

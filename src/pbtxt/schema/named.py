@@ -1,9 +1,8 @@
 """The type that `--type`, a setting or a `# proto-message:` header names."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
+
+lazy from google.protobuf.descriptor import Descriptor, FileDescriptor
 
 from pbtxt.diagnostics import CannotRun, Diagnostic, shorten
 from pbtxt.schema.bundle import Bundle
@@ -14,9 +13,6 @@ from pbtxt.schema.search import Search
 from pbtxt.schema.shelf import Shelf
 from pbtxt.schema.weighing import ENOUGH
 from pbtxt.slips import nearest
-
-if TYPE_CHECKING:
-    from google.protobuf.descriptor import Descriptor, FileDescriptor
 
 _BY_HEADER = "its `# proto-message:` header names it"
 _NOT_FOUND = "the type that its header names was not found"

@@ -1,14 +1,15 @@
 """The names that a schema file declares, found without compiling it. They only say which files are worth compiling."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from typing import Any
 
+lazy from google.protobuf.descriptor_pb2 import FileDescriptorProto
+
 from pbtxt.schema import generated
 from pbtxt.schema.shelf import Outline
 from pbtxt.text import decode
+lazy from pbtxt.schema.pool import DECODE_ERRORS
 
 # One that is left open ends with its line, or each quote there would be tried again.
 STRING = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?"""
@@ -78,10 +79,6 @@ def _spaced(names: Iterable[str]) -> str:
 
 
 def _of_descriptor(path: str, serialized: bytes) -> Outline:
-    from google.protobuf.descriptor_pb2 import FileDescriptorProto
-
-    from pbtxt.schema.pool import DECODE_ERRORS
-
     try:
         file = FileDescriptorProto.FromString(serialized)
     except DECODE_ERRORS:

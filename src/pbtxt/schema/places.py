@@ -1,19 +1,14 @@
 """Where schemas are looked for without being named: the project around a file, and the Python environment."""
 
-from __future__ import annotations
-
 import os
 import sys
 import time
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+lazy from threading import Thread
 
 from pbtxt.files import folders_upward
 from pbtxt.schema.index import Area, Index
 from pbtxt.schema.shelf import Shelf
-
-if TYPE_CHECKING:
-    from threading import Thread
 
 # Outside a repository, these mark a project's top.
 _TOP_MARKS = (
@@ -105,8 +100,6 @@ class BackgroundIndexes(Indexes):
         self._not_before: dict[Index, float] = {}
 
     def _update(self, index: Index) -> None:
-        from threading import Thread
-
         thread = self._threads.get(index)
         if (thread is None or not thread.is_alive()) and time.monotonic() >= self._not_before.get(index, 0):
             thread = self._threads[index] = Thread(target=self._search, args=[index], daemon=True)

@@ -1,7 +1,5 @@
 """A set of descriptors, and finding a message type in it by the names that people use."""
 
-from __future__ import annotations
-
 import importlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress

@@ -1,12 +1,11 @@
 """Finding schema files and loading them: among those given, in the project, in the environment, and in the bundles."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
+lazy from glob import escape, glob
 
 from pbtxt.diagnostics import CannotRun, Error
 from pbtxt.files import FileCache
@@ -16,11 +15,10 @@ from pbtxt.schema.generated import SUFFIX
 from pbtxt.schema.index import Area
 from pbtxt.schema.places import Indexes, environment, project_around
 from pbtxt.schema.shelf import Outline, Shelf, nearness, shared_end
-
-if TYPE_CHECKING:
-    from pbtxt.schema.imports import ImportRoot
-    from pbtxt.schema.loading import Gathered, Part
-    from pbtxt.schema.pool import Schema
+lazy from pbtxt.schema.compiler import well_known_root
+lazy from pbtxt.schema.imports import ImportRoot, first_file, roots_around
+lazy from pbtxt.schema.loading import Gathered, Part, build, compiled_part, gather, read_parts
+lazy from pbtxt.schema.pool import Schema
 
 _MOST_BUILT = 512
 _SET_SUFFIXES = (".binpb", ".pb", ".bin", ".desc", ".protoset", ".fds")
@@ -48,8 +46,6 @@ class Schemas:
         return self.remembered((Search, request, folder), lambda: Search(self, request, folder))
 
     def parts_of(self, origin: Origin) -> list[Part]:
-        from pbtxt.schema.loading import compiled_part, read_parts
-
         if isinstance(origin, str):
             return self.remembered(origin, lambda: self.cache.get(origin, [origin], lambda _: read_parts(origin)))
         files = origin.bundle.schema.serialized
@@ -57,8 +53,6 @@ class Schemas:
         return self.cache.get(origin, (), lambda _: [compiled_part(file, "") for file in wanted])
 
     def build(self, gathered: Gathered) -> Schema:
-        from pbtxt.schema.loading import build
-
         if len(self._built) >= _MOST_BUILT:
             self._built = {}
         return _once(self._built, gathered, lambda: build(gathered))
@@ -118,8 +112,6 @@ class Search:
 
     def load(self, origins: Sequence[Origin]) -> Schema:
         """Raises Error if one of them, or a file that it imports, is unusable."""
-        from pbtxt.schema.loading import gather
-
         schemas = self.schemas
         if len(origins) == 1 and isinstance(origins[0], Bundled):
             return origins[0].bundle.schema
@@ -135,8 +127,6 @@ class Search:
 
     def roots(self, folder: str) -> list[ImportRoot]:
         """Where a name is looked for first, from a file in this folder."""
-        from pbtxt.schema.imports import ImportRoot, roots_around
-
         around = self.schemas.remembered((ImportRoot, folder), lambda: roots_around(folder))
         return [*map(ImportRoot.of_setting, self.request.import_paths), *around]
 
@@ -145,8 +135,6 @@ class Search:
         return self.schemas.remembered(key, lambda: next(self._imported(name, importer), None))
 
     def _imported(self, name: str, importer: Part) -> Iterator[Origin]:
-        from pbtxt.schema.imports import first_file
-
         folder = os.path.dirname(importer.path)
         if not importer.is_source and name.startswith("google/protobuf/"):
             return
@@ -196,9 +184,6 @@ class Search:
 
 
 def well_known_file(name: str) -> str | None:
-    from pbtxt.schema.compiler import well_known_root
-    from pbtxt.schema.imports import ImportRoot, first_file
-
     return first_file(name, [ImportRoot(well_known_root())]) if name.startswith("google/protobuf/") else None
 
 
@@ -222,8 +207,6 @@ def _expanded(named: Sequence[str], indexes: Indexes) -> tuple[tuple[str, ...], 
 
 def _matching(pattern: str, indexes: Indexes) -> tuple[list[Outline], list[str]]:
     """The outlines of the files that a glob matches, and those files that have none."""
-    from glob import escape, glob
-
     top = pattern
     while not os.path.isdir(top):
         top = os.path.dirname(top)

@@ -1,7 +1,5 @@
 """Message classes that read only a few fields and leave the rest as bytes, which is far quicker than `wire.records`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The outlines of one place's schema files, and finding among them by name."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Iterable, Sequence

@@ -1,7 +1,5 @@
 """Which of a shelf's messages are worth compiling for one file, going by their outlines alone."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 from pbtxt.diagnostics import Diagnostic, Error
@@ -11,6 +9,7 @@ from pbtxt.schema.search import Search
 from pbtxt.schema.shelf import Declared, Shelf, nearness
 from pbtxt.schema.weighing import Candidate, Weighing
 from pbtxt.slips import is_near
+lazy from pbtxt.schema.loading import MissingImport
 
 # How many of a file's outermost names are looked up, and how many `.proto` files are compiled to try them.
 _MOST_NAMES, _MOST_COMPILED = 16, 8
@@ -98,8 +97,6 @@ def _letters(name: str) -> str:
 
 def unusable(path: str, error: Error) -> Diagnostic:
     """For a schema that nobody named, so that its fault must not fail the run."""
-    from pbtxt.schema.loading import MissingImport
-
     if isinstance(error, MissingImport):
         return SCHEMA_NOT_FOUND.at(str(error), hint=IMPORT_HINT)
     first = error.diagnostics[0]._replace(path=relative(error.diagnostics[0].path)) if error.diagnostics else error

@@ -1,7 +1,5 @@
 """A file's field names, gathered into one small tree from which its type can be told."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import islice, repeat
 from typing import Final

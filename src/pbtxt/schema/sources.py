@@ -1,7 +1,5 @@
 """Where a field, message or enum value is declared in its `.proto` file, and the comment there."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 from typing import NamedTuple, cast
 

@@ -4,8 +4,6 @@ Most such imports, like `google/api/annotations.proto`, only serve custom option
 text format, so those go. A field whose type came from one gets a stand-in, and its values are passed over.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterator
 

@@ -1,5 +1,6 @@
 """Weighing message types for one file: by its content first, and then by its name, its neighbours and its folder."""
 
+# Otherwise a NamedTuple would load the lazy imports that it names.
 from __future__ import annotations
 
 import os
@@ -7,15 +8,14 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+lazy from google.protobuf.descriptor import Descriptor
 
 from pbtxt.files import relative
 from pbtxt.schema.choice import Choice, Content
 from pbtxt.schema.fit import Fit
 from pbtxt.schema.shelf import shared_start
-
-if TYPE_CHECKING:
-    from google.protobuf.descriptor import Descriptor
 
 # What each hint is worth, where a field that fits is worth 1.
 NAMED, _HINTED, _NEIGHBOURS = 2, 1, 3

@@ -1,7 +1,5 @@
 """Where a brace was really lost or added, going by indentation. Asked only once the braces do not balance."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from pbtxt.syntax.tree import Block, Item, Scalar

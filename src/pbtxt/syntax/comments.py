@@ -1,7 +1,5 @@
 """Finding comments. Nothing else knows how one starts: that comes from the grammar. A comment ends with its line."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from operator import methodcaller

@@ -1,7 +1,5 @@
 """Turn the grammar into the module `tables`. Usage: python -m pbtxt.syntax.compile GRAMMAR > tables.py"""
 
-from __future__ import annotations
-
 import re
 import sys
 from pathlib import Path

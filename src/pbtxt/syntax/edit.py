@@ -1,7 +1,5 @@
 """Text edits that change some fields and leave every other line as it is. A field's comments go where it goes."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

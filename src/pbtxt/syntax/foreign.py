@@ -1,7 +1,5 @@
 """Files that are not text format at all, so that each gets one message and no cascade of errors."""
 
-from __future__ import annotations
-
 import re
 
 from pbtxt.diagnostics import Diagnostic

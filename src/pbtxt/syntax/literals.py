@@ -1,7 +1,5 @@
 """What string and number literals mean, and how to write strings."""
 
-from __future__ import annotations
-
 import re
 import warnings
 from _thread import allocate_lock

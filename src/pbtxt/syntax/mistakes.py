@@ -1,7 +1,5 @@
 """Plain words for text that is no token at all, and what the author probably meant it to be."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from typing import NamedTuple

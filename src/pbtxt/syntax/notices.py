@@ -1,7 +1,5 @@
 """Syntax that we read and format, but that protobuf's parsers refuse or are likely to misread."""
 
-from __future__ import annotations
-
 import re
 
 from pbtxt.diagnostics import Diagnostic, Fix, Rule, shorten

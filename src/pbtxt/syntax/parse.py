@@ -1,7 +1,5 @@
 """The way in: text to tree, afresh or after an edit."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Final
 
 from pbtxt.collector import collector_paused

@@ -1,7 +1,5 @@
 """The shift-reduce loop that runs the grammar's tables and builds the tree."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left
 from typing import TYPE_CHECKING, Final

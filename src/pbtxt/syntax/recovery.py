@@ -1,7 +1,5 @@
 """Going on after a syntax error, by supplying the token that the tables want or passing over one they do not."""
 
-from __future__ import annotations
-
 import re
 from typing import TYPE_CHECKING, Final
 

@@ -1,7 +1,5 @@
 """After an edit: the stretches of an old tree that a new parse can take over whole."""
 
-from __future__ import annotations
-
 from bisect import bisect_left, bisect_right
 from typing import NamedTuple
 

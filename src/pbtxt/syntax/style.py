@@ -1,7 +1,5 @@
 """How a file spells its fields, and new fields spelled alike."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import lru_cache

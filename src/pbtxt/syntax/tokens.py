@@ -1,7 +1,5 @@
 """Regular expressions assembled from the grammar's terminals."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import Final

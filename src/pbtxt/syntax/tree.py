@@ -1,7 +1,5 @@
 """The syntax tree. Nodes are immutable and know their width but not their position, so equal text can share one."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import ClassVar, Final

@@ -1,7 +1,5 @@
 """Throwaway views that give the tree's nodes a position and a parent."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import cast

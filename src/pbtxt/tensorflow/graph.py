@@ -1,7 +1,5 @@
 """A model's graph. Each step gives a new one, and leaves this one as it is."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, partial

@@ -1,7 +1,5 @@
 """The nodes, edges and tensors of a graph, as the library shows them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from types import MappingProxyType
 from typing import NamedTuple

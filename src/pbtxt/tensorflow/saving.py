@@ -1,7 +1,5 @@
 """Where a changed model goes, with the files that belong beside it."""
 
-from __future__ import annotations
-
 import filecmp
 import os
 import shutil

@@ -1,7 +1,5 @@
 """`pbtxt compat`."""
 
-from __future__ import annotations
-
 import os
 import re
 import sys
@@ -29,6 +27,7 @@ from pbtxt.message.source import Source, content_in, open_source
 from pbtxt.settings import IGNORE, TYPE, Settings
 from pbtxt.syntax.mistakes import SYNTAX
 from pbtxt.workspace import Workspace
+lazy from pbtxt.kinds.tensorflow.releases import releases
 
 EXAMPLE = "pbtxt compat --against HEAD ops.pbtxt"
 _DAMAGED = "ops that had errors at {} were not compared; give a revision without them"
@@ -68,8 +67,6 @@ def run(arguments: Arguments) -> int:
 def _old_side(name: str, arguments: Arguments) -> Sequence[OpDef]:
     """An op list, a folder of them such as `ops_history_v2`, or a bundled release."""
     if not os.path.lexists(name) and re.fullmatch(r"[0-9]+(\.[0-9]+)+", name):
-        from pbtxt.kinds.tensorflow.releases import releases
-
         try:
             release = releases()[str(TARGET.read(name, str))]
         except ValueError as error:

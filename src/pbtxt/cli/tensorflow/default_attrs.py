@@ -1,7 +1,5 @@
 """The flags of `pbtxt convert` that are for graphs alone."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 
@@ -12,6 +10,8 @@ from pbtxt.diagnostics import CannotRun
 from pbtxt.kinds.tensorflow.bundled import short_name
 from pbtxt.kinds.tensorflow.kind import TensorFlow
 from pbtxt.settings import Settings
+lazy from pbtxt.kinds.tensorflow import containers, default_attrs
+lazy from pbtxt.message.change_message import change_message
 
 
 def configure(parser: CommandLine) -> None:
@@ -26,9 +26,6 @@ def asked_change(arguments: Arguments, settings: Settings) -> Callable[[Message]
 
 
 def _change(arguments: Arguments, settings: Settings, message: Message) -> None:
-    from pbtxt.kinds.tensorflow import containers, default_attrs
-    from pbtxt.message.change_message import change_message
-
     if short_name(message.DESCRIPTOR) not in containers.GRAPH_TYPES:
         raise CannotRun(f"{message.DESCRIPTOR.full_name} has no nodes whose attrs could change")
     catalogue = containers.catalogue_for(message, arguments.workspace.kind(TensorFlow, settings).catalogue)

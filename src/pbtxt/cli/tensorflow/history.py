@@ -1,7 +1,5 @@
 """Pairing the files of a work tree with what they were at a git revision."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from typing import NamedTuple

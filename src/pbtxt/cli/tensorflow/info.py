@@ -1,7 +1,5 @@
 """`pbtxt info`."""
 
-from __future__ import annotations
-
 import json
 import sys
 from collections.abc import Iterable

@@ -1,9 +1,9 @@
 """`pbtxt ops`."""
 
-from __future__ import annotations
-
 import os
 import sys
+lazy import subprocess
+lazy import tempfile
 
 from pbtxt.cli import console
 from pbtxt.cli.console import say
@@ -23,6 +23,8 @@ from pbtxt.message.source import BINARY_SUFFIXES, Format, open_source
 from pbtxt.settings import Settings
 from pbtxt.slips import did_you_mean
 from pbtxt.text import decode
+lazy from pbtxt.kinds.tensorflow.provenance import home_of, since_when
+lazy from pbtxt.kinds.tensorflow.shapes.table import described
 
 EXAMPLE = "pbtxt ops show Conv2D"
 # Runs in the user's Python, of any age. Its arguments are the files for the ops before and after, and the libraries.
@@ -89,9 +91,6 @@ def _list(arguments: Arguments) -> None:
 
 
 def _show(arguments: Arguments) -> None:
-    from pbtxt.kinds.tensorflow.provenance import home_of, since_when
-    from pbtxt.kinds.tensorflow.shapes.table import described
-
     kind = arguments.workspace.kind(TensorFlow, arguments.workspace.settings_for(None), as_in_editor=True)
     catalogue, name = kind.catalogue, arguments.name
     if (signature := catalogue.get(name)) is None:
@@ -104,9 +103,6 @@ def _show(arguments: Arguments) -> None:
 
 
 def _export(arguments: Arguments) -> None:
-    import subprocess
-    import tempfile
-
     if arguments.only_added and not arguments.library:
         raise CannotRun("`--only-added` needs a `--library`")
     refuse_to_overwrite(arguments.output, arguments.library, Settings())

@@ -1,7 +1,5 @@
 """`pbtxt transform`."""
 
-from __future__ import annotations
-
 import re
 import sys
 from argparse import ArgumentTypeError

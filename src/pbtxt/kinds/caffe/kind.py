@@ -1,18 +1,19 @@
 """Caffe's nets and solvers, as a kind of file."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pbtxt.diagnostics import Diagnostic, Rule
 from pbtxt.kinds.catalogue import bundled, words
 from pbtxt.kinds.wiring.kind import WiredKind
 from pbtxt.schema.bundle import Root
-
-if TYPE_CHECKING:
-    from pbtxt.kinds.wiring.net import Net, Part
-    from pbtxt.syntax.tree import Tree
+lazy from pbtxt.kinds.caffe import rules
+lazy from pbtxt.kinds.caffe.layers import nets_of, part_of
+lazy from pbtxt.kinds.caffe.rules import with_old_layers
+lazy from pbtxt.kinds.wiring.net import Net, Part
+lazy from pbtxt.lint.rule import rules_in
+lazy from pbtxt.message.fields import message_info
+lazy from pbtxt.syntax.tree import Tree
 
 
 class Caffe(WiredKind):
@@ -40,24 +41,14 @@ class Caffe(WiredKind):
 
     @classmethod
     def rules(cls) -> Sequence[Rule]:
-        from pbtxt.kinds.caffe import rules
-        from pbtxt.lint.rule import rules_in
-
         return rules_in(rules, of_class=Rule)
 
     def nets(self, message: Any) -> Sequence[Net]:
-        from pbtxt.kinds.caffe.layers import nets_of
-
         return nets_of(message) if message.DESCRIPTOR.name == "NetParameter" else []
 
     def part_of(self, message: Any) -> Part:
-        from pbtxt.kinds.caffe.layers import part_of
-
         return part_of(message)
 
     def explained(self, faults: list[Diagnostic], tree: Tree) -> list[Diagnostic]:
-        from pbtxt.kinds.caffe.rules import with_old_layers
-        from pbtxt.message.fields import message_info
-
         new, old = (message_info(self.bundle.descriptor(name)) for name in self.part_types)
         return with_old_layers(faults, tree, old, new)

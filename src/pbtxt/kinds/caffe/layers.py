@@ -1,7 +1,5 @@
 """A net's layers and blobs, in each phase in which it can be loaded."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from pbtxt.kinds.wiring.net import Net, Part, Port

@@ -1,7 +1,5 @@
 """What Caffe refuses in a net, as far as that does not depend on a layer's code."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from functools import partial
 

@@ -1,7 +1,5 @@
 """The schemas that come with pbtxt and have no rules of their own. scripts/bundle_catalogue.py makes the files here."""
 
-from __future__ import annotations
-
 import os
 
 from pbtxt.kinds.catalogue.releases import RELEASES

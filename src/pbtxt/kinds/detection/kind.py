@@ -1,17 +1,15 @@
 """The label maps and pipelines of TensorFlow's object detection API, as a kind of file."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from pbtxt.diagnostics import Diagnostic, Rule
 from pbtxt.kinds.catalogue import bundled, words
 from pbtxt.kinds.wiring.kind import WiredKind
 from pbtxt.schema.bundle import Root
-
-if TYPE_CHECKING:
-    from pbtxt.syntax.tree import Tree
+lazy from pbtxt.kinds.detection import rules
+lazy from pbtxt.kinds.detection.rules import as_python_reads
+lazy from pbtxt.lint.rule import rules_in
+lazy from pbtxt.syntax.tree import Tree
 
 
 class Detection(WiredKind):
@@ -38,12 +36,7 @@ class Detection(WiredKind):
 
     @classmethod
     def rules(cls) -> Sequence[Rule]:
-        from pbtxt.kinds.detection import rules
-        from pbtxt.lint.rule import rules_in
-
         return rules_in(rules, of_class=Rule)
 
     def explained(self, faults: list[Diagnostic], tree: Tree) -> list[Diagnostic]:
-        from pbtxt.kinds.detection.rules import as_python_reads
-
         return [as_python_reads(each, tree.text) for each in faults]

@@ -1,7 +1,5 @@
 """The faults of label maps, and of pipelines that name them."""
 
-from __future__ import annotations
-
 import os
 import re
 from typing import Any

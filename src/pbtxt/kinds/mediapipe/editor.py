@@ -1,7 +1,5 @@
 """Calculators, subgraphs and their tags in the editor."""
 
-from __future__ import annotations
-
 import re
 from functools import cached_property
 from typing import Any

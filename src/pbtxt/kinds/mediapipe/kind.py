@@ -1,20 +1,20 @@
 """MediaPipe's calculator graphs, as a kind of file."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pbtxt.diagnostics import Rule
 from pbtxt.kinds.catalogue import bundled, words
 from pbtxt.kinds.wiring.kind import WiredKind
 from pbtxt.schema.bundle import Root
-
-if TYPE_CHECKING:
-    from pbtxt.ide.editor import Editor
-    from pbtxt.ide.snapshot import Known
-    from pbtxt.kinds.wiring.net import Net, Part
-    from pbtxt.message.names import Mention
+lazy from pbtxt.ide.editor import Editor
+lazy from pbtxt.ide.snapshot import Known
+lazy from pbtxt.kinds.mediapipe import rules
+lazy from pbtxt.kinds.mediapipe.editor import GraphEditor
+lazy from pbtxt.kinds.mediapipe.ports import net_of, part_of
+lazy from pbtxt.kinds.wiring.net import Net, Part
+lazy from pbtxt.lint.rule import rules_in
+lazy from pbtxt.message.names import Mention, Symbol
 
 
 class MediaPipe(WiredKind):
@@ -34,24 +34,15 @@ class MediaPipe(WiredKind):
 
     @classmethod
     def rules(cls) -> Sequence[Rule]:
-        from pbtxt.kinds.mediapipe import rules
-        from pbtxt.lint.rule import rules_in
-
         return rules_in(rules, of_class=Rule)
 
     def nets(self, message: Any) -> Sequence[Net]:
-        from pbtxt.kinds.mediapipe.ports import net_of
-
         return [net_of(message)] if message.DESCRIPTOR.name == "CalculatorGraphConfig" else []
 
     def part_of(self, message: Any) -> Part:
-        from pbtxt.kinds.mediapipe.ports import part_of
-
         return part_of(message)
 
     def mentions(self, message: Any) -> Iterator[Mention]:
-        from pbtxt.message.names import Mention, Symbol
-
         yield from super().mentions(message)
         yield Mention(Symbol("subgraph", message.type), ("type",), defines=True)
         for index, each in enumerate(message.executor):
@@ -61,6 +52,4 @@ class MediaPipe(WiredKind):
             yield Mention(Symbol("executor", node.executor), ("node", index, "executor"))
 
     def editor(self, known: Known) -> Editor:
-        from pbtxt.kinds.mediapipe.editor import GraphEditor
-
         return GraphEditor(known, self)

@@ -1,7 +1,5 @@
 """A graph's streams and side packets, which are written `TAG:index:name`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from typing import Any

@@ -1,7 +1,5 @@
 """What MediaPipe refuses in a graph, as far as that does not depend on a calculator's code."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import partial

@@ -1,7 +1,5 @@
 """The graphs of a project that other graphs use as calculators, by their `type`."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The graphs of one file evaluated and checked, with what can be kept for its next version."""
 
-from __future__ import annotations
-
 from pbtxt.kinds.tensorflow.budget import Budget
 from pbtxt.kinds.tensorflow.catalogue import Catalogue
 from pbtxt.kinds.tensorflow.check_graphs import check_graph, not_checked

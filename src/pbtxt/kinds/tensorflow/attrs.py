@@ -1,7 +1,5 @@
 """Attr values: their kinds, whether they fit an attr's definition, and how to show them."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from pbtxt.diagnostics import USUAL, shorten

@@ -1,7 +1,5 @@
 """A list of nodes, of a graph or of a function, evaluated in the order of their edges."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import compress, count
 from typing import Any, Final

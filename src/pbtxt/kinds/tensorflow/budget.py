@@ -1,7 +1,5 @@
 """How much work one file may cause. A few bytes can ask for a million outputs, or for calls that keep doubling."""
 
-from __future__ import annotations
-
 # A step is about the work of following one tensor. Any file may take this many, and one more for each of its bytes.
 BASE_STEPS = 300_000
 # A node of ordinary size costs nothing, since there are no more nodes than the file spells out.

@@ -1,7 +1,5 @@
 """TensorFlow's message types, in a private pool so that TensorFlow itself can be imported beside us."""
 
-from __future__ import annotations
-
 import os
 
 from pbtxt.kinds.tensorflow.release import TENSORFLOW_VERSION

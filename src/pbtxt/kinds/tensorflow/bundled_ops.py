@@ -1,7 +1,5 @@
 """The signatures of the latest release's ops, as bytes. Each is decoded only if it is used."""
 
-from __future__ import annotations
-
 import os
 from bisect import bisect_left
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """A node's op applied to its attrs: which values count, and which tensors it takes and gives."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

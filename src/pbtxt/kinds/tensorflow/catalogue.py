@@ -1,17 +1,12 @@
 """The ops that are known: TensorFlow's own and the user's."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
-from typing import TYPE_CHECKING
 
 from pbtxt.kinds.tensorflow import attrs, dtypes
 from pbtxt.kinds.tensorflow.bundled_ops import latest_op, latest_ops
 from pbtxt.kinds.tensorflow.protos import OpDef, OpList
-
-if TYPE_CHECKING:
-    from pbtxt.kinds.tensorflow.releases import Release
+lazy from pbtxt.kinds.tensorflow.releases import Release, most_like, releases
 
 # No list of custom ops has these, and every list of all TensorFlow's ops does.
 _CORE_OPS = {"Const", "NoOp", "Placeholder", "Identity", "Switch", "Merge", "Enter", "MatMul", "Conv2D", "Variable"}
@@ -107,8 +102,6 @@ class Catalogue:
         """The TensorFlow that graphs are for, if the user said: the target, or that of a whole op list."""
         if self.target or self.has_bundled or not self._own.keys() >= _CORE_OPS:
             return self.target
-        from pbtxt.kinds.tensorflow.releases import most_like
-
         return most_like(self._own)
 
     def adding(self, ops: Iterable[OpDef], origin: str = "", is_embedded: bool = False) -> Catalogue:
@@ -135,8 +128,6 @@ def catalogue_with(op_lists: Sequence[tuple[str, OpList]], keep_bundled: bool | 
     """Each list comes after its path. By default one that holds a whole TensorFlow version replaces the bundled ops."""
     catalogue = BUNDLED
     if target:
-        from pbtxt.kinds.tensorflow.releases import releases
-
         catalogue = Catalogue(target=releases()[target])
     for path, op_list in op_lists:
         catalogue = catalogue.adding(op_list.op, path)

@@ -1,7 +1,5 @@
 """Running the rules over a graph and its functions."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple

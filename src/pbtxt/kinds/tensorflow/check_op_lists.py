@@ -1,7 +1,5 @@
 """Running the rules over an op list, an op history, or two versions of an op list."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Sequence
 

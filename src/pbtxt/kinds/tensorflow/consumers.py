@@ -1,7 +1,5 @@
 """A graph's data edges, followed forwards."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable
 

@@ -1,10 +1,8 @@
 """The graphs and nodes inside a message."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import NamedTuple, cast
 
 from google.protobuf.message import Message
 
@@ -13,9 +11,7 @@ from pbtxt.kinds.tensorflow.bundled import META_GRAPHS, message_class, short_nam
 from pbtxt.kinds.tensorflow.catalogue import Catalogue
 from pbtxt.kinds.tensorflow.protos import GraphDef, NodeDef, OpList
 from pbtxt.message.place import Place
-
-if TYPE_CHECKING:
-    from pbtxt.kinds.tensorflow.protos import MetaGraphDef, SavedModel
+lazy from pbtxt.kinds.tensorflow.protos import MetaGraphDef, SavedModel
 
 GRAPH_TYPES = ("GraphDef", "MetaGraphDef", "SavedModel", "FunctionDefLibrary", "FunctionDef", "NodeDef")
 # Field numbers, with which messages are cut and wrapped as bytes. Decoding a large graph would copy it for nothing.

@@ -1,7 +1,5 @@
 """What the check of a graph goes by, apart from the graph itself."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from pbtxt.kinds.tensorflow.catalogue import Catalogue

@@ -1,7 +1,5 @@
 """Changes that drop or spell out the attrs that hold their default."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cache
 

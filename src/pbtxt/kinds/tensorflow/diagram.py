@@ -1,7 +1,5 @@
 """A graph or a function as nodes and edges to draw."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Set
 
 from pbtxt.diagnostics import CannotRun, shorten

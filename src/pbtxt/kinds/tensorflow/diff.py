@@ -1,7 +1,5 @@
 """What counts as a difference between graphs and op lists."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """TensorFlow's DataType numbers and their names."""
 
-from __future__ import annotations
-
 from typing import Final
 
 from pbtxt.kinds.tensorflow.bundled import BUNDLE

@@ -1,7 +1,5 @@
 """One node evaluated: the tensors that reach it, and those that it gives."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """A graph's function library."""
 
-from __future__ import annotations
-
 from functools import cached_property
 
 from pbtxt.kinds.reach import reached_from

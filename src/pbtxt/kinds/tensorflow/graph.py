@@ -1,7 +1,5 @@
 """A whole graph evaluated, with what can be kept for the next version of it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import lru_cache, partial
 from typing import Any

@@ -1,7 +1,5 @@
 """A GraphDef's bytes divided into its nodes, library and versions. After an edit, only what differs is read."""
 
-from __future__ import annotations
-
 from array import array
 from bisect import bisect_left, bisect_right
 from typing import Final

@@ -1,7 +1,5 @@
 """A graph's nodes with each call replaced by the body that it runs."""
 
-from __future__ import annotations
-
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 

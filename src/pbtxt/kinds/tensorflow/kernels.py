@@ -4,8 +4,6 @@ A line of `kernels.txt` is an op, a device, and its kernels parted by `|`. A ker
 their dtypes' numbers, such as `T=1,2&Tidx=3`.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 from functools import cache, lru_cache

@@ -1,11 +1,12 @@
 """TensorFlow's graphs and op lists, as a kind of file."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cached_property
 from os.path import abspath
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from google.protobuf.descriptor import Descriptor
+lazy from google.protobuf.message import Message
 
 from pbtxt.diagnostics import Diagnostic, Rule
 from pbtxt.kinds.kind import Files, Kind
@@ -13,20 +14,25 @@ from pbtxt.kinds.tensorflow.bundled import BUNDLE
 from pbtxt.kinds.tensorflow.settings import API_DEFS, BUNDLED_OPS, DEVICE, DIALECT, HISTORY, OPS, TARGET, WEIGHTS
 from pbtxt.lint.judge import Analysis, Subject
 from pbtxt.settings import Settings
-
-if TYPE_CHECKING:
-    from google.protobuf.descriptor import Descriptor
-    from google.protobuf.message import Message
-
-    from pbtxt.draw.diagram import Diagram, Focus
-    from pbtxt.ide.editor import Editor
-    from pbtxt.ide.snapshot import Known
-    from pbtxt.kinds.tensorflow.catalogue import Catalogue
-    from pbtxt.kinds.tensorflow.context import Context
-    from pbtxt.kinds.tensorflow.prose import Prose
-    from pbtxt.kinds.tensorflow.protos import ApiDef, OpList
-    from pbtxt.message.diff import Differ
-    from pbtxt.message.source import Source
+lazy from pbtxt.draw.diagram import Diagram, Focus
+lazy from pbtxt.ide.editor import Editor
+lazy from pbtxt.ide.snapshot import Known
+lazy from pbtxt.kinds.tensorflow.analysis import analyse_graphs
+lazy from pbtxt.kinds.tensorflow.catalogue import Catalogue, catalogue_with
+lazy from pbtxt.kinds.tensorflow.check_op_lists import analyse_ops
+lazy from pbtxt.kinds.tensorflow.containers import catalogue_for
+lazy from pbtxt.kinds.tensorflow.context import Context
+lazy from pbtxt.kinds.tensorflow.diagram import diagrams
+lazy from pbtxt.kinds.tensorflow.diff import GraphDiffer
+lazy from pbtxt.kinds.tensorflow.editor.editor import GraphEditor
+lazy from pbtxt.kinds.tensorflow.opencv import with_layers
+lazy from pbtxt.kinds.tensorflow.prose import GENERATED_MODULES, Prose
+lazy from pbtxt.kinds.tensorflow.protos import ApiDef, OpList
+lazy from pbtxt.kinds.tensorflow.rules.api_defs import check_api_defs
+lazy from pbtxt.kinds.tensorflow.rules.listing import RULES
+lazy from pbtxt.kinds.tensorflow.saved_model import name_faults
+lazy from pbtxt.message.diff import Differ
+lazy from pbtxt.message.source import Source
 
 
 class TensorFlow(Kind):
@@ -51,25 +57,17 @@ class TensorFlow(Kind):
 
     @cached_property
     def prose(self) -> Prose:
-        from pbtxt.kinds.tensorflow.prose import GENERATED_MODULES, Prose
-
         return Prose(self._api_defs, lambda: self.files.installed(GENERATED_MODULES))
 
     @cached_property
     def catalogue(self) -> Catalogue:
-        from pbtxt.kinds.tensorflow.catalogue import catalogue_with
-
         return catalogue_with(self._op_lists, self._bundled_ops, self._target)
 
     @cached_property
     def _opencv_catalogue(self) -> Catalogue:
-        from pbtxt.kinds.tensorflow.opencv import with_layers
-
         return with_layers(self.catalogue)
 
     def _context(self, settings: Settings) -> Context:
-        from pbtxt.kinds.tensorflow.context import Context
-
         dialect = settings[DIALECT]
         return Context(
             self._opencv_catalogue if dialect == "opencv" else self.catalogue, dialect, self._weights, settings[DEVICE]
@@ -77,21 +75,13 @@ class TensorFlow(Kind):
 
     @classmethod
     def rules(cls) -> Sequence[Rule]:
-        from pbtxt.kinds.tensorflow.rules.listing import RULES
-
         return RULES
 
     def analyse(self, subject: Subject, earlier: Analysis | None) -> Analysis:
         if subject.type_name in ("OpList", "OpDef"):
-            from pbtxt.kinds.tensorflow.check_op_lists import analyse_ops
-
             return analyse_ops(subject, earlier)
         if subject.type_name == "ApiDefs":
-            from pbtxt.kinds.tensorflow.rules.api_defs import check_api_defs
-
             return Analysis(subject, list(check_api_defs(self.message_of(subject).op, self.catalogue)))
-        from pbtxt.kinds.tensorflow.analysis import analyse_graphs
-
         context = self._context(subject.settings)
         # The frozen graph is no text graph on top of itself.
         if self._weights and subject.path and abspath(subject.path) == abspath(subject.settings[WEIGHTS]):
@@ -99,22 +89,13 @@ class TensorFlow(Kind):
         return analyse_graphs(subject, context, earlier)
 
     def name_faults(self, source: Source, descriptor: Descriptor, data: bytes) -> list[Diagnostic]:
-        from pbtxt.kinds.tensorflow.saved_model import name_faults
-
         return name_faults(source, descriptor, data)
 
     def editor(self, known: Known) -> Editor:
-        from pbtxt.kinds.tensorflow.editor.editor import GraphEditor
-
         return GraphEditor(known, self._context(known.settings).catalogue, self.prose)
 
     def diagrams(self, analysis: Analysis, focus: Focus) -> list[Diagram]:
-        from pbtxt.kinds.tensorflow.diagram import diagrams
-
         return diagrams(analysis, focus)
 
     def differ(self, new: Message) -> Differ:
-        from pbtxt.kinds.tensorflow.containers import catalogue_for
-        from pbtxt.kinds.tensorflow.diff import GraphDiffer
-
         return GraphDiffer(catalogue_for(new, self.catalogue))

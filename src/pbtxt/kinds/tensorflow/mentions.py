@@ -1,7 +1,5 @@
 """Every place where a node, a function or an op's attr is named."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Set
 
 from google.protobuf.message import Message

@@ -1,7 +1,5 @@
 """How a list of nodes differs from its earlier version, and which other nodes take from the edited ones."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Container, Sequence
 from typing import Final
 

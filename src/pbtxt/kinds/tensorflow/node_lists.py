@@ -1,7 +1,5 @@
 """The nodes of a graph or of one of its functions, and where they are in their file."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """Nodes read from their bytes. What nodes have in common is shared, so that it is judged once."""
 
-from __future__ import annotations
-
 import re
 from sys import intern
 from typing import Any, Final

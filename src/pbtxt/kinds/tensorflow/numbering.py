@@ -1,7 +1,5 @@
 """TensorFlow numbers the functions that it traces, so two exports of one model name them differently."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """What OpenCV's `cv2.dnn.readNetFromTensorflow` knows, as observed with OpenCV 4.14."""
 
-from __future__ import annotations
-
 from pbtxt.kinds.tensorflow.catalogue import Catalogue
 from pbtxt.kinds.tensorflow.protos import OpDef
 

@@ -1,7 +1,5 @@
 """Which nodes TensorFlow's placer sees. What XLA compiles needs no kernel, and nor does what never runs."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 

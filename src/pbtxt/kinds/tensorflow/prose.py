@@ -1,7 +1,5 @@
 """What ops are for, in words: from api_def files, or from the docstrings of a TensorFlow that is installed."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable
 from functools import cached_property

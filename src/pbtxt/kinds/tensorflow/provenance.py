@@ -1,7 +1,5 @@
 """Where an op or attr that the runtime lacks is to be had: in another release, or in another package."""
 
-from __future__ import annotations
-
 import re
 
 from pbtxt.kinds.tensorflow import attrs

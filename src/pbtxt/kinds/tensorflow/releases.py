@@ -4,8 +4,6 @@ The file holds, from the latest release back, what differs from the release afte
 say since when something exists.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import zlib

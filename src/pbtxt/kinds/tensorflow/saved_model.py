@@ -1,17 +1,12 @@
 """Whether a file is what its name says. Other programs go by the name, where we would go by the content."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+lazy from google.protobuf.descriptor import Descriptor
 
 from pbtxt import wire
 from pbtxt.diagnostics import Diagnostic
 from pbtxt.kinds.tensorflow.bundled import META_GRAPHS, SAVED_MODEL_NAMES
 from pbtxt.message.source import Source
 from pbtxt.schema.choice import SCHEMA
-
-if TYPE_CHECKING:
-    from google.protobuf.descriptor import Descriptor
 
 
 def _misnamed_model(source: Source, descriptor: Descriptor, data: bytes) -> str | None:

@@ -1,7 +1,5 @@
 """What the nodes of a graph share, and keep over an edit: calls, outputs and evaluations."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from pbtxt.kinds.tensorflow.body import Memo

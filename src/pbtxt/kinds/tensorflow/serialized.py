@@ -1,7 +1,5 @@
 """The messages that a meta graph's collections hold as bytes: variables, savers, assets, queues and TF1's loops."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 from typing import Any

@@ -1,8 +1,7 @@
 """The settings for graphs and op lists."""
 
-from __future__ import annotations
-
 from pbtxt.settings import Flag, OnePath, PathList, Resolve, Switch, Word, of_type
+lazy from pbtxt.kinds.tensorflow.releases import releases
 
 _USING_OPS = ("check", "convert", "diff", "info", "draw", "ops list", "ops show")
 
@@ -63,8 +62,6 @@ HISTORY = Switch(
 
 class _Target(Word):
     def read(self, given: object, resolve: Resolve) -> object:
-        from pbtxt.kinds.tensorflow.releases import releases
-
         if isinstance(given, float):
             raise ValueError(f"`{self.key}` must be in quotes, since as a number 2.10 would be 2.1")
         # A patch release changes no op.

@@ -1,7 +1,5 @@
 """The shapes and values inside TensorShapeProto and TensorProto."""
 
-from __future__ import annotations
-
 import struct
 from math import prod
 from typing import Any

@@ -1,7 +1,5 @@
 """What is known of the tensors that flow along a graph's edges."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

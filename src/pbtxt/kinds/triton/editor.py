@@ -1,7 +1,5 @@
 """An ensemble's models, and their inputs and outputs, in the editor."""
 
-from __future__ import annotations
-
 from functools import partial
 
 from pbtxt.ide import markup

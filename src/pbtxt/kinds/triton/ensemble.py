@@ -1,7 +1,5 @@
 """An ensemble as a net, and the models that its steps name."""
 
-from __future__ import annotations
-
 import os
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What Triton refuses in an ensemble, on its own and beside the models that it names."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Pieces of the rules' examples."""
 
-from __future__ import annotations
-
 
 def tensor(side: str, name: str, more: str = "dims: [4]", dtype: str = "FP32") -> str:
     return f'{side} {{ name: "{name}" data_type: TYPE_{dtype} {more} }}\n'

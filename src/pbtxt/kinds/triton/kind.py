@@ -1,19 +1,19 @@
 """The model configs of NVIDIA's Triton server, as a kind of file."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pbtxt.diagnostics import Rule
 from pbtxt.kinds.catalogue import bundled, words
 from pbtxt.kinds.wiring.kind import WiredKind
 from pbtxt.schema.bundle import Root
-
-if TYPE_CHECKING:
-    from pbtxt.ide.editor import Editor
-    from pbtxt.ide.snapshot import Known
-    from pbtxt.kinds.wiring.net import Net, Part
+lazy from pbtxt.ide.editor import Editor
+lazy from pbtxt.ide.snapshot import Known
+lazy from pbtxt.kinds.triton import ensemble_rules, model_rules, scheduler_rules
+lazy from pbtxt.kinds.triton.editor import ConfigEditor
+lazy from pbtxt.kinds.triton.ensemble import net_of, part_of
+lazy from pbtxt.kinds.wiring.net import Net, Part
+lazy from pbtxt.lint.rule import rules_in
 
 
 class Triton(WiredKind):
@@ -37,22 +37,13 @@ class Triton(WiredKind):
 
     @classmethod
     def rules(cls) -> Sequence[Rule]:
-        from pbtxt.kinds.triton import ensemble_rules, model_rules, scheduler_rules
-        from pbtxt.lint.rule import rules_in
-
         return rules_in(model_rules, scheduler_rules, ensemble_rules, of_class=Rule)
 
     def nets(self, message: Any) -> Sequence[Net]:
-        from pbtxt.kinds.triton.ensemble import net_of
-
         return [net_of(message)] if message.DESCRIPTOR.name == "ModelConfig" else []
 
     def part_of(self, message: Any) -> Part:
-        from pbtxt.kinds.triton.ensemble import part_of
-
         return part_of(message)
 
     def editor(self, known: Known) -> Editor:
-        from pbtxt.kinds.triton.editor import ConfigEditor
-
         return ConfigEditor(known, self)

@@ -1,7 +1,5 @@
 """What Triton refuses in a model's name, backend, tensors and instances."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator, Sequence

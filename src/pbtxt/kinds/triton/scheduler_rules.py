@@ -1,7 +1,5 @@
 """What Triton refuses in a model's batching, queues and sequences."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from pbtxt.diagnostics import shorten

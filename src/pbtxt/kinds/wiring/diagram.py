@@ -1,7 +1,5 @@
 """Nets as nodes and edges to draw."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from pbtxt.draw.diagram import Diagram, Edge

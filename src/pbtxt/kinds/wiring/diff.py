@@ -1,7 +1,5 @@
 """Comparing two nets, whose parts often have no names."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any

@@ -1,16 +1,10 @@
 """What the editor shows of a net, beyond what its names give."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from pbtxt.ide.editor import Editor, Label
 from pbtxt.ide.snapshot import Known
 from pbtxt.message.names import Symbol
 from pbtxt.syntax.view import SyntaxNode
-
-if TYPE_CHECKING:
-    from pbtxt.kinds.wiring.kind import WiredKind
+lazy from pbtxt.kinds.wiring.kind import WiredKind
 
 
 class NetEditor(Editor):

@@ -1,7 +1,5 @@
 """The faults that any net can have. Each kind reports them under rules of its own."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 

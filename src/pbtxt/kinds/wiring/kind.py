@@ -1,22 +1,23 @@
 """A kind whose files are nets. From `nets` come its names, outline, picture, summary and diff."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
+lazy from collections import Counter
+
+lazy from google.protobuf.message import Message
 
 from pbtxt.kinds.kind import Kind
 from pbtxt.lint.judge import Analysis, Subject
-
-if TYPE_CHECKING:
-    from google.protobuf.message import Message
-
-    from pbtxt.draw.diagram import Diagram, Focus
-    from pbtxt.ide.editor import Editor
-    from pbtxt.ide.snapshot import Known
-    from pbtxt.kinds.wiring.net import Net, Part
-    from pbtxt.message.diff import Differ
-    from pbtxt.message.names import Mention
+lazy from pbtxt.draw.diagram import Diagram, Focus
+lazy from pbtxt.ide.editor import Editor
+lazy from pbtxt.ide.snapshot import Known
+lazy from pbtxt.kinds.wiring.diagram import NetDiagram
+lazy from pbtxt.kinds.wiring.diff import NetDiffer
+lazy from pbtxt.kinds.wiring.editor import NetEditor
+lazy from pbtxt.kinds.wiring.net import Net, Part, mentions_in
+lazy from pbtxt.kinds.wiring.rules import FileRule, analysed
+lazy from pbtxt.message.diff import Differ
+lazy from pbtxt.message.names import Mention
 
 
 class WiredKind(Kind):
@@ -37,29 +38,19 @@ class WiredKind(Kind):
         raise NotImplementedError
 
     def analyse(self, subject: Subject, earlier: Analysis | None) -> Analysis:
-        from pbtxt.kinds.wiring.rules import FileRule, analysed
-
         return analysed(self, subject, [rule for rule in self.rules() if isinstance(rule, FileRule)])
 
     def mentions(self, message: Any) -> Iterable[Mention]:
-        from pbtxt.kinds.wiring.net import mentions_in
-
         return mentions_in(self.nets(message))
 
     def editor(self, known: Known) -> Editor:
-        from pbtxt.kinds.wiring.editor import NetEditor
-
         return NetEditor(known, self)
 
     def diagrams(self, analysis: Analysis, focus: Focus) -> list[Diagram]:
-        from pbtxt.kinds.wiring.diagram import NetDiagram
-
         nets = self.nets(self.message_of(analysis.subject))
         return [NetDiagram(nets)] if any(net.parts for net in nets) else []
 
     def summary(self, analysis: Analysis) -> dict[str, Any]:
-        from collections import Counter
-
         if not (nets := self.nets(self.message_of(analysis.subject))):
             return {}
         ops = Counter({part.place: part.op for net in nets for part in net.parts}.values())
@@ -76,8 +67,6 @@ class WiredKind(Kind):
         return {**tensors, "ops": dict(ops.most_common())}
 
     def differ(self, new: Message) -> Differ:
-        from pbtxt.kinds.wiring.diff import NetDiffer
-
         def part_of(message: Any) -> Part | None:
             name = message.DESCRIPTOR.full_name.removeprefix(f"{self.bundle.package}.")
             return self.part_of(message) if name in self.part_types else None

@@ -1,7 +1,5 @@
 """Parts that produce and consume named things, such as streams, tensors or blobs."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple

@@ -1,17 +1,13 @@
 """Rules that look at a whole file, with its nets and the files near it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 from pbtxt.diagnostics import Manual
 from pbtxt.lint.judge import Analysis, Subject
 from pbtxt.lint.rule import CheckedRule
-
-if TYPE_CHECKING:
-    from pbtxt.kinds.kind import Neighbours
-    from pbtxt.kinds.wiring.kind import WiredKind
+lazy from pbtxt.kinds.kind import Neighbours
+lazy from pbtxt.kinds.wiring.kind import WiredKind
 
 
 class Config:

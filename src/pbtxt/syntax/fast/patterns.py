@@ -1,7 +1,5 @@
 """The shortcuts' regular expressions. Whatever they accept as a token is one of the grammar's terminals."""
 
-from __future__ import annotations
-
 import re
 from functools import cache
 

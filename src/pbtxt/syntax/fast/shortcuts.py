@@ -1,7 +1,5 @@
 """Taking whole fields at once: by their text, as a variant of a template, field by field, or as a run of numbers."""
 
-from __future__ import annotations
-
 import re
 from typing import Final
 

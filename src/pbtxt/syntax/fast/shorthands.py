@@ -1,7 +1,5 @@
 """Nodes that stand for many like fields: one template, and the values that differ."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Final
 

@@ -1,7 +1,5 @@
 """Blocks that differ only in their numbers, strings and comments share one template, which is parsed once."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from typing import Final

@@ -1,7 +1,5 @@
 """A control input that has lost its `^`, and so counts as a data input."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """Ops that still need a variable after freezing has made it a Const."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """One repair that mends many findings."""
 
-from __future__ import annotations
-
 from itertools import islice
 
 from pbtxt.lint.rule import Finding, Repair

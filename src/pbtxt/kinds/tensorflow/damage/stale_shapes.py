@@ -1,7 +1,5 @@
 """`_output_shapes` that an edit of the graph has left behind."""
 
-from __future__ import annotations
-
 from pbtxt.diagnostics import plural
 from pbtxt.kinds.tensorflow.body import Body
 from pbtxt.kinds.tensorflow.consumers import downstream

@@ -1,7 +1,5 @@
 """The attrs without which OpenCV cannot make a layer."""
 
-from __future__ import annotations
-
 from pbtxt.diagnostics import shorten
 from pbtxt.kinds.tensorflow import opencv
 from pbtxt.kinds.tensorflow.dnn.layer import Layer

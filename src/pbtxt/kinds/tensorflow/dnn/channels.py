@@ -1,7 +1,5 @@
 """The number of channels followed through a net. The other sizes are those of whatever image it is given."""
 
-from __future__ import annotations
-
 from graphlib import CycleError, TopologicalSorter
 from math import prod
 

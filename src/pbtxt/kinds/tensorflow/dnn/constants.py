@@ -1,7 +1,5 @@
 """Which inputs OpenCV needs to be constants, and which it needs to be computed."""
 
-from __future__ import annotations
-
 from pbtxt.diagnostics import LONGEST, shorten
 from pbtxt.kinds.tensorflow import opencv
 from pbtxt.kinds.tensorflow.dnn.layer import Input, Layer

@@ -1,7 +1,5 @@
 """The groups of nodes that OpenCV reads as one layer, though it lacks some of their ops."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Union
 

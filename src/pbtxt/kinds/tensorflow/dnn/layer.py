@@ -1,7 +1,5 @@
 """A node, as OpenCV's importer sees it."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from pbtxt.kinds.tensorflow.nodes import Node

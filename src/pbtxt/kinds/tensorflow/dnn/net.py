@@ -1,7 +1,5 @@
 """Which nodes of a graph become layers in OpenCV, and which are its constants."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 
 from pbtxt.kinds.tensorflow import opencv

@@ -1,7 +1,5 @@
 """Findings about the parts of a graph that OpenCV never reads."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from pbtxt.kinds.tensorflow import opencv

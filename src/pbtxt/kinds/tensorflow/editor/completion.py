@@ -1,7 +1,5 @@
 """Completion of ops, attrs and their values."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import lru_cache
 

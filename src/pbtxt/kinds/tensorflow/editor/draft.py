@@ -1,7 +1,5 @@
 """A node as far as it has been typed, read from the text so that it is never out of date."""
 
-from __future__ import annotations
-
 from copy import copy
 from functools import cached_property
 

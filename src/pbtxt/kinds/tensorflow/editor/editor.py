@@ -1,7 +1,5 @@
 """The answers for graphs and op lists to what the editor's features ask."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import partial

@@ -1,7 +1,5 @@
 """Hovers and inlay hints for ops, attrs, inputs and tensors."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import islice
 

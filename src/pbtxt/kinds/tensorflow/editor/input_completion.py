@@ -1,7 +1,5 @@
 """Completion of the tensors that a node can take."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from itertools import chain, filterfalse, product
 

@@ -1,7 +1,5 @@
 """Rewriting a tensor's `tensor_content` as values that people can read."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from pbtxt.ide.editor import Refactoring

@@ -1,7 +1,5 @@
 """The transforms that fit the place of the cursor."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import partial
 

@@ -1,7 +1,5 @@
 """One version of a document, with its graphs and ops."""
 
-from __future__ import annotations
-
 from pbtxt.ide import markup
 from pbtxt.ide.editor import Editor
 from pbtxt.ide.snapshot import Known

@@ -1,7 +1,5 @@
 """The text that sets up a node's inputs and attrs."""
 
-from __future__ import annotations
-
 from pbtxt.ide.items import Parts, Stop
 from pbtxt.kinds.tensorflow import attrs, dtypes
 from pbtxt.kinds.tensorflow.catalogue import Signature

@@ -1,7 +1,5 @@
 """Rules that hold an api_def file to the ops that it describes."""
 
-from __future__ import annotations
-
 from pbtxt.diagnostics import shorten
 from pbtxt.kinds.tensorflow.catalogue import Catalogue, Signature
 from pbtxt.kinds.tensorflow.protos import ApiDef

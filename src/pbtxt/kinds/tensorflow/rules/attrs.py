@@ -1,7 +1,5 @@
 """Rules about a node's op, attrs and device."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import Any

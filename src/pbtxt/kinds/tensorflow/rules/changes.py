@@ -1,7 +1,5 @@
 """Rules about changing an op, which are those of TensorFlow's OpDefCompatible and OpDefAttrDefaultsUnchanged."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from pbtxt.diagnostics import LONGEST, Rule, shorten

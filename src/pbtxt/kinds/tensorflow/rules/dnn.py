@@ -1,23 +1,16 @@
-"""Rules that hold only for OpenCV. Each imports its work when it is needed, so that other graphs do not pay for it."""
-
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+"""Rules that hold only for OpenCV. Their work is imported lazily, so that other graphs do not pay for it."""
 
 from pbtxt.kinds.tensorflow.body import Body
 from pbtxt.kinds.tensorflow.rules.examples import X, dims, node, source
 from pbtxt.kinds.tensorflow.rules.subjects import BodyRule, RuleContext
 from pbtxt.lint.rule import Findings
-
-if TYPE_CHECKING:
-    from pbtxt.kinds.tensorflow.dnn.net import Net
+lazy from pbtxt.kinds.tensorflow.dnn import attrs, channels, constants
+lazy from pbtxt.kinds.tensorflow.dnn.net import Net
 
 _HEADER = "# pbtxt: dialect=opencv\n"
 
 
 def _net(body: Body, context: RuleContext) -> Net:
-    from pbtxt.kinds.tensorflow.dnn.net import Net
-
     return Net(body, context.context.weights)
 
 
@@ -41,8 +34,6 @@ _SCALE = _HEADER + X + _constant("k", 1)
 )
 def opencv_constant(body: Body, context: RuleContext) -> Findings:
     if context.is_opencv:
-        from pbtxt.kinds.tensorflow.dnn import constants
-
         yield from constants.findings(_net(body, context))
 
 
@@ -58,8 +49,6 @@ def opencv_constant(body: Body, context: RuleContext) -> Findings:
 )
 def opencv_attr(body: Body, context: RuleContext) -> Findings:
     if context.is_opencv:
-        from pbtxt.kinds.tensorflow.dnn import attrs
-
         yield from attrs.findings(_net(body, context))
 
 
@@ -80,6 +69,4 @@ def _convolution(depth: int) -> str:
 )
 def shape_channels(body: Body, context: RuleContext) -> Findings:
     if context.is_opencv:
-        from pbtxt.kinds.tensorflow.dnn import channels
-
         yield from channels.findings(_net(body, context))

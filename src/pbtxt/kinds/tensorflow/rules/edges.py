@@ -1,7 +1,5 @@
 """Rules about the tensors that reach a node."""
 
-from __future__ import annotations
-
 from pbtxt.diagnostics import plural
 from pbtxt.kinds.tensorflow import dtypes, opencv
 from pbtxt.kinds.tensorflow.catalogue import show_arg

@@ -1,7 +1,5 @@
 """Pieces of the rules' examples."""
 
-from __future__ import annotations
-
 FLOAT = "type: DT_FLOAT"
 INT = "type: DT_INT32"
 

@@ -1,7 +1,5 @@
 """Rules about the function library, the bodies of functions, and calls."""
 
-from __future__ import annotations
-
 from pbtxt.diagnostics import LONGEST, shorten
 from pbtxt.kinds.tensorflow import dtypes
 from pbtxt.kinds.tensorflow.body import Body

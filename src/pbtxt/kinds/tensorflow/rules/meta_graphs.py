@@ -1,7 +1,5 @@
 """Rules about what a MetaGraphDef or SavedModel holds beside its graph. Places start from the file's root."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,6 +15,7 @@ from pbtxt.kinds.tensorflow.rules.wiring import about
 from pbtxt.kinds.tensorflow.values import MISSING
 from pbtxt.lint.rule import Finding, Findings
 from pbtxt.message.place import Place
+lazy from pbtxt.kinds.tensorflow.provenance import home_of, is_in_contrib_of
 
 _OBJECT_GRAPH = 7
 
@@ -98,8 +97,6 @@ def _unregistered(graph: Graph) -> Findings:
     for body in [graph.body, *graph.function_bodies] if catalogue.own_names() else ():
         for index, each, _ in body.where(lambda evaluation: (found := evaluation.call.signature) and found.is_embedded):
             if (name := each.spec.op) not in seen:
-                from pbtxt.kinds.tensorflow.provenance import home_of, is_in_contrib_of
-
                 seen.add(name)
                 message = f"{about(each)}: {catalogue.release or 'TensorFlow itself'} has no op `{shorten(name)}`"
                 hint = home_of(name, catalogue.release) or "it is a custom op, whose library must be loaded first"

@@ -1,7 +1,5 @@
 """Rules about one op's definition, which are those of TensorFlow's ValidateOpDef."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Rules about whether the TensorFlow that is to run a graph can do so."""
 
-from __future__ import annotations
-
 from pbtxt.diagnostics import shorten
 from pbtxt.kinds.tensorflow import dtypes
 from pbtxt.kinds.tensorflow.call import Call

@@ -1,7 +1,5 @@
 """The classes of TensorFlow's rules: what each is given, and where it can apply. Places start from what is given."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Literal, NamedTuple, Unpack
 
 from pbtxt.diagnostics import Manual

@@ -1,7 +1,5 @@
 """The rule about ops that cannot do without an input's rank."""
 
-from __future__ import annotations
-
 from pbtxt.kinds.tensorflow.body import Body
 from pbtxt.kinds.tensorflow.evaluation import Evaluation
 from pbtxt.kinds.tensorflow.nodes import Node

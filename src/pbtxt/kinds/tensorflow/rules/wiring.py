@@ -1,7 +1,5 @@
 """Rules about the names of nodes and how nodes refer to each other."""
 
-from __future__ import annotations
-
 import itertools
 
 from pbtxt.diagnostics import LONGEST, plural, shorten
@@ -19,6 +17,7 @@ from pbtxt.message.changes import Remove, Replace
 from pbtxt.message.place import Place
 from pbtxt.slips import nearest
 from pbtxt.syntax.literals import quote
+lazy from pbtxt.kinds.tensorflow.damage.shared_repair import sharing
 
 # Searching every node for the nearest name is slow, so it is done for the first few only.
 _SUGGESTIONS = 8
@@ -88,8 +87,6 @@ def duplicate_node(body: Body, context: RuleContext) -> Findings:
 
 
 def _repeated_constants(body: Body, weights: dict[str, NodeDef]) -> Findings:
-    from pbtxt.kinds.tensorflow.damage.shared_repair import sharing
-
     def is_weight(proto: NodeDef | None) -> bool:
         return proto is not None and (proto.op == "Dequantize" or (proto.op == "Const" and "value" in proto.attr))
 

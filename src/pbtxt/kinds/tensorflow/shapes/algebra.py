@@ -1,7 +1,5 @@
 """The algebra of shapes, and a node as a shape family sees it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from math import prod
 from types import FunctionType, ModuleType

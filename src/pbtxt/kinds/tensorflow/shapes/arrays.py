@@ -1,7 +1,5 @@
 """Ops that make, reshape, join, split, pad and transpose arrays."""
 
-from __future__ import annotations
-
 from pbtxt.kinds.tensorflow.shapes.algebra import (
     SMALL,
     Dim,

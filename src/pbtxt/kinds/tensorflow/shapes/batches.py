@@ -1,7 +1,5 @@
 """Random samples, recurrent cells, and ops that batch their inputs."""
 
-from __future__ import annotations
-
 from functools import reduce
 
 from pbtxt.kinds.tensorflow.shapes.algebra import (

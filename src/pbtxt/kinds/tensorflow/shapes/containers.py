@@ -1,7 +1,5 @@
 """Tensor lists, tensor arrays and lookup tables, whose handles carry the shapes of what they hold."""
 
-from __future__ import annotations
-
 from pbtxt.kinds.tensorflow import dtypes
 from pbtxt.kinds.tensorflow.shapes.algebra import (
     Operation,

@@ -1,7 +1,5 @@
 """Ops that work element by element, and reductions."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable
 

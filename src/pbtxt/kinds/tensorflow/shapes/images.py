@@ -1,7 +1,5 @@
 """Convolution, pooling, normalisation and resizing, in both data layouts."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from pbtxt.kinds.tensorflow.shapes.algebra import (

@@ -1,7 +1,5 @@
 """Scattering into variables, segments, partitions, and other ops that go by indices."""
 
-from __future__ import annotations
-
 from pbtxt.kinds.tensorflow import dtypes
 from pbtxt.kinds.tensorflow.shapes.algebra import (
     SMALL,

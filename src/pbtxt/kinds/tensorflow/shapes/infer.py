@@ -1,7 +1,5 @@
 """A node's output shapes, from its op's signature or family and from `_output_shapes`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import zip_longest

@@ -1,7 +1,5 @@
 """Matrix products and other linear algebra."""
 
-from __future__ import annotations
-
 import re
 
 from pbtxt.kinds.tensorflow.shapes.algebra import (

@@ -1,7 +1,5 @@
 """Diagonals, matrix decompositions and Fourier transforms."""
 
-from __future__ import annotations
-
 from pbtxt.kinds.tensorflow.shapes.algebra import (
     Dim,
     Operation,

@@ -1,7 +1,5 @@
 """One-line shape signatures, such as `[..., m, k], [..., k, n] -> [..., m, n]`. docs/shapes.md has the language."""
 
-from __future__ import annotations
-
 import re
 from functools import cache
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Parsing examples, decoding, saving, and ops on strings."""
 
-from __future__ import annotations
-
 from pbtxt.kinds.tensorflow.shapes.algebra import (
     Operation,
     Undecidable,

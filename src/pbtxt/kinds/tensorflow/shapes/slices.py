@@ -1,7 +1,5 @@
 """Slicing, gathering and scattering."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from pbtxt.kinds.tensorflow.shapes.algebra import (

@@ -1,7 +1,5 @@
 """Sparse and ragged tensors, sets and counts."""
 
-from __future__ import annotations
-
 from pbtxt.kinds.tensorflow.shapes.algebra import (
     Dim,
     Operation,

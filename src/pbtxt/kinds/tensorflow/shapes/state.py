@@ -1,7 +1,5 @@
 """Sources, variables and control flow."""
 
-from __future__ import annotations
-
 from pbtxt.kinds.tensorflow import dtypes, tensors
 from pbtxt.kinds.tensorflow.shapes.algebra import (
     SMALL,

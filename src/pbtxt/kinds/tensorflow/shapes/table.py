@@ -1,7 +1,5 @@
 """Finds what is known of an op's shapes: its signature, its family, or both. Each is loaded when first needed."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from functools import cache

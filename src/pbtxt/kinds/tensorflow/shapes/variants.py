@@ -1,7 +1,5 @@
 """Quantized, fused and oneDNN ops, whose first outputs have the shapes of a plain op's."""
 
-from __future__ import annotations
-
 import re
 
 from pbtxt.kinds.tensorflow.catalogue import BUNDLED

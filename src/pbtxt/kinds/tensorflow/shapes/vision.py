@@ -1,7 +1,5 @@
 """Less common ops on images and sound."""
 
-from __future__ import annotations
-
 from pbtxt.kinds.tensorflow.shapes.algebra import (
     Dim,
     Operation,

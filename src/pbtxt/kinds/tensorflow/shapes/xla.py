@@ -1,7 +1,5 @@
 """Ops for XLA and TPUs."""
 
-from __future__ import annotations
-
 from pbtxt.kinds.tensorflow import dtypes
 from pbtxt.kinds.tensorflow.shapes.algebra import (
     SMALL,

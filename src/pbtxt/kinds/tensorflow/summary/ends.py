@@ -1,7 +1,5 @@
 """Which nodes of a graph one would feed and fetch. No file says so, and so this goes by ops and by usual names."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable
 

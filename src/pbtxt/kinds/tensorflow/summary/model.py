@@ -1,7 +1,5 @@
 """The facts about a model that `pbtxt info` prints."""
 
-from __future__ import annotations
-
 from math import prod
 from typing import NamedTuple
 

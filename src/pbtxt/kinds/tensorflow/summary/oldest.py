@@ -1,7 +1,5 @@
 """The oldest TensorFlow that runs a graph, found by checking it under one target after another."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 
 from pbtxt.kinds.tensorflow.analysis import GraphAnalysis

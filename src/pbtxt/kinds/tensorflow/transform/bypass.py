@@ -1,7 +1,5 @@
 """Removing nodes that only pass their input on."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Set
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Letting the runtime place every node."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from pbtxt.kinds.tensorflow.node_lists import NodeList

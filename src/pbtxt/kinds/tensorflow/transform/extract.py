@@ -1,7 +1,5 @@
 """Keeping what some outputs need, and cutting at inputs."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence, Set
 from itertools import count
 

@@ -1,7 +1,5 @@
 """Making a graph loadable by an older release, without changing what it computes."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The names by which users point at a graph's tensors."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from pbtxt.diagnostics import LONGEST, Error, plural, shorten

@@ -1,7 +1,5 @@
 """Which nodes and functions must stay, so that some tensors can be computed and the model can still be loaded."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Set
 

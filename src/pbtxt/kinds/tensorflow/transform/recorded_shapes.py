@@ -1,7 +1,5 @@
 """Adding and removing `_output_shapes`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from functools import cache
 

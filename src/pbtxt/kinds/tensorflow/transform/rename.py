@@ -1,7 +1,5 @@
 """Renaming nodes."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Mapping
 

@@ -1,7 +1,5 @@
 """Giving placeholders new shapes, and bringing the shapes that are recorded downstream up to date."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from functools import cache
 

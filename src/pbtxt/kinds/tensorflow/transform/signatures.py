@@ -1,7 +1,5 @@
 """Keeping a meta graph's signatures true to its graph."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from typing import Any

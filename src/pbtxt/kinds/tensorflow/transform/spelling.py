@@ -1,7 +1,5 @@
 """Attrs and shapes as text format, for changes to carry."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from pbtxt.kinds.tensorflow.node_lists import NodeList

@@ -1,7 +1,5 @@
 """Applying steps to a model's file, and telling what they broke."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
