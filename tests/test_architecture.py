@@ -121,3 +121,13 @@ def test_no_named_tuple_loads_a_lazy_import():
     assert [
         (path.name, name) for path, text in evaluated.items() for name in lazy_types_in_tuples(ast.parse(text))
     ] == []
+
+
+def test_no_rule_is_lost_if_all_imports_are_lazy():
+    script = (
+        "from pbtxt.kinds import all_rules; from pbtxt.kinds.tensorflow.check_graphs import _BY_NAME;"
+        "print(*all_rules(), *_BY_NAME)"
+    )
+    commands = [[sys.executable, "-X", f"lazy_imports={mode}", "-c", script] for mode in ("normal", "all")]
+    usual, lazy = (subprocess.check_output(command, text=True).split() for command in commands)
+    assert (lazy, lazy.count("opencv-attr")) == (usual, 2)

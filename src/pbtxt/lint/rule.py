@@ -71,5 +71,5 @@ class CheckedRule[**P](Rule):
 
 
 def rules_in[R: Rule](*modules: ModuleType, of_class: type[R]) -> list[R]:
-    """Those that the modules declare or import, in order."""
+    """Those that the modules declare, in order. One that is only imported may not be loaded yet."""
     return list({each: None for module in modules for each in vars(module).values() if isinstance(each, of_class)})

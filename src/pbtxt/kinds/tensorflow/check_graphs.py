@@ -14,14 +14,14 @@ from pbtxt.kinds.tensorflow.context import Context
 from pbtxt.kinds.tensorflow.evaluation import Evaluation
 from pbtxt.kinds.tensorflow.functions import Function
 from pbtxt.kinds.tensorflow.graph import Graph, live_nodes
-from pbtxt.kinds.tensorflow.rules import attrs, edges, functions, runtime, unknown_ranks, wiring
+from pbtxt.kinds.tensorflow.rules import attrs, dnn, edges, functions, runtime, unknown_ranks, wiring
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, X, node
 from pbtxt.kinds.tensorflow.rules.subjects import BodyRule, CallRule, GraphRule, NodeRule, RuleContext, RuleOfGraphs
 from pbtxt.lint.rule import Finding, rules_in
 from pbtxt.message.place import Place
 
 _RULES: list[RuleOfGraphs[Any]] = rules_in(
-    attrs, edges, functions, runtime, unknown_ranks, wiring, of_class=RuleOfGraphs
+    attrs, edges, functions, runtime, unknown_ranks, dnn, wiring, of_class=RuleOfGraphs
 )
 _BY_NAME = {rule.name: rule for rule in _RULES}
 

@@ -9,7 +9,6 @@ from pbtxt.kinds.tensorflow.evaluation import Evaluation
 from pbtxt.kinds.tensorflow.graph import Graph
 from pbtxt.kinds.tensorflow.nodes import Node, NodeSpec
 from pbtxt.kinds.tensorflow.protos import NodeDef
-from pbtxt.kinds.tensorflow.rules.dnn import opencv_attr, opencv_constant, shape_channels  # noqa: F401 (lists them)
 from pbtxt.kinds.tensorflow.rules.examples import FLOAT, X, node, relu
 from pbtxt.kinds.tensorflow.rules.subjects import BodyRule, GraphRule, RuleContext
 from pbtxt.lint.rule import Finding, Findings, Repair
