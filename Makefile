@@ -18,12 +18,13 @@ wheel: .venv/tools
 	rm -rf dist
 	HATCH_BUILD_HOOK_ENABLE_MYPYC=1 $(BIN)/python -m build
 
-# The same tests on that wheel, since compiled code does not always do what Python does.
+# The same tests on that wheel, since compiled code does not always do what Python does. Here they also import
+# as the command does.
 test-wheel: wheel
 	$(PYTHON) -m venv --clear .venv/wheel
 	.venv/wheel/bin/python -m pip install -q "$$(ls dist/*.whl)[draw,test]"
 	.venv/wheel/bin/python -c 'import pbtxt.syntax.parser as each; assert not each.__file__.endswith(".py")'
-	.venv/wheel/bin/pytest -q -n auto -m 'not installs'
+	.venv/wheel/bin/pytest -q -n auto -m 'not installs' --defer-imports
 
 lint: .venv/tools
 	$(BIN)/ruff check .

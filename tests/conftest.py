@@ -5,9 +5,19 @@ from pathlib import Path
 
 import pytest
 
-from pbtxt.syntax.parse import parse
+from pbtxt.cli.environment import defer_imports
+lazy from pbtxt.syntax.parse import parse
 
 pytest.register_assert_rewrite("properties", "reader_properties")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--defer-imports", action="store_true", help="import as the command does")
+
+
+def pytest_configure(config):
+    if config.getoption("--defer-imports"):
+        defer_imports()
 
 
 @pytest.fixture(scope="session")

@@ -188,7 +188,7 @@ def test_workers_stay_within_what_windows_allows(monkeypatch):
 
 def test_standard_input_among_many_files_is_read_by_the_command_itself(monkeypatch):
     monkeypatch.setattr(batch, "_CAN_FORK", False)
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1}, raising=False)
+    monkeypatch.setattr(os, "process_cpu_count", lambda: 2)
     paths = ["a", "b", "-"]
     assert list(batch.each_file(lambda _: os.getpid(), paths, dict.fromkeys(paths, 10**7))) == [os.getpid()] * 3
 

@@ -77,7 +77,7 @@ def each_file[R](work: Callable[[str], R], paths: Sequence[str], sizes: Mapping[
 @contextmanager
 def _started[R](work: Callable[[str], R], paths: Sequence[str], known: Mapping[str, int]) -> Iterator[Iterator[R]]:
     work = partial(_collecting, work) if len(paths) > 1 else work
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = os.process_cpu_count() or 1
     sizes = [_BYTES_PER_FILE + (known.get(path) or (stamp(path) or (0, 0))[1]) for path in paths]
     is_worth_it = sum(sizes) - max(sizes, default=0) >= (_WORTH_FORKS if _CAN_FORK else _WORTH_WORKERS)
     # A worker of the pool has an empty standard input.

@@ -1,22 +1,21 @@
-"""How a command runs protobuf, and the environment as the user set it, for the programs of theirs that we run."""
+"""How a command sets Python up, and the environment as the user set it, for the programs of theirs that we run."""
 
 import os
 import sys
-lazy from importlib import import_module, util
 
 BACK_END_VARIABLE = "PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION"
 USERS_ENVIRONMENT = dict(os.environ)
 
 
-def defer_pure_python_protobuf() -> None:
-    """Protobuf imports its pure Python back end even when it runs the compiled one. That is a tenth of a small check.
+def defer_imports() -> None:
+    """Make imports lazy, since start-up is most of a small file's time."""
+    sys.set_lazy_imports_filter(_may_defer)
+    sys.set_lazy_imports("all")
 
-    So that module is loaded only if it is used. Not for a program with threads, under which lazy loading is unsafe.
-    """
-    name = "google.protobuf.internal.python_message"
-    if name not in sys.modules and (spec := util.find_spec(name)) and spec.loader:
-        spec.loader = util.LazyLoader(spec.loader)
-        module = sys.modules[name] = util.module_from_spec(spec)
-        spec.loader.exec_module(module)
-        package, _, attribute = name.rpartition(".")
-        setattr(import_module(package), attribute, module)
+
+def _may_defer(importer: str | None, *_: object) -> bool:
+    """Generated modules count on the side effects of their imports, and so may other packages."""
+    if importer is None or importer.endswith("_pb2"):
+        return False
+    package = importer.partition(".")[0]
+    return package in ("pbtxt", "google") or package in sys.stdlib_module_names

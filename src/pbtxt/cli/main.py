@@ -1,18 +1,18 @@
 """The entry point: picks the command, and turns whatever ends it into an exit status."""
 
-import argparse
-import errno
 import gc
 import os
 import sys
-from collections.abc import Sequence
+lazy import argparse
+lazy import errno
+lazy from collections.abc import Sequence
 
 from pbtxt import __version__
-from pbtxt.cli.commands import COMMANDS, GROUPS, module_of
-from pbtxt.cli.console import CANNOT_RUN, complain, status_of
-from pbtxt.cli.environment import BACK_END_VARIABLE, defer_pure_python_protobuf
-from pbtxt.cli.flags import CommandLine
-from pbtxt.diagnostics import Error
+from pbtxt.cli.environment import BACK_END_VARIABLE, defer_imports
+lazy from pbtxt.cli.commands import COMMANDS, GROUPS, module_of
+lazy from pbtxt.cli.console import CANNOT_RUN, complain, status_of
+lazy from pbtxt.cli.flags import CommandLine
+lazy from pbtxt.diagnostics import Error
 
 # As a shell reports an end by SIGINT and by SIGPIPE.
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
@@ -53,13 +53,14 @@ def _fill_closed_streams() -> None:
 def run() -> None:
     # A command is too short-lived to need the collector. The server turns it back on.
     gc.disable()
+    # The server should load what it needs before the first keystroke.
+    if sys.argv[1:2] != ["lsp"]:
+        defer_imports()
     _fill_closed_streams()
     # Our messages have no translations, and looking for those of argparse takes a twentieth of a small file's time.
     vars(argparse)["_"] = lambda message: message
     # People set this for an old TensorFlow. The slow back end that it picks would also lose the sign of a NaN.
     os.environ.pop(BACK_END_VARIABLE, None)
-    if sys.argv[1:2] not in (["fmt"], ["txtpbfmt"], ["lsp"]):
-        defer_pure_python_protobuf()
     try:
         status = main(sys.argv[1:])
         sys.stdout.flush()
