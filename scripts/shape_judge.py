@@ -34,8 +34,15 @@ class Judge:
         answer = self._ask("shapes", data)
         return answer if isinstance(answer, str) else [None if each is None else tuple(each) for each in answer]
 
+    def all_shapes(self, data):
+        """The same for every node, by its name, and from the Python importer."""
+        return self._ask("import", data)
+
     def runs(self, data):
-        return self._ask("run", data) is None
+        return self.run_failure(data) is None
+
+    def run_failure(self, data):
+        return self._ask("run", data)
 
     def close(self):
         self.process.communicate()
@@ -92,6 +99,20 @@ def imported(tf, data):
     return graph
 
 
+def _all_shapes(tf, data):
+    try:
+        graph = imported(tf, data)
+    except Exception as error:
+        return str(error)
+    # TensorFlow can infer a negative size, and then cannot show it.
+    with contextlib.suppress(ValueError):
+        return {
+            op.name: [None if each.shape.rank is None else each.shape.as_list() for each in op.outputs]
+            for op in graph.get_operations()
+        }
+    return {}
+
+
 def run_failure(tf, graph):
     """What TensorFlow says when every node runs on ones, or None. A variable that is not set yet is no fault."""
     import numpy
@@ -122,6 +143,8 @@ def _answer_all(tf, importer):
         signal.alarm(10)
         if question == "shapes":
             answer = importer.shapes(bytes.fromhex(data))
+        elif question == "import":
+            answer = _all_shapes(tf, bytes.fromhex(data))
         else:
             answer = run_failure(tf, imported(tf, bytes.fromhex(data)))
         signal.alarm(0)

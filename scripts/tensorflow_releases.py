@@ -28,13 +28,14 @@ def pip(python, *arguments):
     subprocess.run([python, "-m", "pip", "install", "-q", "--no-compile", *arguments], check=True)
 
 
-def old_python(folder):
-    python = folder / "python3.7" / "bin" / "python"
-    if not python.exists():
-        create = ["micromamba", "create", "-qy", "-c", "conda-forge", "-p", folder / "python3.7", "python=3.7", "pip"]
+def python_of(folder, version, *needs):
+    """No release has a build for the Python that pbtxt needs."""
+    home = folder / f"python{version}"
+    if not (python := home / "bin" / "python").exists():
+        create = ["micromamba", "create", "-qy", "-c", "conda-forge", "-p", home, f"python={version}", "pip"]
         subprocess.run(create, check=True)
-        pip(python, "--no-deps", *OLD_NEEDS)
-        pip(python, "requests")
+        for arguments in needs:
+            pip(python, *arguments)
     return python
 
 
@@ -46,13 +47,14 @@ def install(folder, release):
         return launcher
     package = "tensorflow" if release == FOR_GPUS or number < (2, 1) else "tensorflow-cpu"
     if number >= (2, 12):
-        subprocess.run([sys.executable, "-m", "venv", home], check=True)
+        subprocess.run([python_of(folder, "3.11"), "-m", "venv", home], check=True)
         pip(python := home / "bin" / "python", f"{package}=={wheel}")
     else:
         gast = "0.2.2" if number < (2, 2) else "0.3.3" if number < (2, 5) else "0.4.0"
         more = [f"gast=={gast}", f"tensorflow-estimator=={release}.*", *[f"keras=={release}.*"] * (number >= (2, 6))]
         more += ["numpy==1.21.6"] * (number >= (2, 8))
-        pip(python := old_python(folder), "--no-deps", "--target", home, f"{package}=={wheel}", *more)
+        python = python_of(folder, "3.7", ["--no-deps", *OLD_NEEDS], ["requests"])
+        pip(python, "--no-deps", "--target", home, f"{package}=={wheel}", *more)
     path = f"PYTHONPATH={shlex.quote(str(home))} " * (number < (2, 12))
     launcher.write_text(f'#!/bin/sh\n{path}TF_CPP_MIN_LOG_LEVEL=3 exec {shlex.quote(str(python))} "$@"\n')
     launcher.chmod(0o755)
