@@ -55,15 +55,18 @@ async function stop() {
 
 async function activate(context) {
   const preview = new Preview(LANGUAGES, () => client, context.extensionUri);
+  // One at a time, or two servers would run. The preview could not be drawn meanwhile.
+  let started = Promise.resolve();
+  const restart = () => (started = started.then(start, start).then(() => preview.follow(preview.editor)));
   context.subscriptions.push(
-    vscode.commands.registerCommand("pbtxt.restart", start),
+    vscode.commands.registerCommand("pbtxt.restart", restart),
     vscode.commands.registerCommand("pbtxt.preview", () => preview.show()),
     vscode.window.onDidChangeTextEditorSelection((event) => preview.follow(event.textEditor)),
     vscode.window.onDidChangeActiveTextEditor((editor) => preview.follow(editor)),
     vscode.workspace.onDidChangeTextDocument(() => preview.follow(vscode.window.activeTextEditor)),
-    vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration("pbtxt.path") && start()),
+    vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration("pbtxt.path") && restart()),
   );
-  await start();
+  await restart();
 }
 
 module.exports = { activate, deactivate: stop };
