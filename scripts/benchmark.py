@@ -5,6 +5,7 @@ Each figure is the best of N runs, with its peak memory. protoc and txtpbfmt are
 
 import argparse
 import os
+import resource
 import shutil
 import subprocess
 import sys
@@ -138,6 +139,8 @@ def small_files(folder, runs):
 
 def repositories(folders, runs):
     """We list the files ourselves, and txtpbfmt is given them."""
+    # Linux gives a command line a quarter of the stack, and 20,000 paths need more than it usually has.
+    resource.setrlimit(resource.RLIMIT_STACK, (2**25, resource.getrlimit(resource.RLIMIT_STACK)[1]))
     rows = [["Repository", "Files", "Size", "`fmt --check`", "`fmt`", "txtpbfmt", "Ratio", "`check`"]]
     for folder in folders:
         listed = subprocess.check_output(["git", "-C", folder, "ls-files", "-z"], text=True).split("\0")
