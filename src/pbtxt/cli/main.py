@@ -53,7 +53,7 @@ def _fill_closed_streams() -> None:
 def run() -> None:
     # A command is too short-lived to need the collector. The server turns it back on.
     gc.disable()
-    # The server should load what it needs before the first keystroke.
+    # The server lives long, and would gain nothing.
     if sys.argv[1:2] != ["lsp"]:
         defer_imports()
     _fill_closed_streams()
