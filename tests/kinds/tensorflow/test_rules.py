@@ -1,3 +1,5 @@
+from functools import reduce
+
 import pytest
 from messages import EXAMPLES, example, found
 
@@ -153,3 +155,19 @@ def test_a_dtype_number_that_we_do_not_know_fits_any_input(attrs, rules):
 def test_an_attr_that_an_op_uses_as_another_kind_is_just_missing(write, kind, use):
     ops = write("ops.pbtxt", op(f'input_arg {{ name: "a" {use}: "T" }}', f'attr {{ name: "T" type: "{kind}" }}'))
     assert [each.rule for each in pbtxt.check(X + node("y", "Scale", "x"), ops=ops)] == ["missing-attr"]
+
+
+@pytest.mark.parametrize(
+    "level",
+    ['func { name: "L" attr { key: "g" value { %s } } }', 'list { func { name: "L" attr { key: "g" value { %s } } } }'],
+)
+@pytest.mark.parametrize(("given", "around", "rules"), [(2, 2, []), (20, 20, ["not-checked"])])
+def test_attrs_that_nest_too_deep_once_they_are_bound_are_said_to_be_unchecked(level, given, around, rules):
+    def nested(count, inner):
+        return reduce(lambda text, _: level % text, range(count), inner)
+
+    body = node("a", "NoOp", field="node_def", _g=nested(around, 'placeholder: "g"'))
+    callee = f'function {{ signature {{ name: "F" attr {{ name: "g" type: "func" }} }} {body} }}'
+    call = node("x", "F", g=f'func {{ name: "L" attr {{ key: "g" value {{ {nested(given, "i: 1")} }} }} }}')
+    text = f'{call} library {{ function {{ signature {{ name: "L" }} }} {callee} }}'
+    assert [each.rule for each in pbtxt.check(text)] == rules

@@ -2,6 +2,8 @@
 
 from functools import cached_property
 
+from google.protobuf.message import DecodeError
+
 from pbtxt.kinds.reach import reached_from
 from pbtxt.kinds.tensorflow.attrs import nested_values
 from pbtxt.kinds.tensorflow.catalogue import Signature
@@ -50,11 +52,14 @@ class Function:
         filled = sum(sizes.get(name, 0) for spec in generic for _, name in spec.placeholders)
         return sum(sizes.values()) + filled + sum(len(spec.data) for spec in generic)
 
-    def bound_nodes(self, bindings: dict[str, AttrValue]) -> list[Node]:
-        """The nodes with the caller's attrs in place of placeholders."""
+    def bound_nodes(self, bindings: dict[str, AttrValue]) -> list[Node] | None:
+        """The nodes with the caller's attrs in place of placeholders. None if they would nest too deep for protobuf."""
         if not bindings or not self.placeholders & bindings.keys():
             return self.nodes
-        specs = {spec: _bound_spec(spec, bindings) for spec in self.specs if spec.placeholders}
+        try:
+            specs = {spec: _bound_spec(spec, bindings) for spec in self.specs if spec.placeholders}
+        except DecodeError:
+            return None
         return [
             Node(node.name, node.inputs, node.sources, Wiring(specs[node.spec], node.wiring.ports), node.well_named)
             if node.spec in specs

@@ -5,7 +5,6 @@ from functools import lru_cache, partial
 from typing import Any
 
 from pbtxt.kinds.tensorflow import dtypes
-from pbtxt.kinds.tensorflow.attrs import funcs_in
 from pbtxt.kinds.tensorflow.body import Body, Memo
 from pbtxt.kinds.tensorflow.budget import CALLS, Budget
 from pbtxt.kinds.tensorflow.call import Call
@@ -24,8 +23,6 @@ from pbtxt.slips import nearest
 
 # Calls deeper than this are taken up again from the bottom of Python's stack.
 _DEEPEST_CALL = 16
-# Protobuf's nesting limit has room for a function that is an attr of a function only so many times.
-_DEEPEST_BINDING = 30
 # What it costs to evaluate a function's body once more, and each node in it.
 _STEPS_PER_BODY, _STEPS_PER_NODE = 16, 8
 _BYTES_PER_STEP = 16
@@ -227,11 +224,13 @@ class Graph:
         # Each function is looked at on its own whatever that costs, since that is linear.
         used = None if bindings is None else dict(function.signature.defaults) | _used(function, bindings)
         if key not in self._begun:
-            if used is not None and not self._affords(key, function, used):
+            is_afforded = used is None or self._affords(key, function, used)
+            if not is_afforded or (nodes := function.bound_nodes(used or {})) is None:
+                self.budget.skipped.add(CALLS)
                 # Remembered, since a caller that waits for this call would else ask for it for ever.
                 self._instances[key] = None
                 return None
-            self._begun[key] = function.bound_nodes(used or {}), self._arguments(function, used, arguments)
+            self._begun[key] = nodes, self._arguments(function, used, arguments)
         # A function that calls itself finds this.
         self._instances[key] = None
         self._call_depth += 1
@@ -247,9 +246,6 @@ class Graph:
         return body
 
     def _affords(self, key: tuple[Any, ...], function: Function, bindings: dict[str, AttrValue]) -> bool:
-        if _binding_depth(bindings) > _DEEPEST_BINDING:
-            self.budget.skipped.add(CALLS)
-            return False
         steps = _STEPS_PER_BODY + _STEPS_PER_NODE * len(function.nodes) + function.edge_count + function.signature.width
         self._steps[key] = steps + function.bound_size(bindings)
         return self.budget.allows(self._steps[key], CALLS)
@@ -367,13 +363,6 @@ def _key_of(use: _Use) -> tuple[Any, ...]:
         return function, None if bindings is None else (), arguments
     spelled = [(name, each.SerializeToString(deterministic=True)) for name, each in _used(function, bindings).items()]
     return function, tuple(spelled), arguments
-
-
-def _binding_depth(bindings: dict[str, AttrValue]) -> int:
-    depth, values = 0, list(bindings.values())
-    while values:
-        depth, values = depth + 1, [inner for each in values for func in funcs_in(each) for inner in func.attr.values()]
-    return depth
 
 
 def resolve(body: Body, text: str) -> tuple[Outputs, list[Tensor] | None]:
