@@ -64,3 +64,12 @@ def test_the_deepest_folders_are_left_out_past_the_limit(write, tmp_path, monkey
     write("a/b/c/far.proto", "message Far {}")
     shelf = Index(Area(str(tmp_path))).update()
     assert (shelf.names(), shelf.is_partial) == (["Near"], True)
+
+
+def test_an_entry_from_another_locale_is_not_used(run, write, tmp_path):
+    write("é/m.proto", 'syntax = "proto3"; message M { int32 zork = 1; }')
+    write("m.txtpb", "zork: x")
+    for path in [tmp_path, *tmp_path.rglob("*")]:
+        os.utime(path, (0, 0))
+    in_ascii = {**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0"}
+    assert ["value-type" in run("check", "m.txtpb", env=each).out for each in (None, in_ascii)] == [True, True]

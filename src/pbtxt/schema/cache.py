@@ -43,8 +43,8 @@ def _path(shelf: str, key: Any) -> str:
     """Two keys may share a name, since the entry holds its key. Importing a stronger hash would slow every run."""
     shared = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     folder = os.environ.get("PBTXT_CACHE_DIR") or os.path.join(shared, "pbtxt")
-    # Version 2 of marshal gives equal bytes for equal values.
-    spelled = marshal.dumps((_FORMAT, sys.hexversion, key), 2)
+    # Version 2 of marshal gives equal bytes for equal values. Entries hold paths, as this locale reads them.
+    spelled = marshal.dumps((_FORMAT, sys.hexversion, sys.getfilesystemencoding(), key), 2)
     return os.path.join(folder, shelf, f"{zlib.crc32(spelled):08x}{zlib.adler32(spelled):08x}")
 
 
