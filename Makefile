@@ -46,7 +46,7 @@ vsix:
 	cd editors/vscode && npm install && npm run package
 
 .venv/product: pyproject.toml
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/python -m pip install -q -e .
 	touch $@
 
