@@ -171,7 +171,7 @@ def _as_string(message: Any, name: str) -> str:
         text = message.ToJsonString()
         if name == "google.protobuf.Duration":
             return encode_basestring(text)
-        # Older versions of protobuf carry nanoseconds that are out of range into the seconds.
+        # A mask whose path is empty or has a comma would read back as another.
         again.FromJsonString(text)
     except (ValueError, OverflowError) as error:
         raise Unprintable(f"this {name}: {error}") from None
