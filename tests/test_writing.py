@@ -30,6 +30,7 @@ def run_with_fsync(replacement, arguments):
     """Runs the command with something that happens in mid-write."""
     script = (
         "import os, signal; signal.signal(signal.SIGINT, signal.default_int_handler);"
+        "signal.signal(signal.SIGHUP, signal.SIG_DFL);"
         f"os.fsync = lambda _: {replacement}; from pbtxt.cli.main import run; run()"
     )
     return subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True, check=False)
