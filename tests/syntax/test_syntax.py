@@ -120,7 +120,9 @@ def test_a_shared_block_counts_at_its_own_depth():
 
 
 def test_repeats_are_shared_or_batched():
-    nodes = parse("".join(f'node {{\n  name: "n{at}"  # note {at}\n  size: {at}\n}}\n' for at in range(50))).root.items
+    # Long enough for shortcuts of its own. Small texts share theirs, which other tests may have worn out.
+    text = "".join(f'node {{\n  name: "n{at}"  # note {at}\n  size: {at}\n}}\n' for at in range(1000))
+    nodes = parse(text).root.items
     assert {type(each) for each in nodes[1:]} == {Variant}
     assert len({each.template for each in nodes[1:]}) == 1
     assert Run in map(type, parse("".join(f"v: {at}.5\n" for at in range(50))).root.items)
