@@ -131,3 +131,12 @@ def test_no_rule_is_lost_if_all_imports_are_lazy():
     commands = [[sys.executable, "-X", f"lazy_imports={mode}", "-c", script] for mode in ("normal", "all")]
     usual, lazy = (subprocess.check_output(command, text=True).split() for command in commands)
     assert (lazy, lazy.count("opencv-attr")) == (usual, 2)
+
+
+def test_what_forks_need_is_loaded_before_they_start():
+    script = (
+        "import importlib, sys; from pbtxt.cli.environment import defer_imports;"
+        "defer_imports(); importlib.import_module('pbtxt.cli.forks'); print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert {"pickle", "signal", "pbtxt.cli.ending"} <= set(loaded)

@@ -17,5 +17,8 @@ def _may_defer(importer: str | None, *_: object) -> bool:
     """Generated modules count on the side effects of their imports, and so may other packages."""
     if importer is None or importer.endswith("_pb2"):
         return False
+    # Each fork would load its imports again, before it is ready for signals.
+    if importer == "pbtxt.cli.forks":
+        return False
     package = importer.partition(".")[0]
     return package in ("pbtxt", "google") or package in sys.stdlib_module_names

@@ -12,7 +12,6 @@ _SAMPLE_WIDTH = 2**12
 
 def warm_up(is_check: bool) -> Iterator[None]:
     """It pauses after each step, so that the rest can be left."""
-    yield
     for sample in _SAMPLES:
         format_standard((sample * 12).ljust(_SAMPLE_WIDTH + 1), is_kept=False)
         yield
